@@ -1,0 +1,1 @@
+//! Writes findings and scenarios as tests and commands.

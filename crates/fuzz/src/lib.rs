@@ -1,0 +1,1 @@
+//! Search-based fuzzing of an API.

@@ -1,0 +1,240 @@
+//! Plain statements about answers. `replay` and every exported test evaluate the same ones.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::trace::{Failure, Outcome, Response, Trace};
+use crate::{pointer, text};
+
+/// A fact about one step of one of a finding's runs, both counted from 0.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Assertion {
+    pub run: usize,
+    pub step: usize,
+    #[serde(flatten)]
+    pub fact: Fact,
+}
+
+/// Every fact but `NoAnswer` is false of a step that got no answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fact {
+    /// The status lies between both bounds, inclusive.
+    Status {
+        min: u16,
+        max: u16,
+    },
+    NoAnswer(Failure),
+    /// The `Content-Type` without parameters, in lower case.
+    MediaType(String),
+    BodyContains(String),
+    /// The body does not parse as JSON.
+    NotJson {},
+    /// The body is JSON, and some value that the pattern `at` selects has the property.
+    /// A pattern is a JSON pointer in which `*` stands for every item of an array.
+    Json {
+        at: String,
+        is: JsonFact,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JsonFact {
+    OfType(JsonType),
+    /// An object without this member.
+    Without(String),
+    /// An object with this member.
+    With(String),
+    Equal(Value),
+    /// Equal to none of these.
+    Outside(Vec<Value>),
+    /// A number below this one.
+    Below(f64),
+    Above(f64),
+    /// A string of fewer characters, or an array of fewer items.
+    Shorter(usize),
+    Longer(usize),
+    /// A string in which this regular expression finds no match. Its syntax is common to Rust, Python and Java.
+    NotMatching(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JsonType {
+    Null,
+    Boolean,
+    /// Any number.
+    Number,
+    /// A number that is not whole.
+    Fraction,
+    String,
+    Array,
+    Object,
+}
+
+impl JsonType {
+    /// The type of a value; never `Fraction`.
+    pub fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(_) => Self::Boolean,
+            Value::Number(_) => Self::Number,
+            Value::String(_) => Self::String,
+            Value::Array(_) => Self::Array,
+            Value::Object(_) => Self::Object,
+        }
+    }
+}
+
+impl Assertion {
+    pub fn holds(&self, traces: &[Trace]) -> bool {
+        let step = traces.get(self.run).and_then(|trace| trace.steps.get(self.step));
+        step.is_some_and(|step| self.fact.holds(&step.outcome))
+    }
+}
+
+impl Fact {
+    pub const SUCCESS: Self = Self::Status { min: 200, max: 299 };
+
+    pub fn status(code: u16) -> Self {
+        Self::Status { min: code, max: code }
+    }
+
+    pub fn holds(&self, outcome: &Outcome) -> bool {
+        match outcome {
+            Outcome::Answered(response) => self.holds_of(response),
+            Outcome::Failed(failure) => *self == Self::NoAnswer(*failure),
+            Outcome::Skipped(_) | Outcome::Done => false,
+        }
+    }
+
+    pub fn holds_of(&self, response: &Response) -> bool {
+        match self {
+            Self::Status { min, max } => (*min..=*max).contains(&response.status),
+            Self::NoAnswer(_) => false,
+            Self::MediaType(expected) => response.media_type().as_ref() == Some(expected),
+            Self::BodyContains(needle) => response.text().contains(needle),
+            Self::NotJson {} => !response.truncated && response.json().is_none(),
+            Self::Json { at, is } => response.json().is_some_and(|root| {
+                pointer::select(root, at).into_iter().any(|value| is.holds(value))
+            }),
+        }
+    }
+}
+
+impl JsonFact {
+    pub fn holds(&self, value: &Value) -> bool {
+        let length = || {
+            value
+                .as_str()
+                .map(|text| text.chars().count())
+                .or_else(|| value.as_array().map(Vec::len))
+        };
+        let same = |other: &Value| {
+            other == value || (value.is_number() && other.as_f64() == value.as_f64())
+        };
+        match self {
+            Self::OfType(JsonType::Fraction) => {
+                value.as_f64().is_some_and(|number| number.fract() != 0.0)
+            }
+            Self::OfType(expected) => JsonType::of(value) == *expected,
+            Self::Without(key) => {
+                value.as_object().is_some_and(|members| !members.contains_key(key))
+            }
+            Self::With(key) => value.get(key).is_some(),
+            Self::Equal(expected) => same(expected),
+            Self::Outside(allowed) => !allowed.iter().any(same),
+            Self::Below(bound) => value.as_f64().is_some_and(|number| number < *bound),
+            Self::Above(bound) => value.as_f64().is_some_and(|number| number > *bound),
+            Self::Shorter(bound) => length().is_some_and(|length| length < *bound),
+            Self::Longer(bound) => length().is_some_and(|length| length > *bound),
+            Self::NotMatching(pattern) => value.as_str().is_some_and(|text| {
+                regex::Regex::new(pattern).is_ok_and(|expression| !expression.is_match(text))
+            }),
+        }
+    }
+}
+
+impl fmt::Display for JsonType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Null => "null",
+            Self::Boolean => "a boolean",
+            Self::Number => "a number",
+            Self::Fraction => "a fraction",
+            Self::String => "a string",
+            Self::Array => "an array",
+            Self::Object => "an object",
+        })
+    }
+}
+
+/// A clause such as "the status is 500". It may hold the target's text: make it inert before showing it.
+impl fmt::Display for Fact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Status { min, max } if min == max => write!(f, "the status is {min}"),
+            Self::Status { min, max } if min % 100 == 0 && *max == min.saturating_add(99) => {
+                write!(f, "the status is {}xx", min / 100)
+            }
+            Self::Status { min, max } => write!(f, "the status is between {min} and {max}"),
+            Self::NoAnswer(failure) => failure.fmt(f),
+            Self::MediaType(media_type) => write!(f, "the media type is {media_type}"),
+            Self::BodyContains(needle) => {
+                write!(f, "the body contains \"{}\"", text::clip(needle, 120))
+            }
+            Self::NotJson {} => f.write_str("the body is not JSON"),
+            Self::Json { at, is } if at.is_empty() => write!(f, "the body {is}"),
+            Self::Json { at, is } => write!(f, "{at} {is}"),
+        }
+    }
+}
+
+impl fmt::Display for JsonFact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OfType(kind) => write!(f, "is {kind}"),
+            Self::Without(key) => write!(f, "lacks \"{key}\""),
+            Self::With(key) => write!(f, "has \"{key}\""),
+            Self::Equal(value) => write!(f, "is {}", text::clip(&value.to_string(), 80)),
+            Self::Outside(values) => write!(
+                f,
+                "is none of {}",
+                text::clip(&Value::from(values.clone()).to_string(), 120)
+            ),
+            Self::Below(bound) => write!(f, "is below {bound}"),
+            Self::Above(bound) => write!(f, "is above {bound}"),
+            Self::Shorter(bound) => write!(f, "is shorter than {bound}"),
+            Self::Longer(bound) => write!(f, "is longer than {bound}"),
+            Self::NotMatching(pattern) => write!(f, "does not match {}", text::clip(pattern, 80)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn a_json_fact_needs_one_witness() {
+        let response = Response::new(200, vec![], "\u{feff}{\"items\":[{\"n\":1},{\"n\":2.5},{}]}");
+        let check = |at: &str, is| Fact::Json { at: at.into(), is }.holds_of(&response);
+        assert!(check("/items/*/n", JsonFact::OfType(JsonType::Fraction)));
+        assert!(check("/items/*", JsonFact::Without("n".into())));
+        assert!(!check("/items/*/n", JsonFact::Outside(vec![json!(1.0), json!(2.5)])));
+        assert!(!check("/missing/*", JsonFact::Without("n".into())));
+        assert!(!Fact::NotJson {}.holds_of(&response));
+    }
+
+    #[test]
+    fn only_its_own_failure_is_true_of_a_step_without_an_answer() {
+        let timed_out = Outcome::Failed(Failure::Timeout);
+        assert!(Fact::NoAnswer(Failure::Timeout).holds(&timed_out));
+        assert!(!Fact::NoAnswer(Failure::Died).holds(&timed_out));
+        assert!(!Fact::NotJson {}.holds(&timed_out));
+    }
+}

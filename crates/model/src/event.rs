@@ -1,0 +1,173 @@
+//! The one stream from the engines to the reports. Engines print nothing.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::mpsc;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use crate::access::Access;
+use crate::finding::Finding;
+use crate::scenario::Scenario;
+use crate::trace::Exchange;
+
+/// Text in an event is free of secrets, but may be the target's: a reader makes it inert.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// Once, when the target is known. Warnings may come before it.
+    Started(Box<RunInfo>),
+    Warning(Warning),
+    /// A few times a second, and once before `Finished`. Totals, not differences.
+    Progress(Progress),
+    /// A finding with an id seen before replaces the earlier one.
+    Finding(Box<Finding>),
+    Inconclusive(Inconclusive),
+    Skipped(Skipped),
+    /// The likely reason why an operation never succeeded.
+    NeverSucceeded {
+        operation: String,
+        reason: String,
+    },
+    /// A scenario to keep under `scenarios/`.
+    Scenario(Box<Scenario>),
+    /// Every request, but only when the user asked to see or log them.
+    Exchange(Box<Logged>),
+    Finished(Status),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RunInfo {
+    /// The subcommand, such as `fuzz`.
+    pub command: String,
+    /// The base URL, without a trailing slash.
+    pub url: String,
+    pub title: String,
+    /// The file or URL of the API's document.
+    pub document: Option<String>,
+    pub seed: u64,
+    pub budget: Option<Duration>,
+    pub max_requests: Option<u64>,
+    /// Each operation under test, with its place in the document.
+    pub operations: Vec<(String, Place)>,
+    /// The names of the checks that are on.
+    pub checks: Vec<String>,
+    pub access: Access,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Progress {
+    pub elapsed: Duration,
+    /// Everything sent, logins and hooks included.
+    pub requests: u64,
+    pub operations: BTreeMap<String, Tally>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub requests: u64,
+    pub statuses: BTreeMap<u16, u64>,
+}
+
+impl Tally {
+    pub fn succeeded(&self) -> bool {
+        self.statuses.range(200..300).next().is_some()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Running,
+    Complete,
+    Interrupted,
+    TargetLost,
+}
+
+/// A suspect that failed a step of confirmation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inconclusive {
+    /// The id that the finding would have had.
+    pub id: String,
+    pub check: String,
+    pub operation: String,
+    pub reason: String,
+}
+
+/// A check that could not run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skipped {
+    pub check: String,
+    pub reason: String,
+}
+
+/// One request on the wire.
+#[derive(Clone, Debug)]
+pub struct Logged {
+    pub started: SystemTime,
+    pub user: Option<String>,
+    pub method: String,
+    pub url: String,
+    /// As sent, with credentials redacted.
+    pub request_headers: Vec<(String, String)>,
+    pub exchange: Exchange,
+}
+
+/// A place in a user's file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Place {
+    /// A path or URL.
+    pub file: String,
+    pub pointer: String,
+    /// From 1.
+    pub line: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Warning {
+    pub message: String,
+    pub place: Option<Place>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        if self.pointer.is_empty() { Ok(()) } else { write!(f, " at {}", self.pointer) }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.place {
+            Some(place) => write!(f, "{place}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+/// The sending end of the stream. The default one drops everything.
+#[derive(Clone, Debug, Default)]
+pub struct Events(Option<mpsc::SyncSender<Event>>);
+
+impl Events {
+    /// The channel is bounded, so that a slow log slows the run instead of filling memory.
+    pub fn channel() -> (Self, mpsc::Receiver<Event>) {
+        let (sender, receiver) = mpsc::sync_channel(4096);
+        (Self(Some(sender)), receiver)
+    }
+
+    pub fn send(&self, event: Event) {
+        if let Some(sender) = &self.0 {
+            // A reader that has stopped reports its own error; the run goes on to its end.
+            let _ = sender.send(event);
+        }
+    }
+
+    pub fn warn(&self, message: impl Into<String>) {
+        self.send(Event::Warning(Warning { message: message.into(), place: None }));
+    }
+}

@@ -1,0 +1,35 @@
+//! The plain data that every other part of Shakedown shares. Nothing here does I/O.
+//!
+//! A [`Scenario`] is a list of steps; the runner turns it into a [`Trace`]; a [`Finding`] holds
+//! scenarios and the [`Assertion`]s that prove a flaw; [`Event`]s carry all of it to the reports.
+
+pub mod access;
+pub mod api;
+pub mod assertion;
+pub mod event;
+pub mod filter;
+pub mod finding;
+pub mod media;
+pub mod pointer;
+pub mod request;
+pub mod scenario;
+pub mod stored;
+pub mod target;
+pub mod text;
+pub mod trace;
+pub mod wire;
+
+pub use access::{Access, Login, LoginKind, Secret, User};
+pub use api::{Api, Operation};
+pub use assertion::{Assertion, Fact, JsonFact, JsonType};
+pub use event::{Event, Events, Place, Warning};
+pub use finding::{Finding, Role, Run, Severity};
+pub use request::{Body, Content, Param, Part, Request, Slot};
+pub use scenario::{Account, Action, Binding, Credentials, Extract, Fresh, Scenario, Source, Step};
+pub use target::Target;
+pub use trace::{Exchange, Failure, Outcome, Response, Skip, StepTrace, Trace};
+
+/// For `skip_serializing_if`: stored files leave out what has its default value.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

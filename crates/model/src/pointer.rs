@@ -1,0 +1,147 @@
+//! JSON pointers (RFC 6901), and patterns: pointers in which `*` stands for every item of an array.
+
+use serde_json::{Map, Value};
+
+/// The pointer to a member of the value at `parent`.
+pub fn child(parent: &str, key: &str) -> String {
+    if key.contains(['~', '/']) {
+        return format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"));
+    }
+    [parent, "/", key].concat()
+}
+
+/// The unescaped keys of a pointer.
+pub fn keys(pointer: &str) -> impl DoubleEndedIterator<Item = String> {
+    let mut pieces = pointer.split('/');
+    pieces.next();
+    pieces.map(|key| key.replace("~1", "/").replace("~0", "~"))
+}
+
+/// The parent pointer and the last key; `None` for the root.
+pub fn split_last(pointer: &str) -> Option<(&str, String)> {
+    let cut = pointer.rfind('/')?;
+    Some((&pointer[..cut], keys(&pointer[cut..]).next()?))
+}
+
+/// Whether `pointer` is `ancestor` or lies below it.
+pub fn within(pointer: &str, ancestor: &str) -> bool {
+    pointer.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Writes a value, making missing parent objects. False if the path runs through a scalar or past an array's end.
+pub fn set(root: &mut Value, pointer: &str, value: Value) -> bool {
+    let mut current = root;
+    for key in keys(pointer) {
+        current = match current {
+            Value::Object(members) => {
+                members.entry(key).or_insert_with(|| Value::Object(Map::new()))
+            }
+            Value::Array(items) => {
+                match key.parse().ok().and_then(|index: usize| items.get_mut(index)) {
+                    Some(item) => item,
+                    None => return false,
+                }
+            }
+            _ => return false,
+        };
+    }
+    *current = value;
+    true
+}
+
+/// Takes a member or an item out, keeping the order of the rest.
+pub fn remove(root: &mut Value, pointer: &str) -> Option<Value> {
+    let (parent, key) = split_last(pointer)?;
+    match root.pointer_mut(parent)? {
+        Value::Object(members) => members.shift_remove(&key),
+        Value::Array(items) => {
+            key.parse().ok().filter(|index| *index < items.len()).map(|index| items.remove(index))
+        }
+        _ => None,
+    }
+}
+
+/// The pattern of a pointer into `root`: each array index becomes `*`.
+pub fn generalize(root: &Value, pointer: &str) -> String {
+    let mut pattern = String::new();
+    let mut current = Some(root);
+    for key in keys(pointer) {
+        if let Some(Value::Array(items)) = current {
+            pattern.push_str("/*");
+            current = key.parse().ok().and_then(|index: usize| items.get(index));
+        } else {
+            pattern = child(&pattern, &key);
+            current = current.and_then(|value| value.get(&key));
+        }
+    }
+    pattern
+}
+
+/// Every value that a pattern selects.
+pub fn select<'a>(root: &'a Value, pattern: &str) -> Vec<&'a Value> {
+    keys(pattern).fold(vec![root], |values, key| {
+        let mut next = Vec::new();
+        for value in values {
+            match value {
+                Value::Array(items) if key == "*" => next.extend(items),
+                Value::Array(items) => {
+                    next.extend(key.parse().ok().and_then(|index: usize| items.get(index)))
+                }
+                other => next.extend(other.get(&key)),
+            }
+        }
+        next
+    })
+}
+
+/// Visits every value with its pointer, parents first.
+pub fn walk<'a>(root: &'a Value, visit: &mut impl FnMut(&str, &'a Value)) {
+    fn go<'a>(value: &'a Value, pointer: &str, visit: &mut impl FnMut(&str, &'a Value)) {
+        visit(pointer, value);
+        match value {
+            Value::Object(members) => {
+                members.iter().for_each(|(key, member)| go(member, &child(pointer, key), visit))
+            }
+            Value::Array(items) => {
+                items
+                    .iter()
+                    .enumerate()
+                    .for_each(|(index, item)| go(item, &format!("{pointer}/{index}"), visit));
+            }
+            _ => {}
+        }
+    }
+    go(root, "", visit);
+}
+
+/// A value as it is written in a URL, header or form: a string without its quotes, null as nothing.
+pub fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    #[test]
+    fn edits_follow_escaped_keys() {
+        let mut value = json!({"list": [1, 2]});
+        assert!(set(&mut value, &child("/new", "a/b"), json!(true)));
+        assert!(!set(&mut value, "/list/7", json!(0)));
+        assert_eq!(remove(&mut value, "/list/0"), Some(json!(1)));
+        assert_eq!(value, json!({"list": [2], "new": {"a/b": true}}));
+    }
+
+    #[test]
+    fn patterns_span_arrays_but_not_numeric_keys() {
+        let value = json!({"7": [{"n": 1}, {}, {"n": 3}]});
+        let pattern = generalize(&value, "/7/2/n");
+        assert_eq!(pattern, "/7/*/n");
+        assert_eq!(select(&value, &pattern), [&json!(1), &json!(3)]);
+    }
+}

@@ -1,0 +1,333 @@
+//! Scenarios: steps sent as some user, with values bound from earlier answers.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::assertion::Fact;
+use crate::is_default;
+use crate::request::{Request, Slot};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scenario {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub name: String,
+    /// Accounts that the scenario registers for itself. Its steps name them like configured users.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub accounts: Vec<Account>,
+    pub steps: Vec<Step>,
+}
+
+/// A throwaway account. It logs in by the configured login before the first step that names it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Account {
+    pub name: String,
+    pub username: Source,
+    pub password: Source,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// The operation that this step calls, such as `GET /pets/{id}`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub operation: Option<String>,
+    /// A configured user or one of the scenario's accounts; none is the anonymous visitor.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub user: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub credentials: Credentials,
+    #[serde(flatten)]
+    pub action: Action,
+    /// Applied in order before the request is sent. The request's own values are then only samples.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bindings: Vec<Binding>,
+    /// Sent at the same moment as the step before it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub together: bool,
+    /// What held each time the step ran; a regression test asserts it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expect: Vec<Fact>,
+}
+
+// Nearly every step is a request, so boxing the large variant would only add an allocation.
+#[allow(clippy::large_enum_variant)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Request(Request),
+    /// Opens a session of the step's user that only this scenario uses from here on.
+    Login {},
+    /// Ends the scenario's own session of the step's user; never a shared one.
+    Logout {},
+    Wait {
+        milliseconds: u64,
+    },
+    /// Calls the reset hook.
+    Reset {},
+}
+
+/// How a step alters its user's credentials. The scenario stores the change, never the secret.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Credentials {
+    #[default]
+    Intact,
+    Dropped,
+    /// Those that the user held before the scenario's last logout.
+    Stale,
+}
+
+/// Fills a slot of a step's request when the scenario runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Binding {
+    pub into: Slot,
+    pub from: Source,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// Taken from the answer to an earlier step, counted from 0.
+    Answer { step: usize, take: Extract },
+    /// What an earlier step sent. A step may name itself for a slot that it has filled already.
+    Sent { step: usize, slot: Slot },
+    /// New at each run, so that a second run does not collide with what the first one created.
+    Fresh(Fresh),
+    /// The password of a configured user.
+    Password { user: String },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Extract {
+    /// A pointer into the JSON body. Null counts as absent.
+    Json(String),
+    Header(String),
+    /// The last path segment of the `Location` header, decoded.
+    LocationId,
+    /// The whole body as text, trimmed.
+    Text,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fresh {
+    /// `letters` random letters from `a` to `z` between a prefix and a suffix.
+    Text {
+        #[serde(default, skip_serializing_if = "is_default")]
+        prefix: String,
+        letters: usize,
+        #[serde(default, skip_serializing_if = "is_default")]
+        suffix: String,
+    },
+    Uuid,
+    /// Between both bounds, inclusive.
+    Integer {
+        min: i64,
+        max: i64,
+    },
+}
+
+impl Fresh {
+    /// A value, given a source of random bits.
+    pub fn value(&self, mut random: impl FnMut() -> u64) -> Value {
+        match self {
+            Self::Text { prefix, letters, suffix } => {
+                let middle: String = (0..(*letters).min(4096))
+                    .map(|_| char::from(b'a' + (random() % 26) as u8))
+                    .collect();
+                format!("{prefix}{middle}{suffix}").into()
+            }
+            Self::Uuid => {
+                let (high, low) = (random(), random());
+                let (version, variant) = (0x4000 | (high & 0xfff), 0x8000 | ((low >> 48) & 0x3fff));
+                let (time, node) = (high >> 32, low & 0xffff_ffff_ffff);
+                format!(
+                    "{time:08x}-{:04x}-{version:04x}-{variant:04x}-{node:012x}",
+                    (high >> 16) & 0xffff
+                )
+                .into()
+            }
+            Self::Integer { min, max } => {
+                min.wrapping_add_unsigned(random() % max.abs_diff(*min).saturating_add(1)).into()
+            }
+        }
+    }
+}
+
+impl Source {
+    /// The step that this source reads.
+    pub fn step(&self) -> Option<usize> {
+        match self {
+            Self::Answer { step, .. } | Self::Sent { step, .. } => Some(*step),
+            Self::Fresh(_) | Self::Password { .. } => None,
+        }
+    }
+
+    pub fn step_mut(&mut self) -> Option<&mut usize> {
+        match self {
+            Self::Answer { step, .. } | Self::Sent { step, .. } => Some(step),
+            Self::Fresh(_) | Self::Password { .. } => None,
+        }
+    }
+}
+
+impl Step {
+    pub fn new(action: Action) -> Self {
+        Self {
+            operation: None,
+            user: None,
+            credentials: Credentials::Intact,
+            action,
+            bindings: Vec::new(),
+            together: false,
+            expect: Vec::new(),
+        }
+    }
+
+    /// A step that sends a request as a user, counted under the request's method and path template.
+    pub fn send(request: Request, user: Option<&str>) -> Self {
+        let operation = Some(format!("{} {}", request.method, request.path));
+        Self { operation, user: user.map(str::to_owned), ..Self::new(Action::Request(request)) }
+    }
+
+    pub fn bind(mut self, into: Slot, from: Source) -> Self {
+        self.bindings.push(Binding { into, from });
+        self
+    }
+
+    pub fn request(&self) -> Option<&Request> {
+        match &self.action {
+            Action::Request(request) => Some(request),
+            _ => None,
+        }
+    }
+
+    pub fn request_mut(&mut self) -> Option<&mut Request> {
+        match &mut self.action {
+            Action::Request(request) => Some(request),
+            _ => None,
+        }
+    }
+}
+
+impl Scenario {
+    pub fn of(steps: Vec<Step>) -> Self {
+        Self { steps, ..Self::default() }
+    }
+
+    /// The earlier steps that a step reads, through its bindings or its account.
+    pub fn needs(&self, index: usize) -> impl Iterator<Item = usize> {
+        let step = &self.steps[index];
+        let account =
+            self.accounts.iter().filter(|account| step.user.as_ref() == Some(&account.name));
+        let sources = step.bindings.iter().map(|binding| &binding.from);
+        sources
+            .chain(account.flat_map(|account| [&account.username, &account.password]))
+            .filter_map(Source::step)
+            .filter(move |needed| *needed < index)
+    }
+
+    /// The scenario with only the steps that `keep` accepts, renumbered. A binding whose source is gone
+    /// is dropped, which leaves its sample value; a step whose account is gone becomes anonymous.
+    pub fn retain(&self, keep: impl Fn(usize) -> bool) -> Self {
+        let kept: Vec<usize> = (0..self.steps.len()).filter(|index| keep(*index)).collect();
+        let renumber = |source: &mut Source| {
+            source
+                .step_mut()
+                .is_none_or(|step| kept.binary_search(step).map(|new| *step = new).is_ok())
+        };
+        let mut steps: Vec<Step> = kept.iter().map(|index| self.steps[*index].clone()).collect();
+        for step in &mut steps {
+            step.bindings.retain_mut(|binding| renumber(&mut binding.from));
+        }
+        let mut accounts = self.accounts.clone();
+        accounts.retain_mut(|account| {
+            let registered = renumber(&mut account.username) && renumber(&mut account.password);
+            let mut used = false;
+            for step in steps.iter_mut().filter(|step| step.user.as_ref() == Some(&account.name)) {
+                used = true;
+                step.user.take_if(|_| !registered);
+            }
+            registered && used
+        });
+        Self { name: self.name.clone(), accounts, steps }
+    }
+
+    /// Adds the steps of another scenario at the end.
+    pub fn append(&mut self, mut other: Self) {
+        let offset = self.steps.len();
+        let shift =
+            |source: &mut Source| source.step_mut().into_iter().for_each(|step| *step += offset);
+        for mut account in other.accounts {
+            let old_name = account.name.clone();
+            if self.accounts.iter().any(|own| own.name == old_name) {
+                account.name = format!("{old_name}{offset}");
+            }
+            for step in other.steps.iter_mut().filter(|step| step.user.as_ref() == Some(&old_name))
+            {
+                step.user = Some(account.name.clone());
+            }
+            shift(&mut account.username);
+            shift(&mut account.password);
+            self.accounts.push(account);
+        }
+        other
+            .steps
+            .iter_mut()
+            .flat_map(|step| &mut step.bindings)
+            .for_each(|binding| shift(&mut binding.from));
+        self.steps.append(&mut other.steps);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn id_from(step: usize) -> Source {
+        Source::Answer { step, take: Extract::Json("/id".into()) }
+    }
+
+    fn chain() -> Scenario {
+        let sent = |name: &str| Source::Sent { step: 0, slot: Slot::Field(name.into()) };
+        Scenario {
+            name: String::new(),
+            accounts: vec![Account {
+                name: "guest".into(),
+                username: sent("name"),
+                password: sent("password"),
+            }],
+            steps: vec![
+                Step::send(Request::new("POST", "/signup"), None),
+                Step::send(Request::new("POST", "/pets"), Some("guest")),
+                Step::send(Request::new("GET", "/pets/{id}"), None)
+                    .bind(Slot::Path("id".into()), id_from(1)),
+            ],
+        }
+    }
+
+    #[test]
+    fn dropping_a_step_renumbers_or_cuts_what_read_it() {
+        let without_signup = chain().retain(|index| index != 0);
+        assert!(without_signup.accounts.is_empty());
+        assert_eq!(without_signup.steps[0].user, None);
+        assert_eq!(without_signup.steps[1].bindings[0].from, id_from(0));
+        assert!(chain().retain(|index| index != 1).steps[1].bindings.is_empty());
+    }
+
+    #[test]
+    fn appended_steps_keep_their_own_sources_and_accounts() {
+        let mut twice = chain();
+        twice.append(chain());
+        assert_eq!(twice.needs(4).collect::<Vec<_>>(), [3, 3]);
+        assert_eq!(twice.needs(5).collect::<Vec<_>>(), [4]);
+    }
+
+    #[test]
+    fn fresh_values_keep_their_shape() {
+        assert_eq!(Fresh::Uuid.value(|| u64::MAX), "ffffffff-ffff-4fff-bfff-ffffffffffff");
+        assert_eq!(Fresh::Integer { min: -1, max: 1 }.value(|| 5), 1);
+        let mail = Fresh::Text { prefix: "u".into(), letters: 2, suffix: "@x.invalid".into() };
+        assert_eq!(mail.value(|| 27), "ubb@x.invalid");
+    }
+}

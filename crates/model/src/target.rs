@@ -1,0 +1,83 @@
+//! What the runner is told about the app under test.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::access::{Access, Endpoint};
+use crate::filter::Filter;
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// The base URL; `{port}` stands for a free port. Without it, the loopback port that the started app opens.
+    pub url: Option<String>,
+    /// Hosts other than loopback that the user allows.
+    pub allow_hosts: Vec<String>,
+    pub access: Access,
+    pub filter: Filter,
+    pub app: App,
+    pub tls: Tls,
+    /// For one request and its answer.
+    pub timeout: Duration,
+    /// Of one answer's body, after decompression.
+    pub max_body_bytes: usize,
+    /// Requests a second.
+    pub rate: Option<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct App {
+    /// Started, watched and stopped by the runner; empty if the app runs already. `{port}` is the free port.
+    pub command: Vec<String>,
+    /// Added to the environment of `command`; `{port}` works here too.
+    pub env: Vec<(String, String)>,
+    /// Where the app, the reset hook and a login command run.
+    pub directory: Option<PathBuf>,
+    pub start_timeout: Duration,
+    pub reset: Option<Hook>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Hook {
+    Request(Endpoint),
+    Command(Vec<String>),
+}
+
+/// PEM files.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tls {
+    /// Trusted beside the system's authorities.
+    pub ca: Option<PathBuf>,
+    pub client_certificate: Option<PathBuf>,
+    /// Default: in the certificate's file.
+    pub client_key: Option<PathBuf>,
+    /// Accept any server certificate.
+    pub insecure: bool,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self {
+            url: None,
+            allow_hosts: Vec::new(),
+            access: Access::default(),
+            filter: Filter::default(),
+            app: App::default(),
+            tls: Tls::default(),
+            timeout: Duration::from_secs(10),
+            max_body_bytes: 4 << 20,
+            rate: None,
+        }
+    }
+}
+
+impl Default for App {
+    fn default() -> Self {
+        Self {
+            command: Vec::new(),
+            env: Vec::new(),
+            directory: None,
+            start_timeout: Duration::from_secs(120),
+            reset: None,
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! What happened when a scenario ran.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::request::{Param, Request};
+use crate::scenario::{Extract, Source};
+use crate::{is_default, media, text, wire};
+
+/// One entry for each step of the scenario, in its order.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    pub steps: Vec<StepTrace>,
+}
+
+#[derive(Clone, Debug)]
+pub struct StepTrace {
+    /// The request with its bindings filled and without credentials; none if the step sent none of its own.
+    pub request: Option<Request>,
+    pub outcome: Outcome,
+    pub elapsed: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Answered(Response),
+    Failed(Failure),
+    Skipped(Skip),
+    /// A login, logout, wait or reset that went through.
+    Done,
+}
+
+/// Why a request got no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    /// Not even the head of an answer came within the time limit.
+    Timeout,
+    /// The connection ended before the answer did, or what came was not HTTP; the app still takes connections.
+    Dropped,
+    /// The app exited or stopped taking connections while this request was open.
+    Died,
+    /// No connection could be made, so the request was never sent.
+    Unreachable,
+}
+
+/// Why a step was not sent.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Skip {
+    /// A binding or an account found no value in the step that it reads.
+    Unbound,
+    /// It could harm a configured user, it is excluded, or it is the reset hook; with the reason.
+    Guarded(&'static str),
+    /// Its user could not log in, or the step needs something that is not configured.
+    Unavailable(String),
+    /// The run is over: its budget is spent, it was interrupted or the target is lost.
+    Stopped,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Response {
+    pub status: u16,
+    /// Names are in lower case.
+    pub headers: Vec<(String, String)>,
+    /// Decompressed.
+    pub body: Bytes,
+    /// The size or time limit cut the body short.
+    pub truncated: bool,
+    json: OnceLock<Option<Value>>,
+}
+
+impl Response {
+    pub fn new(status: u16, headers: Vec<(String, String)>, body: impl Into<Bytes>) -> Self {
+        Self { status, headers, body: body.into(), ..Self::default() }
+    }
+
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers
+            .iter()
+            .find(|(own, _)| own.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value.as_str())
+    }
+
+    /// The `Content-Type` without parameters, in lower case.
+    pub fn media_type(&self) -> Option<String> {
+        self.header("content-type").map(media::essence)
+    }
+
+    pub fn text(&self) -> Cow<'_, str> {
+        text::decode_body(&self.body, self.header("content-type").and_then(media::charset))
+    }
+
+    /// The body as JSON whatever its declared type, parsed at most once.
+    pub fn json(&self) -> Option<&Value> {
+        self.json.get_or_init(|| serde_json::from_str(&self.text()).ok()).as_ref()
+    }
+
+    pub fn extract(&self, what: &Extract) -> Option<Value> {
+        match what {
+            Extract::Json(at) => self.json()?.pointer(at).filter(|value| !value.is_null()).cloned(),
+            Extract::Header(name) => self.header(name).map(Value::from),
+            Extract::LocationId => {
+                let path = self.header("location")?.split(['?', '#']).next()?;
+                path.rsplit('/')
+                    .find(|segment| !segment.is_empty())
+                    .map(|id| wire::decode(id).into_owned().into())
+            }
+            Extract::Text => {
+                Some(self.text().trim().to_owned()).filter(|text| !text.is_empty()).map(Value::from)
+            }
+        }
+    }
+}
+
+impl StepTrace {
+    pub fn response(&self) -> Option<&Response> {
+        match &self.outcome {
+            Outcome::Answered(response) => Some(response),
+            _ => None,
+        }
+    }
+
+    pub fn status(&self) -> Option<u16> {
+        self.response().map(|response| response.status)
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.response().is_some_and(Response::is_success)
+    }
+}
+
+impl Trace {
+    /// The value of a source that reads a step. An answer counts only if its status is below 400.
+    pub fn read(&self, source: &Source) -> Option<Value> {
+        match source {
+            Source::Answer { step, take } => self
+                .steps
+                .get(*step)?
+                .response()
+                .filter(|response| response.status < 400)?
+                .extract(take),
+            Source::Sent { step, slot } => self.steps.get(*step)?.request.as_ref()?.get(slot),
+            Source::Fresh(_) | Source::Password { .. } => None,
+        }
+    }
+
+    /// Whether the end of the run cut the scenario short.
+    pub fn stopped(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step.outcome, Outcome::Skipped(Skip::Stopped)))
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Timeout => "no answer within the time limit",
+            Self::Dropped => "the connection was dropped",
+            Self::Died => "the app died",
+            Self::Unreachable => "no connection could be made",
+        })
+    }
+}
+
+impl fmt::Display for Skip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unbound => "an earlier step did not give a value that it needs",
+            Self::Guarded(reason) => reason,
+            Self::Unavailable(reason) => reason,
+            Self::Stopped => "the run was over",
+        })
+    }
+}
+
+/// One step of a trace as it is stored and shown: bounded text. It is redacted before it leaves the runner.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Exchange {
+    #[serde(skip_serializing_if = "is_default")]
+    pub request: Option<Request>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub status: Option<u16>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub headers: Vec<Param>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub body: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub truncated: bool,
+    /// Why there is no answer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub problem: Option<String>,
+    pub milliseconds: u64,
+}

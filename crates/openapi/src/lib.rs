@@ -1,0 +1,1 @@
+//! Reads Swagger and OpenAPI documents, and encodes requests as they describe.

@@ -1,0 +1,1 @@
+//! Checks answers, and confirms and shrinks suspects.

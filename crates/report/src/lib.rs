@@ -1,0 +1,1 @@
+//! Turns the events of a run into terminal output and report files.

@@ -1,0 +1,1 @@
+//! Runs scenarios against the target.

@@ -1,0 +1,1 @@
+//! Makes, changes and checks values by JSON Schema.

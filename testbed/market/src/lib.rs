@@ -1,0 +1,1 @@
+//! A practice API with planted flaws and a repaired twin.
