@@ -1,1 +1,22 @@
 //! Turns the events of a run into terminal output and report files.
+//!
+//! A [`Reporter`] folds [`Event`](shakedown_model::Event)s into one report, of which the terminal
+//! summary and every file are views. Any text in an event may be the target's, so each view makes
+//! it inert in the way that its own format needs.
+
+mod baseline;
+mod error;
+mod folder;
+mod formats;
+mod har;
+mod reader;
+mod report;
+mod reporter;
+mod state;
+mod terminal;
+mod wording;
+
+pub use baseline::{Accepted, Baseline};
+pub use error::ReportError;
+pub use reader::{Stored, read_finding, read_run, read_scenario};
+pub use reporter::{Options, Reporter, Verdict};

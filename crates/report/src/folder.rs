@@ -1,0 +1,164 @@
+//! The folder `--out`: the names of its files, and writing them without losing anything.
+
+use std::borrow::Cow;
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use shakedown_model::{Scenario, stored, text};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::error::ReportError;
+use crate::reader::read_stored;
+
+pub const REPORT: &str = "report.json";
+pub const HTML: &str = "report.html";
+pub const SARIF: &str = "report.sarif";
+pub const JUNIT: &str = "junit.xml";
+pub const MARKDOWN: &str = "summary.md";
+const FINDINGS: &str = "findings";
+const SCENARIOS: &str = "scenarios";
+
+/// Each report, and the text near its start by which a later run knows it from a user's own file.
+const REPORTS: [(&str, &str); 5] = [
+    (REPORT, r#""tool": "Shakedown""#),
+    (HTML, r#"<meta name="generator" content="Shakedown">"#),
+    (SARIF, r#""name": "Shakedown""#),
+    (JUNIT, r#"<testsuites name="Shakedown""#),
+    (MARKDOWN, "<!-- Shakedown summary -->"),
+];
+
+/// The id if it is safe as a file's name and as a word of a command, else its hash.
+pub fn finding_stem(id: &str) -> Cow<'_, str> {
+    if (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        id.into()
+    } else {
+        format!("{:016x}", xxh3_64(id.as_bytes())).into()
+    }
+}
+
+pub fn finding_path(id: &str) -> String {
+    format!("{FINDINGS}/{}.json", finding_stem(id))
+}
+
+/// The path and the content of a scenario's file. Equal scenarios share a path.
+pub fn scenario_file(scenario: &Scenario) -> (String, String) {
+    let json = stored::to_json(scenario);
+    let last_operation = scenario.steps.iter().rev().find_map(|step| step.operation.as_deref());
+    let name = Some(scenario.name.as_str()).filter(|name| !name.is_empty()).or(last_operation);
+    let mut words = text::words(name.unwrap_or_default());
+    words.retain(|word| word.is_ascii());
+    let slug: String = words.join("-").chars().take(60).collect();
+    let slug = if slug.is_empty() { "scenario" } else { slug.trim_end_matches('-') };
+    (format!("{SCENARIOS}/{slug}-{:012x}.json", xxh3_64(json.as_bytes()) >> 16), json)
+}
+
+/// The finding files that a run wrote. A copy under another name is the user's.
+pub fn own_findings(out: &Path) -> Vec<PathBuf> {
+    #[derive(Deserialize)]
+    struct Head {
+        id: String,
+        #[serde(rename = "verdict")]
+        _verdict: IgnoredAny,
+    }
+    let is_own = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| extension == "json")
+            && path.is_file()
+            && read_stored::<Head>(path, "finding")
+                .is_ok_and(|head| path.ends_with(finding_path(&head.id)))
+    };
+    let entries = fs::read_dir(out.join(FINDINGS)).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(is_own).collect();
+    paths.sort();
+    paths
+}
+
+/// Proves that files can be made in a folder, or that it can be created, and leaves no trace.
+pub fn check_writable(folder: &Path) -> io::Result<()> {
+    let folder = std::path::absolute(Path::new(".").join(folder))?;
+    let existing = folder.ancestors().find(|path| path.symlink_metadata().is_ok());
+    let probe = temporary(&existing.unwrap_or(&folder).join("probe"));
+    let written = fs::write(&probe, "probe");
+    let removed = fs::remove_file(&probe);
+    written.and(removed)
+}
+
+/// The first of `name.TAG.ext`, `name.TAG-2.ext` and so on that does not exist.
+pub fn free_name(path: &Path, tag: &str) -> PathBuf {
+    let extension = path.extension().unwrap_or_default().to_string_lossy();
+    let mut candidate = path.with_extension(format!("{tag}.{extension}"));
+    let mut number = 1_u64;
+    while candidate.symlink_metadata().is_ok() {
+        number += 1;
+        candidate = path.with_extension(format!("{tag}-{number}.{extension}"));
+    }
+    candidate
+}
+
+fn temporary(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(format!(".{name}.{}.tmp", std::process::id()))
+}
+
+pub struct Folder {
+    root: PathBuf,
+}
+
+impl Folder {
+    pub fn check(root: &Path) -> Result<Self, ReportError> {
+        for folder in [root.to_owned(), root.join(FINDINGS), root.join(SCENARIOS)] {
+            check_writable(&folder).map_err(ReportError::writing(&folder))?;
+        }
+        Ok(Self { root: root.to_owned() })
+    }
+
+    /// Removes the last run's reports and findings, except `report.json`, which the caller replaces
+    /// in one step. A stranger's file under a report's name is renamed; returns those new names.
+    pub fn clear(&self) -> Result<Vec<PathBuf>, ReportError> {
+        for folder in [FINDINGS, SCENARIOS].map(|name| self.root.join(name)) {
+            fs::create_dir_all(&folder).map_err(ReportError::writing(&folder))?;
+        }
+        let mut stale = own_findings(&self.root);
+        let mut renamed = Vec::new();
+        for (name, mark) in REPORTS {
+            let path = self.root.join(name);
+            if !path.is_file() {
+                continue;
+            }
+            if !starts_with_mark(&path, mark) {
+                let kept = free_name(&path, "kept");
+                fs::rename(&path, &kept).map_err(ReportError::writing(&kept))?;
+                renamed.push(kept);
+            } else if name != REPORT {
+                stale.push(path);
+            }
+        }
+        for path in stale {
+            fs::remove_file(&path).map_err(ReportError::writing(&path))?;
+        }
+        Ok(renamed)
+    }
+
+    /// A reader sees the old content or the new, never a part.
+    pub fn write(&self, name: &str, content: &str) -> Result<(), ReportError> {
+        let path = self.root.join(name);
+        let draft = temporary(&path);
+        let result = path
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::write(&draft, content))
+            .and_then(|()| fs::rename(&draft, &path));
+        if result.is_err() {
+            let _ = fs::remove_file(&draft);
+        }
+        result.map_err(ReportError::writing(&path))
+    }
+}
+
+fn starts_with_mark(path: &Path, mark: &str) -> bool {
+    let mut head = Vec::new();
+    fs::File::open(path).and_then(|file| file.take(1024).read_to_end(&mut head)).is_ok()
+        && text::decode_file(&head).contains(mark)
+}

@@ -1,0 +1,24 @@
+//! The files that a finished run leaves, each a function from the report to text.
+
+mod junit;
+mod markdown;
+mod repository;
+mod sarif;
+
+use shakedown_model::stored;
+
+use crate::folder::{JUNIT, MARKDOWN, REPORT, SARIF};
+use crate::report::View;
+
+/// Each file's name and content, rendered one at a time. `report.json` comes first: on a disk that
+/// fills up, it is the one that `replay`, `export` and baselines need.
+pub fn all<'a>(view: &'a View) -> impl Iterator<Item = (&'a str, String)> {
+    type Render = fn(&View) -> String;
+    let formats: [(&str, Render); 4] = [
+        (REPORT, |view| stored::to_json(&view.report)),
+        (SARIF, sarif::render),
+        (JUNIT, junit::render),
+        (MARKDOWN, markdown::render),
+    ];
+    formats.into_iter().map(move |(name, render)| (name, render(view)))
+}

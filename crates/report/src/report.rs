@@ -1,0 +1,165 @@
+//! The types of `report.json`. They are a promise to users: add fields, but rename none.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use shakedown_model::event::{Inconclusive, RunInfo, Skipped, Status};
+use shakedown_model::finding::Location;
+use shakedown_model::{Access, Finding, Severity, Warning, text};
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub tool: &'static str,
+    pub version: &'static str,
+    pub status: Status,
+    pub verdict: Judgement,
+    pub failing: usize,
+    pub fail_on: Severity,
+    pub command: String,
+    pub url: String,
+    pub title: String,
+    pub document: Option<String>,
+    pub started: String,
+    pub seed: u64,
+    pub requests: u64,
+    pub seconds: f64,
+    pub checks: Vec<String>,
+    pub operations: Vec<Operation>,
+    /// The most severe first.
+    pub findings: Vec<Entry>,
+    /// Whether the run was compared with a baseline.
+    pub baseline: bool,
+    pub fixed: Vec<Earlier>,
+    pub not_tested: Vec<NotTested>,
+    pub unused_acceptances: Vec<String>,
+    /// Null: a black-box run measures no code.
+    pub coverage: (),
+    /// Null: a run from a document reads no recordings.
+    pub imported: (),
+    pub skipped: Vec<Skipped>,
+    pub inconclusive: Vec<Inconclusive>,
+    pub warnings: Vec<Warning>,
+    pub timeline: Vec<Point>,
+    pub scenarios: Vec<String>,
+    pub access: Access,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Judgement {
+    Passed,
+    Failed,
+    /// Nothing fails so far, but the run did not reach its end.
+    Incomplete,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Operation {
+    pub name: String,
+    pub requests: u64,
+    pub statuses: BTreeMap<u16, u64>,
+    pub succeeded: bool,
+    /// Why it never succeeded.
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    pub id: String,
+    pub check: String,
+    pub title: String,
+    pub severity: Severity,
+    pub cwe: Vec<u32>,
+    pub owasp: Option<String>,
+    pub operation: String,
+    pub engine: String,
+    pub detail: String,
+    pub scenario: String,
+    pub location: Option<Location>,
+    pub state: State,
+    /// True of known findings, and of accepted ones that the baseline has too.
+    pub in_baseline: bool,
+    pub accepted_reason: Option<String>,
+    pub failing: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    New,
+    /// In the baseline.
+    Known,
+    Accepted,
+}
+
+/// A finding of the baseline.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Earlier {
+    pub id: String,
+    pub check: String,
+    pub title: String,
+    pub severity: Severity,
+    pub operation: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NotTested {
+    #[serde(flatten)]
+    pub finding: Earlier,
+    pub reason: &'static str,
+}
+
+/// The totals at one moment of the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Point {
+    pub seconds: f64,
+    pub requests: u64,
+    /// Operations that have answered with a 2xx.
+    pub succeeded: usize,
+    pub findings: usize,
+}
+
+impl Report {
+    pub fn never_succeeded(&self) -> impl Iterator<Item = (&Operation, &str)> {
+        self.operations
+            .iter()
+            .filter_map(|operation| Some((operation, operation.reason.as_deref()?)))
+    }
+
+    pub fn count(&self, counts: impl Fn(&Entry) -> bool) -> usize {
+        self.findings.iter().filter(|entry| counts(entry)).count()
+    }
+}
+
+/// A report together with what its views need beyond `report.json`.
+pub struct View<'a> {
+    pub report: Report,
+    pub info: &'a RunInfo,
+    /// In the order of `report.findings`.
+    pub full: Vec<&'a Finding>,
+    /// The command that replays a finding, without the id.
+    pub replay: &'a str,
+}
+
+impl View<'_> {
+    pub fn findings(&self) -> impl Iterator<Item = (&Entry, &Finding)> {
+        self.report.findings.iter().zip(self.full.iter().copied())
+    }
+
+    /// Shell lines that show the flaw.
+    pub fn curl(&self, finding: &Finding) -> String {
+        let command = shakedown_export::curl_command(finding, &self.info.access, &self.info.url);
+        text::inert_lines(command.trim_end()).into_owned()
+    }
+
+    pub fn replay(&self, finding: &Finding) -> String {
+        format!("{} {}", text::inert(self.replay), crate::folder::finding_stem(&finding.id))
+    }
+
+    /// The curl command if it is short enough to read, since a clipped one would not run; else `replay`.
+    pub fn command(&self, finding: &Finding, limit: usize) -> String {
+        Some(self.curl(finding))
+            .filter(|curl| (1..=limit).contains(&curl.len()))
+            .unwrap_or_else(|| self.replay(finding))
+    }
+}

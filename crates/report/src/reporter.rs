@@ -1,0 +1,245 @@
+//! The reader of the event stream: it decides when each file is written.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use indexmap::IndexMap;
+use shakedown_model::event::{RunInfo, Status};
+use shakedown_model::{Event, Severity, Warning, stored};
+
+use crate::baseline::{Accepted, Baseline};
+use crate::error::ReportError;
+use crate::folder::{self, Folder, REPORT};
+use crate::formats;
+use crate::har::Har;
+use crate::state::RunState;
+use crate::terminal::Terminal;
+
+/// The longest wait for an event before the display and `report.json` are looked after.
+const TICK: Duration = Duration::from_millis(100);
+/// How soon after its last write `report.json` takes in a finding, and mere progress.
+const AFTER_FINDING: Duration = Duration::from_millis(250);
+const AFTER_PROGRESS: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub out: PathBuf,
+    pub fail_on: Severity,
+    pub baseline: Option<Baseline>,
+    pub accepted: Vec<Accepted>,
+    /// Print a line to stderr for each `Event::Exchange`.
+    pub verbose: bool,
+    /// Where to log each `Event::Exchange`.
+    pub har: Option<PathBuf>,
+    /// What users type before a finding's id to replay it, such as `shakedown replay --out x`.
+    pub replay: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    /// Findings at or above `fail_on` that are neither in the baseline nor accepted.
+    pub failing: usize,
+}
+
+pub struct Reporter {
+    state: RunState,
+    folder: Folder,
+    terminal: Terminal,
+    har: Option<Har>,
+    started: bool,
+    /// Findings and scenarios by path, from before the start or from a write that failed.
+    unwritten: IndexMap<String, String>,
+    /// When `report.json` was last written, and how long that took.
+    saved: (Instant, Duration),
+    has_news: bool,
+    /// The first failure that a later write cannot make good.
+    lost: Option<ReportError>,
+    warned_of_writes: bool,
+}
+
+impl Reporter {
+    /// Checks that the outputs can be written. No earlier result is touched until `Event::Started`.
+    pub fn new(options: Options) -> Result<Self, ReportError> {
+        Ok(Self {
+            folder: Folder::check(&options.out)?,
+            har: options.har.as_deref().map(Har::check).transpose()?,
+            terminal: Terminal::standard(options.verbose),
+            state: RunState::new(options),
+            started: false,
+            unwritten: IndexMap::new(),
+            saved: (Instant::now(), Duration::ZERO),
+            has_news: false,
+            lost: None,
+            warned_of_writes: false,
+        })
+    }
+
+    /// Sends what would go to stdout and stderr to these instead, as plain lines.
+    pub fn with_output(
+        self,
+        out: impl Write + Send + 'static,
+        err: impl Write + Send + 'static,
+    ) -> Self {
+        Self { terminal: Terminal::plain(Box::new(out), Box::new(err)), ..self }
+    }
+
+    /// Blocks until `Event::Finished`, or until the channel closes, which counts as an interruption.
+    ///
+    /// A failed write does not stop it: the summary is still printed, and the error comes last.
+    pub fn consume(mut self, events: Receiver<Event>) -> Result<Verdict, ReportError> {
+        loop {
+            match events.recv_timeout(TICK) {
+                Ok(Event::Finished(status)) => return self.finish(status),
+                Err(RecvTimeoutError::Disconnected) => return self.finish(Status::Interrupted),
+                Ok(event) => self.take(event),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            if self.started {
+                self.terminal.tick(&self.state);
+                self.save_if_due();
+            }
+        }
+    }
+
+    fn take(&mut self, event: Event) {
+        match event {
+            Event::Started(info) => self.start(*info),
+            Event::Warning(warning) => self.warn(&warning),
+            Event::Progress(progress) => self.state.advance(progress),
+            Event::Finding(finding) => {
+                self.store(folder::finding_path(&finding.id), stored::to_json(&finding));
+                if !self.state.findings.contains_key(&finding.id) {
+                    self.terminal.finding(&self.state.entry(&finding));
+                }
+                self.state.findings.insert(finding.id.clone(), *finding);
+                self.has_news = true;
+            }
+            Event::Inconclusive(entry) => {
+                self.state.inconclusive.insert(entry.id.clone(), entry);
+            }
+            Event::Skipped(skipped) => {
+                if !self.state.skipped.contains(&skipped) {
+                    self.state.skipped.push(skipped);
+                }
+            }
+            Event::NeverSucceeded { operation, reason } => {
+                self.state.reasons.insert(operation, reason);
+            }
+            Event::Scenario(scenario) => {
+                let (path, json) = folder::scenario_file(&scenario);
+                if self.state.scenarios.insert(path.clone()) {
+                    self.store(path, json);
+                }
+            }
+            Event::Exchange(logged) => {
+                if self.state.options.verbose {
+                    self.terminal.exchange(&logged);
+                }
+                self.with_har(|har| har.log(&logged));
+            }
+            Event::Finished(status) => self.state.status = status,
+        }
+    }
+
+    fn start(&mut self, info: RunInfo) {
+        self.state.info = info;
+        if std::mem::replace(&mut self.started, true) {
+            return;
+        }
+        match self.folder.clear() {
+            Ok(renamed) => renamed.iter().for_each(|kept| {
+                let message = format!(
+                    "a file that Shakedown did not write had the name of a report; it is now {}",
+                    kept.display()
+                );
+                self.warn(&Warning { message, place: None });
+            }),
+            Err(error) => self.lose(error),
+        }
+        self.terminal.start(&self.state);
+        self.with_har(Har::open);
+        for (path, json) in std::mem::take(&mut self.unwritten) {
+            self.store(path, json);
+        }
+        self.save();
+    }
+
+    fn warn(&mut self, warning: &Warning) {
+        if self.state.warn(warning) {
+            self.terminal.warning(warning);
+        }
+    }
+
+    /// A log with a hole in it is not valid, so the first failure ends it.
+    fn with_har(&mut self, write: impl FnOnce(&mut Har) -> Result<(), ReportError>) {
+        if let Some(Err(error)) = self.har.as_mut().map(write) {
+            self.har = None;
+            self.lose(error);
+        }
+    }
+
+    fn lose(&mut self, error: ReportError) {
+        self.terminal.problem(&error);
+        self.lost.get_or_insert(error);
+    }
+
+    /// Writes a file that will be tried again at the end, so that a failure only earns a warning.
+    fn try_write(&mut self, path: &str, content: &str) -> bool {
+        let Err(error) = self.folder.write(path, content) else { return true };
+        if !std::mem::replace(&mut self.warned_of_writes, true) {
+            self.terminal.problem(&error);
+        }
+        false
+    }
+
+    fn store(&mut self, path: String, json: String) {
+        if self.started && self.try_write(&path, &json) {
+            self.unwritten.swap_remove(&path);
+        } else {
+            self.unwritten.insert(path, json);
+        }
+    }
+
+    fn save_if_due(&mut self) {
+        let (at, cost) = self.saved;
+        let pause = if self.has_news { AFTER_FINDING } else { AFTER_PROGRESS };
+        // However large the report grows, rewriting it takes at most a tenth of the time.
+        if at.elapsed() >= pause.max(cost.saturating_mul(10)) {
+            self.save();
+        }
+    }
+
+    fn save(&mut self) {
+        let began = Instant::now();
+        let json = stored::to_json(&self.state.view().report);
+        self.try_write(REPORT, &json);
+        self.has_news = false;
+        self.saved = (Instant::now(), began.elapsed());
+    }
+
+    fn finish(mut self, status: Status) -> Result<Verdict, ReportError> {
+        self.state.status = status;
+        self.terminal.stop();
+        match self.har.take().map_or(Ok(None), Har::close) {
+            Ok(Some(path)) => self.terminal.logged(&path),
+            Ok(None) => {}
+            Err(error) => self.lose(error),
+        }
+        let view = self.state.view();
+        let mut written = Ok(());
+        if self.started {
+            let files = self.unwritten.iter().map(|(path, json)| (path.as_str(), json.clone()));
+            for (path, content) in files.chain(formats::all(&view)) {
+                written = written.and(self.folder.write(path, &content));
+            }
+            let out = written.is_ok().then_some(self.state.options.out.as_path());
+            self.terminal.summary(&view, out);
+        } else {
+            self.terminal.count_hidden_warnings(None);
+        }
+        written?;
+        self.lost.map_or(Ok(Verdict { failing: view.report.failing }), Err)
+    }
+}

@@ -1,0 +1,238 @@
+//! What the events have told so far, and the report that follows from it. No I/O.
+
+use std::cmp::Reverse;
+use std::time::SystemTime;
+
+use indexmap::{IndexMap, IndexSet};
+use shakedown_model::event::{Inconclusive, Progress, RunInfo, Skipped, Status, Tally};
+use shakedown_model::{Finding, Warning};
+
+use crate::baseline::Baseline;
+use crate::folder;
+use crate::report::{Earlier, Entry, Judgement, NotTested, Operation, Point, Report, State, View};
+use crate::reporter::Options;
+use crate::wording;
+
+const MAX_POINTS: usize = 240;
+const MAX_WARNINGS: usize = 5000;
+
+/// Answers that a gate in front of the operation gives, without running its code.
+const TURNED_AWAY: [u16; 9] = [401, 403, 404, 405, 407, 429, 502, 503, 504];
+
+pub struct RunState {
+    pub options: Options,
+    pub info: RunInfo,
+    pub status: Status,
+    pub progress: Progress,
+    pub findings: IndexMap<String, Finding>,
+    pub inconclusive: IndexMap<String, Inconclusive>,
+    pub skipped: Vec<Skipped>,
+    pub reasons: IndexMap<String, String>,
+    /// Paths under `--out`.
+    pub scenarios: IndexSet<String>,
+    warnings: IndexMap<String, Warning>,
+    started: SystemTime,
+    timeline: Vec<Point>,
+    /// The least number of seconds between two points.
+    spacing: f64,
+}
+
+impl RunState {
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            info: RunInfo::default(),
+            status: Status::Running,
+            progress: Progress::default(),
+            findings: IndexMap::new(),
+            inconclusive: IndexMap::new(),
+            skipped: Vec::new(),
+            reasons: IndexMap::new(),
+            scenarios: IndexSet::new(),
+            warnings: IndexMap::new(),
+            started: SystemTime::now(),
+            timeline: vec![Point::default()],
+            spacing: 0.0,
+        }
+    }
+
+    /// False for a repeat, and for a warning beyond what a report holds.
+    pub fn warn(&mut self, warning: &Warning) -> bool {
+        self.warnings.len() < MAX_WARNINGS
+            && self.warnings.insert(warning.to_string(), warning.clone()).is_none()
+    }
+
+    pub fn advance(&mut self, progress: Progress) {
+        self.progress = progress;
+        let now = self.now();
+        if self.timeline.last().is_none_or(|last| now.seconds - last.seconds > self.spacing) {
+            self.timeline.push(now);
+        }
+        if self.timeline.len() >= MAX_POINTS {
+            self.timeline = self.timeline.iter().copied().step_by(2).collect();
+            self.spacing = now.seconds / self.timeline.len() as f64;
+        }
+    }
+
+    pub fn now(&self) -> Point {
+        let succeeded = |name: &str| self.tally(name).is_some_and(Tally::succeeded);
+        Point {
+            seconds: self.progress.elapsed.as_millis() as f64 / 1000.0,
+            requests: self.progress.requests,
+            succeeded: self.info.operations.iter().filter(|(name, _)| succeeded(name)).count(),
+            findings: self.findings.len(),
+        }
+    }
+
+    fn tally(&self, operation: &str) -> Option<&Tally> {
+        self.progress.operations.get(operation)
+    }
+
+    pub fn entry(&self, finding: &Finding) -> Entry {
+        let accepted = self.options.accepted.iter().find(|rule| rule.matches(finding));
+        let baseline = self.options.baseline.as_ref();
+        let in_baseline = baseline.is_some_and(|baseline| baseline.contains(&finding.id));
+        let state = match accepted {
+            Some(_) => State::Accepted,
+            None if in_baseline => State::Known,
+            None => State::New,
+        };
+        Entry {
+            id: finding.id.clone(),
+            check: finding.check.clone(),
+            title: finding.title.clone(),
+            severity: finding.severity,
+            cwe: finding.cwe.clone(),
+            owasp: finding.owasp.clone(),
+            operation: finding.operation.clone(),
+            engine: finding.engine.clone(),
+            detail: finding.detail.clone(),
+            scenario: folder::finding_path(&finding.id),
+            location: finding.location.clone(),
+            state,
+            in_baseline,
+            accepted_reason: accepted.map(|rule| rule.reason.clone()),
+            failing: state == State::New && finding.severity >= self.options.fail_on,
+        }
+    }
+
+    pub fn view(&self) -> View<'_> {
+        let mut findings: Vec<_> =
+            self.findings.values().map(|finding| (self.entry(finding), finding)).collect();
+        findings.sort_by_key(|(entry, finding)| {
+            (Reverse(entry.severity), entry.state, &finding.operation, &finding.check, &finding.id)
+        });
+        let (findings, full) = findings.into_iter().unzip();
+        View { report: self.report(findings), info: &self.info, full, replay: &self.options.replay }
+    }
+
+    fn report(&self, findings: Vec<Entry>) -> Report {
+        let failing = findings.iter().filter(|entry| entry.failing).count();
+        let (fixed, not_tested) = self.absent();
+        let now = self.now();
+        let earlier = self.timeline.iter().filter(|point| point.seconds < now.seconds);
+        let open =
+            self.inconclusive.values().filter(|entry| !self.findings.contains_key(&entry.id));
+        Report {
+            tool: "Shakedown",
+            version: env!("CARGO_PKG_VERSION"),
+            status: self.status,
+            verdict: match (failing, self.status) {
+                (1.., _) => Judgement::Failed,
+                (0, Status::Complete) => Judgement::Passed,
+                (0, _) => Judgement::Incomplete,
+            },
+            failing,
+            fail_on: self.options.fail_on,
+            command: self.info.command.clone(),
+            url: self.info.url.clone(),
+            title: self.info.title.clone(),
+            document: self.info.document.clone(),
+            started: wording::timestamp(self.started),
+            seed: self.info.seed,
+            requests: now.requests,
+            seconds: now.seconds,
+            checks: self.info.checks.clone(),
+            operations: self.info.operations.iter().map(|(name, _)| self.operation(name)).collect(),
+            findings,
+            baseline: self.options.baseline.is_some(),
+            fixed,
+            not_tested,
+            unused_acceptances: self.unused_acceptances(),
+            coverage: (),
+            imported: (),
+            skipped: self.skipped.clone(),
+            inconclusive: open.cloned().collect(),
+            warnings: self.warnings.values().cloned().collect(),
+            timeline: earlier.copied().chain([now]).collect(),
+            scenarios: self.scenarios.iter().cloned().collect(),
+            access: self.info.access.clone(),
+        }
+    }
+
+    fn operation(&self, name: &str) -> Operation {
+        let tally = self.tally(name).cloned().unwrap_or_default();
+        let succeeded = tally.succeeded();
+        let plain = match (tally.requests, tally.statuses.len()) {
+            (0, _) => "no request was sent to it",
+            (_, 0) => "no request got an answer",
+            _ => "no answer was a 2xx",
+        };
+        let reason = self.reasons.get(name).map_or(plain, String::as_str);
+        Operation {
+            name: name.to_owned(),
+            requests: tally.requests,
+            statuses: tally.statuses,
+            succeeded,
+            reason: (!succeeded).then(|| reason.to_owned()),
+        }
+    }
+
+    fn unused_acceptances(&self) -> Vec<String> {
+        let rules = self.options.accepted.iter().filter(|_| self.status == Status::Complete);
+        rules
+            .filter(|rule| !self.findings.values().any(|finding| rule.matches(finding)))
+            .map(ToString::to_string)
+            .collect()
+    }
+
+    /// The baseline's findings that this run lacks: the fixed ones, and those that it cannot vouch for.
+    fn absent(&self) -> (Vec<Earlier>, Vec<NotTested>) {
+        let (mut fixed, mut not_tested) = (Vec::new(), Vec::new());
+        if let Some(baseline) = &self.options.baseline {
+            for earlier in baseline.findings().filter(|old| !self.findings.contains_key(&old.id)) {
+                match self.doubt(earlier, baseline) {
+                    Some(reason) => not_tested.push(NotTested { finding: earlier.clone(), reason }),
+                    None => fixed.push(earlier.clone()),
+                }
+            }
+        }
+        (fixed, not_tested)
+    }
+
+    /// Why the absence of a baseline's finding proves nothing.
+    fn doubt(&self, earlier: &Earlier, baseline: &Baseline) -> Option<&'static str> {
+        let listed = || self.info.operations.iter().any(|(name, _)| *name == earlier.operation);
+        // An operation that has never been seen to succeed is exercised once its own code answers.
+        let exercised = |tally: &Tally| {
+            tally.succeeded()
+                || (baseline.never_succeeded(&earlier.operation)
+                    && tally.statuses.keys().any(|status| !TURNED_AWAY.contains(status)))
+        };
+        if self.status != Status::Complete {
+            Some("the run did not complete")
+        } else if !self.info.checks.contains(&earlier.check) {
+            Some("its check was off")
+        } else if self.skipped.iter().any(|skipped| skipped.check == earlier.check) {
+            Some("its check was skipped")
+        } else if self.inconclusive.contains_key(&earlier.id) {
+            Some("it was suspected again, but not confirmed")
+        } else if !listed() {
+            Some("its operation was not part of this run")
+        } else if !self.tally(&earlier.operation).is_some_and(exercised) {
+            Some("its operation never succeeded")
+        } else {
+            None
+        }
+    }
+}

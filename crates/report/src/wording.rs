@@ -1,0 +1,110 @@
+//! Phrases and numbers that several views share, so that they all say the same.
+
+use std::time::SystemTime;
+
+use chrono::{DateTime, SecondsFormat, Utc};
+use indicatif::HumanCount;
+use shakedown_model::event::Status;
+use shakedown_model::{Severity, text};
+
+use crate::report::{Entry, Judgement, Operation, Report, State};
+
+/// Untrusted text as one printable line of bounded length.
+pub fn line(text: &str, limit: usize) -> String {
+    text::inert(&text::clip(text, limit)).into_owned()
+}
+
+/// `1 finding`, `1,200 findings`.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        0..10 => format!("{seconds:.1} s"),
+        whole @ 10..120 => format!("{whole} s"),
+        whole @ 120..7200 => format!("{} min {} s", whole / 60, whole % 60),
+        whole => format!("{} h {} min", whole / 3600, whole % 3600 / 60),
+    }
+}
+
+pub fn timestamp(time: SystemTime) -> String {
+    DateTime::<Utc>::from(time).to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+pub fn judgement(report: &Report) -> &'static str {
+    match report.verdict {
+        Judgement::Passed => "Passed",
+        Judgement::Failed => "Failed",
+        Judgement::Incomplete => "Incomplete",
+    }
+}
+
+/// The ground of the verdict, such as `2 new findings at or above medium`.
+pub fn ground(report: &Report) -> String {
+    let excused = report.baseline || report.count(|entry| entry.state != State::New) > 0;
+    let noun = if excused { "new finding" } else { "finding" };
+    let count = match report.failing {
+        0 => format!("no {noun}s"),
+        failing => counted(failing, noun),
+    };
+    format!("{count} at or above {}", report.fail_on)
+}
+
+/// What a reader must know before trusting the results.
+pub fn caveat(report: &Report) -> Option<&'static str> {
+    match report.status {
+        Status::Complete if report.operations.iter().any(|operation| operation.succeeded) => None,
+        Status::Complete => Some("No operation succeeded, so little was tested."),
+        Status::Running => Some("The run is still going."),
+        Status::Interrupted => Some("The run was interrupted; these are the results so far."),
+        Status::TargetLost => Some("The target stopped answering; these are the results so far."),
+    }
+}
+
+/// `1 high, 2 medium; 1 known, 3 fixed`, or nothing if there is nothing to count.
+pub fn counts(report: &Report) -> Option<String> {
+    let list = |counts: &[(usize, &str)]| {
+        let present = counts.iter().filter(|(count, _)| *count > 0);
+        present.map(|(count, name)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
+    };
+    let severities = Severity::ALL
+        .map(|severity| (report.count(|entry| entry.severity == severity), severity.name()));
+    let states = [
+        (report.count(|entry| entry.state == State::Known), "known"),
+        (report.count(|entry| entry.state == State::Accepted), "accepted"),
+        (report.fixed.len(), "fixed"),
+        (report.not_tested.len(), "not tested"),
+    ];
+    let lists = [list(&severities), list(&states)];
+    lists.into_iter().filter(|list| !list.is_empty()).reduce(|a, b| format!("{a}; {b}"))
+}
+
+pub fn effort(report: &Report) -> String {
+    format!(
+        "{} of {} succeeded; {} in {}; seed {}",
+        report.operations.iter().filter(|operation| operation.succeeded).count(),
+        counted(report.operations.len(), "operation"),
+        counted(report.requests, "request"),
+        duration(report.seconds),
+        report.seed
+    )
+}
+
+/// The commonest statuses, such as `404 ×120, 400 ×3`.
+pub fn statuses(operation: &Operation, limit: usize) -> String {
+    let mut statuses: Vec<_> = operation.statuses.iter().collect();
+    statuses.sort_by_key(|(_, count)| std::cmp::Reverse(**count));
+    let shown = statuses.iter().take(limit);
+    let shown = shown.map(|(status, count)| format!("{status} ×{}", HumanCount(**count)));
+    shown.collect::<Vec<_>>().join(", ")
+}
+
+/// Why a finding is not new.
+pub fn excuse(entry: &Entry) -> Option<String> {
+    match &entry.accepted_reason {
+        Some(reason) => Some(format!("accepted: {}", line(reason, 300))),
+        None => (entry.state == State::Known).then(|| "known from the baseline".to_owned()),
+    }
+}
