@@ -1,0 +1,87 @@
+//! The planted flaws and their switches.
+
+/// One flaw, and the one finding that it should draw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Planted {
+    pub name: &'static str,
+    /// The check that reports it.
+    pub check: &'static str,
+    /// The method and the path as the document writes it.
+    pub operation: &'static str,
+    pub description: &'static str,
+}
+
+/// Declares a constant for each flaw, for handlers to ask about, and lists them all.
+macro_rules! plant {
+    ($($constant:ident: $name:literal, $check:literal, $operation:literal, $description:literal;)*) => {
+        $(pub(crate) const $constant: Planted =
+            Planted { name: $name, check: $check, operation: $operation, description: $description };)*
+
+        /// Every flaw that can be switched on.
+        pub const FLAWS: &[Planted] = &[$($constant),*];
+    };
+}
+
+plant! {
+    QUOTE_DIVISION: "quote-division", "server-error", "GET /products/{id}/quote",
+        "Divides the price by `instalments`, which may be 0.";
+    INITIALS_BY_BYTES: "initials-by-bytes", "server-error", "POST /shops",
+        "Takes the first byte of each word of `name`, which splits a non-ASCII letter.";
+    ORDER_OF_DELETED_PRODUCT: "order-of-deleted-product", "server-error", "GET /orders/{id}",
+        "Fails on an open order whose product has been deleted.";
+    REPORT_BY_CATEGORY: "report-by-category", "server-error", "POST /reports",
+        "Fails on one value of `group_by`, behind rules that only the error messages state.";
+    NAME_OF_WRONG_TYPE: "name-of-wrong-type", "server-error", "PATCH /products/{id}",
+        "Trims `name` before checking that it is a string.";
+    SORT_BACKTRACE: "sort-backtrace", "stack-trace", "GET /products",
+        "The 400 for a bad `sort` holds a backtrace.";
+    EMPTY_PAGE_HANG: "empty-page-hang", "hang", "GET /shops",
+        "Never answers when `per_page` is 0.";
+    SHORT_IMAGE_DROP: "short-image-drop", "dropped-connection", "PUT /products/{id}/image",
+        "Closes the connection when the file is shorter than its four-byte signature.";
+    FULL_TIP_EXIT: "full-tip-exit", "app-died", "PATCH /orders/{id}",
+        "Exits when a pending order gets the highest `tip_percent`.";
+    PERCENT_AS_TEXT: "percent-as-text", "response-schema", "GET /coupons/{code}",
+        "Gives `percent_off` as a string.";
+    CATEGORY_WITHOUT_TAX: "category-without-tax", "response-schema", "GET /categories",
+        "Leaves the required `tax_percent` out of an item where it is 0.";
+    LATE_CANCEL_STATUS: "late-cancel-status", "undocumented-status", "POST /orders/{id}/cancellation",
+        "Answers 412 instead of 409 when the order is closed.";
+    HTML_NOT_FOUND: "html-not-found", "undocumented-media-type", "GET /shops/{id}",
+        "Answers with an HTML page when there is no such shop.";
+    UNCHECKED_MAX_USES: "unchecked-max-uses", "invalid-input-accepted", "POST /coupons",
+        "Does not enforce the minimum of `max_uses`.";
+    DELETED_REVIEW_LINGERS: "deleted-review-lingers", "deleted-resource", "GET /reviews/{id}",
+        "Still shows a review after it was deleted.";
+}
+
+/// The flaws that are switched on.
+#[derive(Clone, Debug)]
+pub struct Flaws(Vec<&'static str>);
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no flaw `{0}`; choose from {names}", names = Flaws::all().0.join(", "))]
+pub struct UnknownFlaw(pub String);
+
+impl Flaws {
+    pub fn all() -> Self {
+        Self(FLAWS.iter().map(|flaw| flaw.name).collect())
+    }
+
+    /// The repaired twin.
+    pub fn none() -> Self {
+        Self(Vec::new())
+    }
+
+    pub fn only(names: &[&str]) -> Result<Self, UnknownFlaw> {
+        let known = |name: &&str| {
+            let flaw = FLAWS.iter().find(|flaw| flaw.name == *name);
+            flaw.map(|flaw| flaw.name).ok_or_else(|| UnknownFlaw((*name).to_owned()))
+        };
+        names.iter().map(known).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn has(&self, flaw: &Planted) -> bool {
+        self.0.contains(&flaw.name)
+    }
+}
