@@ -425,7 +425,7 @@ paths:
         <<: [*always, *login]
     post:
       operationId: createOrder
-      summary: Order a product
+      summary: Order a product that is on sale, perhaps with a coupon from its seller
       requestBody:
         required: true
         content:
@@ -603,7 +603,13 @@ components:
     Username: { type: string, pattern: "^[A-Za-z0-9_.-]{3,40}$" }
     Password: { type: string, format: password, minLength: 8, maxLength: 128 }
     DisplayName: { type: string, minLength: 1, maxLength: 60 }
-    Email: { type: string, format: email, minLength: 3, maxLength: 64, example: buyer@market.invalid }
+    Email:
+      type: string
+      format: email
+      pattern: '^[A-Za-z0-9_+-]+(\.[A-Za-z0-9_+-]+)*@([A-Za-z0-9]+(-[A-Za-z0-9]+)*\.)+[A-Za-z]{2,}$'
+      minLength: 3
+      maxLength: 64
+      example: buyer@market.invalid
     Registration:
       type: object
       required: [username, password]
