@@ -1,7 +1,7 @@
 //! Copies the keywords of one schema, keeping only values that a strict validator accepts.
 
 use indexmap::IndexSet;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::types::{number, sample};
 use super::{Schema, Schemas, pattern};
@@ -27,8 +27,9 @@ impl<'a> Schemas<'a> {
                 }
                 "propertyNames" | "contains" | "if" | "then" | "else" => Some(self.lower(&member)),
                 // The negation of a broken schema would refuse every value.
-                "not" => Some(self.lower(&member))
-                    .filter(|negated| *negated != true || !member.is_reference()),
+                "not" => Some(self.lower(&member)).filter(|negated| {
+                    *negated != true || *member.value == true || *member.value == json!({})
+                }),
                 "properties" | "patternProperties" | "dependentSchemas" => {
                     self.schema_map(keyword, &member)
                 }

@@ -206,11 +206,11 @@ fn allow_null(mut schema: Schema) -> Schema {
         outer.insert("anyOf".into(), json!([schema, {"type": "null"}]));
         return outer;
     }
-    for (keyword, null) in [("type", json!("null")), ("enum", Value::Null)] {
+    for (keyword, added) in [("type", json!("null")), ("enum", Value::Null)] {
         match schema.get_mut(keyword) {
-            Some(Value::Array(allowed)) if !allowed.contains(&null) => allowed.push(null),
-            Some(single @ Value::String(_)) if *single != null => {
-                *single = json!([single.take(), null]);
+            Some(Value::Array(allowed)) if !allowed.contains(&added) => allowed.push(added),
+            Some(single @ Value::String(_)) if *single != added => {
+                *single = json!([single.take(), added]);
             }
             _ => {}
         }
