@@ -606,7 +606,7 @@ components:
     Email:
       type: string
       format: email
-      pattern: '^[A-Za-z0-9_+-]+(\.[A-Za-z0-9_+-]+)*@([A-Za-z0-9]+(-[A-Za-z0-9]+)*\.)+[A-Za-z]{2,}$'
+      description: An unquoted address at a dotted domain name that has no doubled hyphen.
       minLength: 3
       maxLength: 64
       example: buyer@market.invalid

@@ -176,8 +176,8 @@ pub fn matching(pattern: &'static Pattern) -> impl Rule<String> {
 /// Takes only plain addresses, which every reading of the format `email` allows.
 pub fn email(value: &Value, place: Place) -> Result<String, Broken> {
     static ADDRESS: Pattern = Pattern::new(concat!(
-        r"^[A-Za-z0-9_+-]+(\.[A-Za-z0-9_+-]+)*",
-        r"@([A-Za-z0-9]+(-[A-Za-z0-9]+)*\.)+[A-Za-z]{2,}$"
+        r"^[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+(\.[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+)*",
+        r"@([A-Za-z0-9]+(-[A-Za-z0-9]+)*\.)+[A-Za-z][A-Za-z0-9]*(-[A-Za-z0-9]+)*$"
     ));
     text(3..=64)(value, place)?;
     matching(&ADDRESS)(value, place).map_err(|_| Broken::Kind("an email address"))
