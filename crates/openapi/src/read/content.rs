@@ -181,7 +181,8 @@ fn form_body(fields: &[Parameter], mut consumes: Vec<String>) -> RequestBody {
 pub(super) fn status(key: &str) -> Option<StatusRange> {
     let key = key.trim().to_ascii_lowercase();
     match key.strip_suffix("xx") {
-        _ if key == "default" => Some(StatusRange::Default),
+        // Java annotations write the default response as code 0.
+        _ if key == "default" || key == "0" => Some(StatusRange::Default),
         Some(class) => class.parse().ok().filter(|c| (1..=5).contains(c)).map(StatusRange::Class),
         None => key.parse().ok().filter(|code| (100..=999).contains(code)).map(StatusRange::Exact),
     }

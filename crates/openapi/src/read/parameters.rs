@@ -101,7 +101,7 @@ pub(super) fn read<'a>(schemas: &mut Schemas<'a>, owners: &[&Node<'a>]) -> Decla
 /// The `in` of a parameter in lower case, its name, and the parameter itself.
 fn identify<'a>(source: &mut Source<'a>, entry: &Node<'a>) -> Option<(String, String, Node<'a>)> {
     let node = source.object(entry)?;
-    let place = node.str("in").unwrap_or_default().to_ascii_lowercase();
+    let place = node.str("in").unwrap_or_default().trim().to_ascii_lowercase();
     let name = node.text_of("name").unwrap_or_default();
     if name.is_empty() && place != "body" && place != "querystring" {
         source.warn(&node, "this parameter has no `name`; it is ignored");

@@ -11,8 +11,11 @@ pub(super) fn parse(text: &str) -> Result<(Value, Index), SyntaxError> {
         Ok(value) => return Ok((value, index(text))),
         Err(error) => error,
     };
+    if let Some(mended) = without_lone_surrogates(text) {
+        return parse(&mended);
+    }
     // YAML's flow style covers trailing commas, single quotes, bare keys, NaN and Infinity.
-    yaml::parse(&without_comments(text)).map_err(|lax| {
+    yaml::parse(&yaml::mended(&without_comments(text))).map_err(|lax| {
         let message = error.to_string();
         let strict_cause = message.split(" at line ").next().unwrap_or_default().to_owned();
         // Strict parsing may have stopped at something harmless, such as a comment.
@@ -32,6 +35,25 @@ pub(super) fn parse(text: &str) -> Result<(Value, Index), SyntaxError> {
         };
         SyntaxError { language: "JSON", line, column, cause, fix }
     })
+}
+
+/// Replaces each half of a `\uD83D\uDE00` pair that stands alone, as in a description cut short. `None` if there is none.
+fn without_lone_surrogates(text: &str) -> Option<String> {
+    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut mended: Option<String> = None;
+    let mut at = 0;
+    while let Some(byte) = text.as_bytes().get(at) {
+        at += match (unit(at), unit(at + 6)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 12,
+            (Some(0xd800..=0xdfff), _) => {
+                mended.get_or_insert_with(|| text.to_owned()).replace_range(at..at + 6, "\\ufffd");
+                6
+            }
+            _ if *byte == b'\\' => 2,
+            _ => 1,
+        };
+    }
+    mended
 }
 
 /// The length of the string literal that opens `text`, quotes included.

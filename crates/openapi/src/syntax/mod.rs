@@ -15,17 +15,35 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<(Value, Index), Problem> {
     if [&b"\x1f\x8b"[..], b"PK\x03\x04", b"%PDF-"].iter().any(|magic| bytes.starts_with(magic)) {
         return Err(Problem::NotText);
     }
-    let text = text::decode_file(bytes);
+    let text = unfenced(text::decode_file(bytes));
+    if text.contains('\0') {
+        return Err(Problem::NotText);
+    }
     let start = text.trim_start();
     if start.starts_with('<') && !start.starts_with("<<") {
         return Err(markup(start));
     }
     let looks_like_json = ["{", "[", "//", "/*"].iter().any(|opening| start.starts_with(opening));
-    match if looks_like_json { json::parse(&text) } else { yaml::parse(&text) } {
+    match if looks_like_json { json::parse(&text) } else { yaml::parse(&yaml::mended(&text)) } {
         Ok((Value::Null, _)) => Err(Problem::Empty),
+        // A server that serializes its document twice sends it as one JSON string.
+        Ok((Value::String(inner), _)) if inner.starts_with('{') => {
+            json::parse(&inner).map_err(Problem::Syntax)
+        }
         Ok(parsed) => Ok(parsed),
-        Err(_) if text.contains('\0') => Err(Problem::NotText),
         Err(error) => Err(Problem::Syntax(error)),
+    }
+}
+
+/// Drops a Markdown code fence around the whole text, keeping the line numbers.
+fn unfenced(text: String) -> String {
+    let inner = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
+    match inner.and_then(|inner| inner.split_once('\n')) {
+        Some((_, body)) => {
+            let blank_lines = text.split("```").next().unwrap_or_default();
+            format!("{blank_lines}\n{body}")
+        }
+        None => text,
     }
 }
 

@@ -31,7 +31,24 @@ struct Builder<'a> {
     budget: usize,
 }
 
-/// Parses the first document of a stream that is not empty.
+/// Replaces what pasted text brings along and YAML refuses or misreads: control characters, and
+/// no-break spaces in indentation or after a colon. Every position stays.
+pub(super) fn mended(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    let mut indenting = true;
+    for c in text.chars() {
+        out.push(match c {
+            '\u{a0}' if indenting || out.ends_with(':') => ' ',
+            '\n' | '\t' => c,
+            _ if c.is_control() => char::REPLACEMENT_CHARACTER,
+            _ => c,
+        });
+        indenting = c == '\n' || (indenting && matches!(c, ' ' | '\u{a0}' | '-'));
+    }
+    out
+}
+
+/// Parses a stream that holds one document, beside any empty ones.
 pub(super) fn parse(text: &str) -> Result<(Value, Index), SyntaxError> {
     let mut builder = Builder {
         text,
@@ -226,7 +243,7 @@ fn fix_for(line: &str) -> &'static str {
     let content = line.trim_start();
     let indentation = &line[..line.len() - content.len()];
     if indentation.contains(|c| c != ' ') {
-        "Indent with plain spaces, not tabs or no-break spaces."
+        "Indent with plain spaces, not tabs."
     } else if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) {
         "Resolve the merge conflict."
     } else if content.contains("*/*") {
