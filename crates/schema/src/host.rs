@@ -13,7 +13,7 @@ const RESERVED: [&str; 4] = ["invalid", "test", "example", "localhost"];
 /// Outside a URL or a mail address, only these endings tell a host from a file name or a dotted path.
 const ENDINGS: &str = "com net org edu gov mil int info biz io ai app dev cloud co me tv xyz tech site \
     online local internal lan corp svc arpa eu us uk de fr nl ch at be es it pt se no dk fi cz ru ua cn \
-    jp kr tw hk sg au nz ca br mx ar za ie gg ly invalid";
+    jp kr tw hk sg au nz ca br mx ar za ie gg ly";
 
 struct Mention {
     host: Range<usize>,
@@ -110,7 +110,7 @@ fn is_name_char(c: char) -> bool {
 /// The hosts of a text, in order and apart.
 fn mentions(text: &str) -> Vec<Mention> {
     let mut found = Vec::new();
-    if !text.contains(['.', ':', '/']) {
+    if !text.contains(['.', ':', '/']) && !text.contains("localhost") {
         return found;
     }
     let mut at = 0;
@@ -166,6 +166,6 @@ fn is_host(name: &str, after_at_sign: bool) -> bool {
         && ending.starts_with(char::is_alphabetic)
         && (after_at_sign
             || name.starts_with("www.")
-            || ENDINGS.split(' ').any(|known| ending.eq_ignore_ascii_case(known)));
-    named || address(name).is_some()
+            || ENDINGS.split(' ').chain(RESERVED).any(|known| ending.eq_ignore_ascii_case(known)));
+    named || name == "localhost" || address(name).is_some()
 }

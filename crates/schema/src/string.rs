@@ -45,9 +45,10 @@ fn word(length: Span, rng: &mut Rng) -> String {
     rng.word_of(length)
 }
 
-/// A string of the given length that satisfies the patterns and the format, or the last that was tried.
+/// A string of the given length that satisfies the patterns and the format, or else a near miss.
 pub(crate) fn matching(limits: &Limits, length: Span, hint: Hint, rng: &mut Rng) -> String {
-    let attempts = if length.min > LONGEST_EDGE { 3 } else { ATTEMPTS };
+    // Long samples are costly, and a length far beyond the schema's own is often out of reach.
+    let attempts = if length.min > limits.length.min.clamp(100, 1000) { 2 } else { ATTEMPTS };
     let fits = |text: &str| length.contains(text.chars().count()) && limits.match_patterns(text);
     let mut best = None;
     for attempt in 0..attempts {
@@ -71,13 +72,17 @@ pub(crate) fn matching(limits: &Limits, length: Span, hint: Hint, rng: &mut Rng)
         // A name is too weak a sign to give up validity for: `domain` need not be a host.
         let hinted = hint.format.filter(|_| attempt < attempts / 2);
         host::defuse_as(limits.format.or(hinted), &mut text);
+        let costly = text.len() > LONGEST_EDGE;
         if fits(&text) {
             if limits.format.is_none_or(|format| format.accepts(&text)) {
                 return text;
             }
             best = Some(text);
-        } else if best.is_none() && attempt + 1 == attempts {
+        } else if attempt == 0 {
             best = Some(text);
+        }
+        if costly && attempt > 0 {
+            break;
         }
     }
     best.unwrap_or_default()
@@ -95,7 +100,7 @@ pub(crate) fn edge(limits: &Limits, hint: Hint, rng: &mut Rng) -> String {
                 let length = limits.length.nearest(wanted).min(LONGEST);
                 match limits.patterns.is_empty() {
                     true => rng.one_of(["a", "a", "9", "é", "🦀"]).repeat(length),
-                    false => matching(limits, Span::exactly(length), hint, rng),
+                    false => matching(limits, Span::exactly(length.min(LONGEST_GROWN)), hint, rng),
                 }
             }
             None => {
@@ -107,6 +112,10 @@ pub(crate) fn edge(limits: &Limits, hint: Hint, rng: &mut Rng) -> String {
         };
         if limits.allow_text(&text) {
             return text;
+        }
+        // Another try would cost as much, and the schema seems to ask for more than is ever made.
+        if text.len() >= LONGEST {
+            break;
         }
     }
     plain(limits, hint, rng)
@@ -126,7 +135,9 @@ pub(crate) fn near(text: &str, limits: &Limits, hint: Hint, focus: f64, rng: &mu
     } else {
         0.02
     };
-    if !unchecked && !rng.chance(renew) {
+    // The whole text is a host, whether or not it looks like one.
+    let is_host = format.or(hint.format) == Some(Format::Hostname);
+    if !unchecked && !is_host && !rng.chance(renew) {
         for _ in 0..8 {
             let edited = edit(text, structured, format.is_none(), focus, rng);
             if edited != text && limits.allow_text(&edited) && host::same_hosts(text, &edited) {

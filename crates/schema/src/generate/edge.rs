@@ -22,9 +22,12 @@ impl Shapes {
     pub fn boundary_named(&self, id: ShapeId, name: &str, rng: &mut Rng) -> Value {
         let place = Place { hint: Hint::of(name), ..Place::default() };
         for _ in 0..6 {
-            let value = Generator::new(self, 0.5, rng).edge(id, place);
-            if let Some(value) = value.filter(|value| self.admits(id, value)) {
+            let mut generator = Generator::new(self, 0.5, rng);
+            if let Some(value) = generator.edge(id, place).filter(|value| self.admits(id, value)) {
                 return value;
+            }
+            if generator.is_exhausted() {
+                break;
             }
         }
         Generator::new(self, 0.5, rng).value(id, place)

@@ -90,7 +90,11 @@ impl<'a> Generator<'a> {
         let mut chosen = None;
         for attempt in 0..ATTEMPTS {
             // A form gets a few tries, or those that are hard to hit would hardly ever show up.
-            chosen = chosen.filter(|_| attempt % 4 != 0).or_else(|| self.form(shape, place));
+            chosen = match chosen {
+                Some(form) if attempt % 4 == 0 => Some(next_form(shape, form)),
+                Some(form) => Some(form),
+                None => self.form(shape, place),
+            };
             let Some(form) = chosen else { break };
             let mut value = self.of_form(form, place);
             let settled = !form.checked || shape.height == ENDLESS || self.is_exhausted();
@@ -161,6 +165,7 @@ impl<'a> Generator<'a> {
         }
         let (untyped, null) = (form.is_untyped(), self.null_weight());
         let weight = |kind| match kind {
+            _ if self.wide => 20,
             Kinds::NULL => null,
             Kinds::STRING if untyped && place.hint.format.is_some() => 400,
             Kinds::OBJECT if untyped && place.level == 0 => 240,
@@ -218,4 +223,10 @@ impl<'a> Generator<'a> {
         let hopeless = form.height == ENDLESS && (place.level > 4 || self.size > ROOMY);
         hopeless || place.level > DEEPEST || self.is_exhausted()
     }
+}
+
+/// The next alternative that can be satisfied, going round.
+fn next_form<'a>(shape: &'a Shape, after: &'a Form) -> &'a Form {
+    let from_here = shape.forms.iter().skip_while(|form| !std::ptr::eq(*form, after));
+    from_here.skip(1).chain(&shape.forms).find(|form| form.height < ENDLESS).unwrap_or(after)
 }

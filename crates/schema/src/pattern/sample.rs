@@ -156,17 +156,17 @@ impl Sampler {
             groups: Vec::new(),
             fuel: 4 * LONGEST,
         };
-        let mut written = 0;
-        if attempt % 3 == 2 {
-            // A lookahead may ask for a prefix, or be all that the pattern has.
-            let only = self.root.length.max == 0;
-            let count = if only { self.lookaheads.len() } else { 1 };
-            let first = draw.rng.between(0, self.lookaheads.len().saturating_sub(count));
-            for lookahead in self.lookaheads.iter().skip(first).take(count) {
-                written += draw.piece(lookahead, Span::default());
-            }
+        draw.piece(&self.root, length);
+        if attempt % 3 != 2 || self.lookaheads.is_empty() {
+            return draw.out;
         }
-        draw.piece(&self.root, after(length, written));
+        // A lookahead may ask for a prefix, or lookaheads may be all that the pattern has.
+        let body = std::mem::take(&mut draw.out);
+        let count = if body.is_empty() { self.lookaheads.len() } else { 1 };
+        let first = draw.rng.between(0, self.lookaheads.len() - count);
+        let asked = self.lookaheads.iter().skip(first).take(count);
+        let written = asked.map(|lookahead| draw.piece(lookahead, Span::default())).sum();
+        draw.out.extend(body.chars().skip(written));
         draw.out
     }
 }
