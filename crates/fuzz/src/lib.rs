@@ -1,1 +1,31 @@
-//! Search-based fuzzing of an API.
+//! Search-based fuzzing of an API from its description.
+//!
+//! [`search::Search`] is plain state that proposes tests and learns from their traces; [`engine`] is the only
+//! part that waits on the runner and the clock.
+
+mod accounts;
+mod archive;
+mod budget;
+mod build;
+mod chance;
+mod complaint;
+mod diagnosis;
+mod edges;
+mod engine;
+mod experience;
+mod genome;
+mod litter;
+mod names;
+mod pool;
+mod repair;
+mod resources;
+mod sample;
+mod search;
+mod suite;
+mod surface;
+mod targets;
+mod vary;
+
+pub use budget::Budget;
+pub use engine::{Settings, fuzz};
+pub use surface::selected;

@@ -1,0 +1,479 @@
+//! Runs the search against the app: keeps the workers busy, gives the lab its turns, and ends within the budget.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::future::LocalBoxFuture;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
+use rand::SeedableRng;
+use shakedown_model::event::Skipped;
+use shakedown_model::{Api, Event, Events, Finding, Scenario, Severity, Target, Trace};
+use shakedown_oracle::{Check, Checks, Confirmation, Inspector, Lab, Suspect};
+use shakedown_runner::{Mode, Runner};
+use shakedown_schema::Rng;
+
+use crate::budget::{Budget, Pace};
+use crate::build::Builder;
+use crate::search::{Search, Trial};
+use crate::suite::Candidate;
+use crate::surface::{Surface, selected};
+
+/// How many created things may wait for their DELETE. Some must stay, so that lists have something to show.
+const LITTER: usize = 48;
+/// The most of the budget that is held back for the closing phases.
+const RESERVE: f64 = 0.2;
+/// The most of the search's requests that go to confirming broken contracts.
+const CONTRACT_SHARE: f64 = 0.1;
+/// So many tests in a row that sent nothing mean that nothing can be sent.
+const IDLE: u32 = 2000;
+
+pub struct Settings {
+    pub seed: u64,
+    /// How many scenarios run at once.
+    pub workers: usize,
+    pub budget: Budget,
+    pub checks: Checks,
+    /// Delete what the run created.
+    pub cleanup: bool,
+}
+
+/// Fuzzes the API until the budget is spent or the runner stops. Everything that it finds goes to `events`.
+pub async fn fuzz(
+    runner: &Runner,
+    api: Rc<Api>,
+    target: &Target,
+    settings: &Settings,
+    events: &Events,
+) {
+    let surface = Surface::new(api.clone(), target);
+    let inspector = Inspector::new(api, settings.checks.clone());
+    let builder = Builder::new(&surface, Rng::seed_from_u64(settings.seed));
+    let search = RefCell::new(Search::new(builder, &inspector, runner.has_reset()));
+    let (hurry, lab_requests) = (Cell::new(false), Cell::new(0));
+    let observe = |scenario: &Scenario, trace: &Trace| {
+        let search = &mut *search.borrow_mut();
+        search.litter.collect(&mut search.builder, scenario, trace);
+        lab_requests.set(lab_requests.get() + trace.steps.len() as u64);
+    };
+    // The lab's fresh values come from the far half of the seeds, so that they never repeat the search's.
+    let seed = Cell::new(settings.seed.rotate_left(32) ^ (1 << 63));
+    let lab = Lab {
+        runner,
+        inspector: &inspector,
+        engine: "fuzz",
+        observe: &observe,
+        hurry: &|| hurry.get(),
+        seed,
+    };
+    let mut engine = Engine {
+        runner,
+        lab: &lab,
+        search: &search,
+        settings,
+        events,
+        hurry: &hurry,
+        lab_requests: &lab_requests,
+        jobs: FuturesUnordered::new(),
+        in_lab: 0,
+        pace: Pace::new(runner.requests()),
+        latency: 0.0,
+        idle: 0,
+        serial: settings.seed.rotate_left(32),
+    };
+    engine.run().await;
+    drop(engine);
+    conclude(runner, &search.borrow(), target, settings, events);
+}
+
+enum Done {
+    Tried(Trial, Trace, bool),
+    Judged(Box<Suspect>, Confirmation),
+    Verified(Candidate, Trace),
+    Rechecked(Option<Box<Finding>>),
+    Cleaned,
+}
+
+type Job<'a> = LocalBoxFuture<'a, Done>;
+
+struct Engine<'a, 's> {
+    runner: &'a Runner,
+    lab: &'a Lab<'a>,
+    search: &'a RefCell<Search<'s>>,
+    settings: &'a Settings,
+    events: &'a Events,
+    hurry: &'a Cell<bool>,
+    lab_requests: &'a Cell<u64>,
+    jobs: FuturesUnordered<Job<'a>>,
+    /// How many of the jobs are confirmations.
+    in_lab: usize,
+    pace: Pace,
+    /// Of an average request, in seconds.
+    latency: f64,
+    idle: u32,
+    serial: u64,
+}
+
+impl<'a> Engine<'a, '_> {
+    async fn run(&mut self) {
+        self.explore(true).await;
+        self.clean().await;
+        self.recheck().await;
+        self.verify_suite().await;
+        self.clean().await;
+        // The reserve was an estimate; what is left of it goes back to the search.
+        let goes_on = |engine: &mut Self| {
+            engine.room() > 40.0 && engine.idle < IDLE && !engine.runner.is_over()
+        };
+        while goes_on(self)
+            && self
+                .settings
+                .budget
+                .time_left()
+                .is_none_or(|left| left > Duration::from_millis(1200))
+        {
+            let before = self.runner.requests();
+            self.explore(false).await;
+            self.clean().await;
+            if self.runner.requests() == before {
+                break;
+            }
+        }
+        self.pump(true, |engine| engine.confirmation(Severity::Info)).await;
+        self.clean().await;
+    }
+
+    /// Searches until only the reserve is left, then lets the lab catch up.
+    async fn explore(&mut self, with_suite: bool) {
+        let total = self.room();
+        self.pump(false, |engine| {
+            let total = if with_suite {
+                engine.room() + engine.runner.requests() as f64
+            } else {
+                total * 2.5
+            };
+            let reserve = engine.reserve(with_suite).min(total * RESERVE);
+            let opening = engine.search.borrow().is_opening();
+            (engine.room() > if opening { 0.0 } else { reserve } && engine.idle < IDLE)
+                .then(|| engine.search_job(reserve))?
+        })
+        .await;
+        self.pump(false, |engine| {
+            let owed = engine.search.borrow().litter.len() as f64 * 1.5;
+            let suite = if with_suite {
+                (engine.search.borrow().suite.cost() as f64).min(engine.room() * 0.6)
+            } else {
+                0.0
+            };
+            let least =
+                if engine.room() > owed + suite + 20.0 { Severity::Info } else { Severity::Medium };
+            engine.confirmation(least)
+        })
+        .await;
+    }
+
+    /// Runs the jobs that `next` gives until it gives no more. Confirmations may outlast this, unless `all`.
+    async fn pump(&mut self, all: bool, mut next: impl FnMut(&mut Self) -> Option<Job<'a>>) {
+        loop {
+            let mut dry = false;
+            while self.jobs.len() < self.settings.workers && !dry {
+                let job = if self.runner.is_over() { None } else { next(self) };
+                dry = job.is_none();
+                self.jobs.extend(job);
+            }
+            if dry && !all && self.jobs.len() == self.in_lab {
+                return;
+            }
+            let Some(done) = self.jobs.next().await else { return };
+            self.finish(done);
+            if self.idle > 0 {
+                // A test that sent nothing never waited, and timers and signals need their turn.
+                tokio::task::yield_now().await;
+            }
+        }
+    }
+
+    fn room(&mut self) -> f64 {
+        let sent = self.runner.requests();
+        let room = self.settings.budget.room(sent, self.pace.rate(sent));
+        self.hurry.set(room < 30.0 * self.in_lab as f64);
+        room
+    }
+
+    /// About how many requests the closing phases will take.
+    fn reserve(&mut self, with_suite: bool) -> f64 {
+        let search = self.search.borrow();
+        let lab = search.ledger.backlog() + self.in_lab * 10;
+        let suite = if with_suite {
+            search.suite.cost() * 3 / 2 + search.ledger.findings().count() * 2
+        } else {
+            0
+        };
+        let moment = if self.settings.budget.is_timed() {
+            self.pace.rate(self.runner.requests()) * 0.4
+        } else {
+            0.0
+        };
+        (lab + suite + search.litter.len()) as f64 * 1.2 + 20.0 + moment
+    }
+
+    fn mode(&mut self) -> Mode {
+        self.serial = self.serial.wrapping_add(1);
+        Mode { seed: self.serial, ..Mode::default() }
+    }
+
+    fn search_job(&mut self, reserve: f64) -> Option<Job<'a>> {
+        let sent = self.runner.requests();
+        let (opening, littered) =
+            (self.search.borrow().is_opening(), self.search.borrow().litter.len() > LITTER);
+        if !opening && self.in_lab < self.settings.workers.div_ceil(2) {
+            let least = if (self.lab_requests.get() as f64) < sent as f64 * CONTRACT_SHARE {
+                Severity::Info
+            } else {
+                Severity::Medium
+            };
+            if let Some(job) = self.confirmation(least) {
+                return Some(job);
+            }
+        }
+        if let Some(job) = littered.then(|| self.cleaning()).flatten() {
+            return Some(job);
+        }
+        let trial = self.search.borrow_mut().next(self.settings.budget.spent(sent))?;
+        let mut mode = self.mode();
+        let hangs = trial
+            .test
+            .calls
+            .iter()
+            .any(|call| self.search.borrow().builder.experience[call.op].hangs);
+        let limit = if hangs {
+            Duration::from_secs_f64((self.latency * 30.0).clamp(0.3, 60.0))
+        } else {
+            self.runner.timeout()
+        };
+        // A request that hangs near the end must not take the closing phases' time.
+        let closing = Duration::from_secs_f64((reserve / self.pace.rate(sent)).min(3600.0));
+        let left =
+            self.settings.budget.time_left().map_or(Duration::MAX, |left| {
+                left.saturating_sub(closing) + Duration::from_secs(1)
+            });
+        mode.timeout = Some(limit.min(self.runner.timeout()).min(left));
+        let (runner, impatient) = (self.runner, left < limit);
+        Some(
+            async move {
+                let trace = runner.run(&trial.scenario, mode).await;
+                Done::Tried(trial, trace, impatient)
+            }
+            .boxed_local(),
+        )
+    }
+
+    fn confirmation(&mut self, least: Severity) -> Option<Job<'a>> {
+        let suspect = (self.room() > 4.0).then(|| self.search.borrow_mut().suspect(least))??;
+        let too_late = suspect.symptom.check == Check::Hang
+            && self
+                .settings
+                .budget
+                .time_left()
+                .is_some_and(|left| left < self.runner.timeout().mul_f64(1.3));
+        let lab = self.lab;
+        self.in_lab += 1;
+        Some(
+            async move {
+                let late = Confirmation::Inconclusive("too little of the budget was left to wait for it again; raise --budget or lower timeout");
+                let confirmation = if too_late { late } else { lab.confirm(&suspect).await };
+                Done::Judged(Box::new(suspect), confirmation)
+            }
+            .boxed_local(),
+        )
+    }
+
+    fn cleaning(&mut self) -> Option<Job<'a>> {
+        let scenario = self.search.borrow_mut().litter.take()?;
+        let (runner, mode, wanted) = (self.runner, self.mode(), self.settings.cleanup);
+        Some(
+            async move {
+                if wanted {
+                    runner.run(&scenario, mode).await;
+                }
+                Done::Cleaned
+            }
+            .boxed_local(),
+        )
+    }
+
+    /// Takes the app back to where it was: by its reset hook, else by deleting.
+    async fn clean(&mut self) {
+        if self.runner.has_reset() && self.settings.cleanup {
+            self.pump(true, |_| None).await;
+            if self.runner.exclusive().await.reset().await {
+                self.search.borrow_mut().litter.clear();
+            }
+        }
+        self.pump(false, Self::cleaning).await;
+    }
+
+    /// Without a reset hook a finding may have leant on what other scenarios created, which is gone by now.
+    async fn recheck(&mut self) {
+        if self.runner.has_reset() || !self.settings.cleanup {
+            return;
+        }
+        let search = self
+            .search
+            .borrow()
+            .ledger
+            .findings()
+            .map(|(finding, spare)| (finding.clone(), spare.cloned()))
+            .collect::<Vec<_>>();
+        let mut findings =
+            search.into_iter().filter(|(finding, _)| shakedown_oracle::may_lean_on_state(finding));
+        let lab = self.lab;
+        self.pump(false, |engine| {
+            let (finding, spare) = findings.next().filter(|_| engine.room() > 20.0)?;
+            Some(
+                async move { Done::Rechecked(lab.recheck(finding, spare).await.map(Box::new)) }
+                    .boxed_local(),
+            )
+        })
+        .await;
+        self.clean().await;
+    }
+
+    async fn verify_suite(&mut self) {
+        let mut candidates = self.search.borrow_mut().suite.minimize().into_iter();
+        self.pump(false, |engine| {
+            let owed = engine.search.borrow().litter.len() as f64 * 1.3
+                + 3.0 * engine.settings.workers as f64;
+            let candidate = (engine.room() > owed).then(|| candidates.next())??;
+            let (runner, mode) = (engine.runner, engine.mode());
+            Some(
+                async move {
+                    let trace = runner.run(&candidate.scenario, mode).await;
+                    Done::Verified(candidate, trace)
+                }
+                .boxed_local(),
+            )
+        })
+        .await;
+        if candidates.len() > 0 && !self.runner.is_over() {
+            self.events.warn(format!("{} scenarios were not kept, since the budget ended before their second run; raise --budget for a fuller regression suite", candidates.len()));
+        }
+    }
+
+    fn finish(&mut self, done: Done) {
+        let search = &mut *self.search.borrow_mut();
+        match done {
+            Done::Tried(trial, trace, impatient) => {
+                let sent = trace
+                    .steps
+                    .iter()
+                    .filter(|step| !matches!(step.outcome, shakedown_model::Outcome::Skipped(_)))
+                    .count() as f64;
+                let seconds: f64 = trace.steps.iter().map(|step| step.elapsed.as_secs_f64()).sum();
+                self.idle = if sent == 0.0 { self.idle + 1 } else { 0 };
+                if sent > 0.0 {
+                    self.latency += (seconds / sent - self.latency)
+                        * if self.latency == 0.0 { 1.0 } else { 0.02 };
+                }
+                let timed = self.settings.budget.is_timed() && self.latency > 0.0;
+                search.absorb(
+                    trial,
+                    &trace,
+                    if timed { seconds / self.latency } else { sent }.max(1.0),
+                    impatient,
+                );
+            }
+            Done::Judged(suspect, confirmation) => {
+                self.in_lab -= 1;
+                if let Confirmation::Confirmed(finding) = &confirmation {
+                    search.confirmed(finding);
+                    self.events.send(Event::Finding(finding.clone()));
+                }
+                search.ledger.settle(*suspect, confirmation);
+            }
+            Done::Verified(candidate, trace) => {
+                search.litter.collect(&mut search.builder, &candidate.scenario, &trace);
+                if let Some(scenario) = candidate.verify(&trace, self.lab.inspector) {
+                    self.events.send(Event::Scenario(Box::new(
+                        self.runner.redactor().scenario(&scenario),
+                    )));
+                }
+            }
+            Done::Rechecked(finding) => {
+                finding.into_iter().for_each(|finding| self.events.send(Event::Finding(finding)))
+            }
+            Done::Cleaned => {}
+        }
+    }
+}
+
+/// Says what was not proven, not run and not reached.
+fn conclude(
+    runner: &Runner,
+    search: &Search<'_>,
+    target: &Target,
+    settings: &Settings,
+    events: &Events,
+) {
+    let (surface, redactor, tallies) =
+        (search.builder.surface, runner.redactor(), runner.tallies());
+    let unfinished = if runner.is_lost() {
+        "the app went down and did not come back; let Shakedown start it (-- COMMAND), so that it can find the cause"
+    } else {
+        "the run ended before it could be confirmed"
+    };
+    search
+        .ledger
+        .inconclusive(unfinished)
+        .into_iter()
+        .for_each(|entry| events.send(Event::Inconclusive(entry)));
+    if runner.is_lost() {
+        for suspect in
+            search.ledger.waiting().filter(|suspect| suspect.symptom.check == Check::AppDied)
+        {
+            let name = format!("{} was open when the app went down", suspect.symptom.operation);
+            events.send(Event::Scenario(Box::new(
+                redactor.scenario(&Scenario { name, ..suspect.scenario.clone() }),
+            )));
+        }
+    }
+    let skip = |check: Check, reason: &str| {
+        if settings.checks.has(check) {
+            events.send(Event::Skipped(Skipped {
+                check: check.name().into(),
+                reason: reason.into(),
+            }));
+        }
+    };
+    let succeeded =
+        |op: usize| tallies.get(&surface.ops[op].name).is_some_and(|tally| tally.succeeded());
+    let readable = |op: usize| {
+        surface.enabled().any(|other| {
+            surface.method(other) == "GET" && surface.ops[other].route == surface.ops[op].route
+        })
+    };
+    if !surface.enabled().any(|op| surface.method(op) == "DELETE" && succeeded(op) && readable(op))
+    {
+        skip(Check::DeletedResource, "needs a DELETE that succeeds, and a GET on the same path");
+    }
+    let responses = || surface.enabled().flat_map(|op| &surface.operation(op).responses);
+    if responses().all(|response| response.content.is_empty()) {
+        skip(Check::ResponseSchema, "the document describes no response bodies");
+        skip(Check::UndocumentedMediaType, "the document describes no response bodies");
+    }
+    for op in selected(&surface.api, &target.filter)
+        .filter_map(|operation| surface.named(&operation.name()))
+        .filter(|op| !succeeded(*op))
+    {
+        let reason =
+            search.builder.experience[op].refusals.explain(surface, op, |text| redactor.text(text));
+        events.send(Event::NeverSucceeded { operation: surface.ops[op].name.clone(), reason });
+    }
+    if settings.cleanup && search.litter.len() > 0 && !runner.is_lost() {
+        events.warn(format!(
+            "the run ended before it had deleted {} of the things that it created",
+            search.litter.len()
+        ));
+    }
+}

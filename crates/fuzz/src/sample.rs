@@ -1,0 +1,240 @@
+//! New tests, and changes to the structure of old ones: create, use, link, delete, use again.
+
+use crate::build::{Builder, Fill, LONGEST};
+use crate::chance::Chance;
+use crate::genome::{Call, Origin, Test, Who};
+use shakedown_runner::Hazard;
+
+/// The tests that every operation gets before the search proper.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Opening {
+    /// Only what is required.
+    Minimal,
+    /// Again with what is known by now, if it has not succeeded.
+    Retry,
+    /// The document's examples, every optional value, each user and nobody; for a DELETE, a read after it.
+    Survey,
+}
+
+impl Builder<'_> {
+    /// Every operation in each opening, those that make things before those that need them.
+    pub fn openings(&self) -> Vec<(Opening, usize)> {
+        let surface = self.surface;
+        let mut ops: Vec<usize> = surface.enabled().collect();
+        ops.sort_by_key(|op| {
+            let rank = ["POST", "PUT", "GET"]
+                .iter()
+                .position(|method| *method == surface.method(*op))
+                .unwrap_or(3);
+            let references = surface.ops[*op]
+                .names
+                .iter()
+                .filter(|name| name.to_lowercase().ends_with("id"))
+                .count();
+            (
+                surface.is_sweeping(*op),
+                surface.ops[*op].variables.len(),
+                rank,
+                surface.ops[*op].route.matches('/').count(),
+                references,
+            )
+        });
+        [Opening::Minimal, Opening::Retry, Opening::Retry, Opening::Survey]
+            .into_iter()
+            .flat_map(|opening| ops.iter().map(move |op| (opening, *op)))
+            .collect()
+    }
+
+    pub fn opening(&mut self, opening: Opening, op: usize) -> Option<Test> {
+        let mut test = Test::default();
+        let who = self.choose_user(op);
+        match opening {
+            Opening::Retry if self.experience[op].has_succeeded() => return None,
+            Opening::Minimal | Opening::Retry => {
+                let fill = if opening == Opening::Retry && self.rng.chance(0.4) {
+                    Fill::EXAMPLE
+                } else {
+                    Fill::MINIMAL
+                };
+                let call = self.new_call(op, who, fill);
+                self.push(&mut test, call);
+            }
+            Opening::Survey => self.survey(&mut test, op, who),
+        }
+        Some(test)
+    }
+
+    fn survey(&mut self, test: &mut Test, op: usize, who: Who) {
+        let (surface, operation) = (self.surface, self.surface.operation(op));
+        let last = self.push_likely(test, op, who, true);
+        let base = test.calls[last].clone();
+        let mut others: Vec<Who> = Vec::new();
+        if surface.ops[op].hazard == Hazard::None {
+            others.extend(
+                (0..surface.access.users.len())
+                    .map(Who::User)
+                    .chain([Who::Anonymous])
+                    .filter(|other| *other != who),
+            );
+        }
+        let as_others = others.into_iter().map(|who| Call { who, exemplar: None, ..base.clone() });
+        if operation.method == "DELETE" {
+            // The others go first, while there is still something to delete.
+            test.calls.splice(last..last, as_others);
+            self.read_again(test);
+        } else {
+            test.calls.extend(as_others);
+        }
+        let media = operation.body.iter().flat_map(|body| &body.content);
+        let has_examples = operation
+            .parameters
+            .iter()
+            .map(|parameter| &parameter.examples)
+            .chain(media.map(|media| &media.examples))
+            .any(|examples| !examples.is_empty());
+        if has_examples {
+            let call = self.new_call(op, who, Fill::EXAMPLE);
+            // As the document gives it, the example may name a resource that the app really has.
+            if surface.is_safe(op) {
+                test.calls.push(Call { borrowed: true, ..call.clone() });
+            }
+            self.push(test, call);
+        }
+        if surface.places(&base).iter().any(|place| !place.present) {
+            let call = self.new_call(op, who, Fill::FULL);
+            self.push(test, call);
+        }
+    }
+
+    /// A new call of an operation after its set-up.
+    pub fn sample(&mut self, op: usize) -> Test {
+        let mut test = Test::default();
+        let who = self.choose_user(op);
+        let fill = Fill::random(&mut self.rng);
+        let call = self.new_call(op, who, fill);
+        self.push(&mut test, call);
+        if self.rng.chance(0.5) {
+            self.follow_link_constants(&mut test);
+        }
+        test
+    }
+
+    /// One change to the calls of a test. False if none applies.
+    pub fn restructure(&mut self, test: &mut Test) -> bool {
+        match self.rng.below(10) {
+            0..=3 => (0..=self.rng.below(3)).filter(|_| self.use_something(test)).count() > 0,
+            4..=6 => self.delete_and_use(test),
+            7 => self.repeat(test),
+            8 => self.insert_before_last(test),
+            _ => {
+                let (dropped, before) = (self.rng.below(test.calls.len() - 1), test.calls.len());
+                *test = test.keep(|index| index != dropped || index + 1 == before);
+                test.calls.len() < before
+            }
+        }
+    }
+
+    /// Appends a call that uses or shows what one of the test's calls made, mostly the last.
+    pub fn use_something(&mut self, test: &mut Test) -> bool {
+        let (surface, length) = (self.surface, test.calls.len());
+        let from = if self.rng.chance(0.5) { length - 1 } else { self.rng.below(length) };
+        let (op, wish) = (test.calls[from].op, test.calls[from].who);
+        let route = &surface.ops[op].route;
+        let readers = surface.enabled().filter(|other| {
+            surface.method(*other) == "GET"
+                && route.starts_with(&surface.ops[*other].route)
+                && !surface.ops[*other].route.is_empty()
+        });
+        let mut options: Vec<(usize, f64)> = self.resources.consumers(op).collect();
+        options.extend(readers.map(|reader| (reader, 0.7)));
+        let Some(next) = self.rng.weighted(options).filter(|_| length < LONGEST) else {
+            return false;
+        };
+        let who = self.user_for(next, wish);
+        let plain = self.rng.chance(0.5);
+        self.push_trusting(test, next, who, plain);
+        true
+    }
+
+    /// Like `push_likely`, but what the test made is used even if it was made with an odd value.
+    fn push_trusting(&mut self, test: &mut Test, op: usize, who: Who, plain: bool) {
+        let honesty: Vec<bool> =
+            test.calls.iter_mut().map(|call| std::mem::replace(&mut call.honest, true)).collect();
+        let last = self.push_likely(test, op, who, plain);
+        test.calls.iter_mut().zip(honesty).for_each(|(call, honest)| call.honest = honest);
+        // Whatever the test did before may be why it fails, so its exemplar is not to blame.
+        test.calls[last].exemplar = None;
+        test.calls[last].honest = false;
+    }
+
+    /// Deletes one of the things that the test made, then reads it and uses the others.
+    fn delete_and_use(&mut self, test: &mut Test) -> bool {
+        let surface = self.surface;
+        let deletable = test.calls.iter().filter_map(|call| {
+            Some(((self.resources.deleter(surface, call.op)?.0, call.who), 1.0))
+        });
+        let Some((deleter, wish)) = self.rng.weighted(deletable) else { return false };
+        let (made, who) = (test.calls.len(), self.user_for(deleter, wish));
+        self.push_trusting(test, deleter, who, true);
+        if self.rng.chance(0.3) {
+            self.read_again(test);
+        }
+        for _ in 0..=self.rng.below(3) {
+            let from = &test.calls[made - 1 - self.rng.below(made).min(self.rng.below(made))];
+            let wish = from.who;
+            let options: Vec<(usize, f64)> = self
+                .resources
+                .consumers(from.op)
+                .map(|(op, weight)| (op, if surface.is_safe(op) { 2.0 * weight } else { weight }))
+                .collect();
+            if let Some(next) = self.rng.weighted(options) {
+                let who = self.user_for(next, wish);
+                self.push_trusting(test, next, who, true);
+            }
+        }
+        true
+    }
+
+    /// Appends a GET on the path of the last call.
+    fn read_again(&mut self, test: &mut Test) {
+        let surface = self.surface;
+        let Some(last) = test.calls.last().cloned() else { return };
+        let same_path = |op: &usize| {
+            surface.method(*op) == "GET" && surface.ops[*op].route == surface.ops[last.op].route
+        };
+        let Some(op) = surface.enabled().find(same_path) else { return };
+        let mut read = self.new_call(op, last.who, Fill::MINIMAL);
+        read.honest = false;
+        for (ours, theirs) in surface.ops[op].variables.iter().zip(&surface.ops[last.op].variables)
+        {
+            let [ours, theirs] = [ours, theirs].map(|variable| variable.spot());
+            let origin = last
+                .tie_at(&theirs)
+                .map(|tie| tie.origin.clone())
+                .filter(|origin| origin.call().is_some());
+            read.tie(ours, origin.unwrap_or(Origin::Sent(test.calls.len() - 1, theirs)), None);
+        }
+        test.calls.push(read);
+    }
+
+    /// Sends the last call twice with the very same values.
+    fn repeat(&mut self, test: &mut Test) -> bool {
+        let last = test.calls.len() - 1;
+        let mut again =
+            Call { honest: false, exemplar: None, change: None, ..test.calls[last].clone() };
+        for tie in again.ties.iter_mut().filter(|tie| matches!(tie.origin, Origin::Fresh(_))) {
+            tie.origin = Origin::Sent(last, tie.spot.clone());
+        }
+        let writes = !self.surface.is_safe(again.op);
+        test.calls.extend(writes.then_some(again));
+        writes
+    }
+
+    /// Puts another use of the set-up before the last call, which may move a resource into the state that it needs.
+    pub fn insert_before_last(&mut self, test: &mut Test) -> bool {
+        let Some(last) = test.calls.pop() else { return false };
+        let inserted = !test.calls.is_empty() && self.use_something(test);
+        test.calls.push(Call { exemplar: None, change: None, ..last });
+        inserted
+    }
+}

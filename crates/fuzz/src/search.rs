@@ -1,0 +1,463 @@
+//! The search: proposes the next test, and learns from its trace. It does no I/O and reads no clock.
+
+use std::collections::{HashSet, VecDeque};
+use std::rc::Rc;
+
+use serde_json::Value;
+use shakedown_model::{Failure, Finding, Outcome, Response, Role, Scenario, Slot, Trace};
+use shakedown_oracle::{Check, Inspector, Ledger, Suspect};
+use shakedown_runner::Hazard;
+
+use crate::archive::{Archive, Goal};
+use crate::build::{Builder, LONGEST};
+use crate::chance::{Chance, glide};
+use crate::genome::{Call, Test};
+use crate::litter::Litter;
+use crate::sample::Opening;
+use crate::suite::Suite;
+use crate::targets;
+use crate::vary::{Change, Mutator, Operator};
+
+/// How often one call is repaired before it is given up.
+const REPAIRS: u8 = 6;
+
+/// A test on its way to the runner.
+pub struct Trial {
+    pub test: Test,
+    pub scenario: Scenario,
+    /// What it is charged to.
+    goal: Option<(usize, Goal)>,
+    repairs: u8,
+}
+
+/// A value that crashed one operation, to be tried in the field of that name in another.
+struct Trick {
+    op: usize,
+    name: String,
+    value: Value,
+}
+
+/// A value that is known to hang or kill the app, and the harmless one to send instead.
+struct Hurt {
+    operation: String,
+    slot: Slot,
+    value: Option<Value>,
+    harmless: Option<Value>,
+}
+
+pub struct Search<'a> {
+    pub builder: Builder<'a>,
+    pub ledger: Ledger,
+    pub litter: Litter,
+    pub suite: Suite,
+    inspector: &'a Inspector,
+    archive: Archive,
+    mutator: Mutator,
+    openings: VecDeque<(Opening, usize)>,
+    repaired: VecDeque<(Test, u8)>,
+    tricks: VecDeque<Trick>,
+    known_tricks: HashSet<String>,
+    hurts: Vec<Hurt>,
+    /// A read without parameters that has succeeded.
+    healthy: Option<Scenario>,
+    resets: bool,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(builder: Builder<'a>, inspector: &'a Inspector, resets: bool) -> Self {
+        Self {
+            archive: Archive::new(
+                builder.surface.ops.iter().map(|op| if op.enabled { op.room } else { 0.0 }),
+            ),
+            openings: builder.openings().into(),
+            builder,
+            inspector,
+            resets,
+            ledger: Ledger::default(),
+            litter: Litter::default(),
+            suite: Suite::default(),
+            mutator: Mutator::default(),
+            repaired: VecDeque::new(),
+            tricks: VecDeque::new(),
+            known_tricks: HashSet::new(),
+            hurts: Vec::new(),
+            healthy: None,
+        }
+    }
+
+    /// Whether some operation has yet to get its first tries.
+    pub fn is_opening(&self) -> bool {
+        self.openings.front().is_some_and(|(opening, _)| *opening != Opening::Survey)
+    }
+
+    /// The next test; none if there is no operation to call. `spent` is the share of the budget that is gone.
+    pub fn next(&mut self, spent: f64) -> Option<Trial> {
+        self.builder.focus = (spent / 0.8).min(1.0);
+        let (mut test, goal, repairs) = match self.repaired.pop_front() {
+            Some((test, repairs)) => (test, None, repairs),
+            None => match self.opening().or_else(|| self.trick()) {
+                Some(test) => (test, None, 0),
+                None => {
+                    let (op, goal) = self.archive.choose()?;
+                    (self.evolve(op, goal), Some((op, goal)), 0)
+                }
+            },
+        };
+        test.calls.iter_mut().for_each(|call| self.builder.keep_on_route(call));
+        let mut scenario = test.lower(self.builder.surface);
+        self.spare_the_app(&mut test, &mut scenario);
+        Some(Trial { test, scenario, goal, repairs })
+    }
+
+    fn opening(&mut self) -> Option<Test> {
+        while let Some((opening, op)) = self.openings.pop_front() {
+            if let Some(test) = self.builder.opening(opening, op) {
+                return Some(test);
+            }
+        }
+        None
+    }
+
+    fn trick(&mut self) -> Option<Test> {
+        let Trick { op, name, value } =
+            self.tricks.pop_front_if(|_| self.builder.rng.chance(0.5))?;
+        let mut test = Test::default();
+        let who = self.builder.choose_user(op);
+        let last = self.builder.push_likely(&mut test, op, who, true);
+        let call = &mut test.calls[last];
+        let place =
+            self.builder.surface.places(call).into_iter().find(|place| place.name == name)?;
+        (call.honest, call.exemplar) = (false, None);
+        call.set(&place.spot, value).then_some(test)
+    }
+
+    /// One round of MIO for a goal: a fresh sample or a test from the archive, then its mutants. They go in one
+    /// test after the set-up that they share, since each call of a set-up costs a request.
+    fn evolve(&mut self, op: usize, goal: Goal) -> Test {
+        let (focus, builder) = (self.builder.focus, &mut self.builder);
+        let samples =
+            builder.rng.chance(if goal == Goal::Success { 0.5 } else { glide(0.3, 0.05, focus) });
+        let parent = if samples { None } else { self.archive.parent(op, goal, &mut builder.rng) };
+        let mut test = match parent {
+            Some(parent) if goal == Goal::Success || builder.rng.chance(0.6) => Test::clone(parent),
+            _ if !samples && goal == Goal::Fault => {
+                let (mut test, who) = (Test::default(), builder.choose_user(op));
+                builder.push_likely(&mut test, op, who, true);
+                test
+            }
+            _ => return builder.sample(op),
+        };
+        test.calls.iter_mut().for_each(|call| call.change = None);
+        if goal == Goal::Success && builder.rng.chance(0.4) && builder.insert_before_last(&mut test)
+        {
+            return test;
+        }
+        if goal == Goal::Fault && builder.rng.chance(0.15) && builder.restructure(&mut test) {
+            return test;
+        }
+        let Some(base) = test.calls.pop() else { return test };
+        if !test.calls.is_empty() && builder.rng.chance(0.1) {
+            // What an earlier call stores, the last may trip over.
+            let index = builder.rng.below(test.calls.len());
+            let mut earlier = test.calls[index].clone();
+            self.mutator.vary_alone(builder, &mut earlier);
+            test.calls[index] = earlier;
+            test.calls.push(Call { honest: false, exemplar: None, ..base });
+            return test;
+        }
+        let ends_the_item = builder.surface.method(op) == "DELETE"
+            || builder.surface.ops[op].hazard != Hazard::None;
+        let mutants = if ends_the_item {
+            2
+        } else {
+            (glide(2.0, 4.0, focus) as usize + 2 * test.calls.len()).min(10)
+        };
+        let mutants = mutants.min(1 + (builder.surface.ops[op].room * 5.0) as usize);
+        for _ in 0..mutants {
+            let mut mutant = base.clone();
+            self.mutator.vary(builder, &mut test, &mut mutant);
+            test.calls.push(mutant);
+        }
+        if !builder.surface.is_safe(op) && builder.rng.chance(0.15) {
+            builder.use_something(&mut test);
+        }
+        test
+    }
+
+    fn spare_the_app(&self, test: &mut Test, scenario: &mut Scenario) {
+        for hurt in &self.hurts {
+            let steps = scenario
+                .steps
+                .iter_mut()
+                .zip(&mut test.calls)
+                .filter(|(step, _)| step.operation.as_ref() == Some(&hurt.operation));
+            for (step, call) in steps {
+                if let Some(request) =
+                    step.request_mut().filter(|request| request.get(&hurt.slot) == hurt.value)
+                {
+                    match &hurt.harmless {
+                        Some(value) => request.set(&hurt.slot, value.clone()),
+                        None => request.remove(&hurt.slot),
+                    };
+                    (call.honest, call.invalid) = (false, None);
+                }
+            }
+        }
+    }
+
+    /// Stops sending the value behind a hang or a death, since each repeat costs seconds.
+    pub fn confirmed(&mut self, finding: &Finding) {
+        let last = |role| finding.run(role)?.scenario.steps.last()?.request();
+        let costly =
+            [Check::Hang, Check::AppDied].iter().any(|check| check.name() == finding.check);
+        let Some((suspect, control)) =
+            last(Role::FollowUp).zip(last(Role::Control)).filter(|_| costly)
+        else {
+            return;
+        };
+        let differing =
+            suspect.slots().into_iter().rfind(|slot| suspect.get(slot) != control.get(slot));
+        if let Some(slot) = differing.filter(|_| suspect.path == control.path) {
+            self.hurts.push(Hurt {
+                operation: finding.operation.clone(),
+                value: suspect.get(&slot),
+                harmless: control.get(&slot),
+                slot,
+            });
+        }
+    }
+
+    /// `cost` is what the trial took, in average requests. `impatient`: its time limit was cut short by the budget's end.
+    pub fn absorb(&mut self, trial: Trial, trace: &Trace, cost: f64, impatient: bool) {
+        if let Some((op, goal)) = trial.goal {
+            self.archive.charge(op, goal, cost - 1.0);
+        }
+        let mut written = None;
+        let mut repair = None;
+        for (index, (call, ran)) in trial.test.calls.iter().zip(&trace.steps).enumerate() {
+            let mut crashed = false;
+            if !(impatient && matches!(ran.outcome, Outcome::Failed(Failure::Timeout))) {
+                crashed = self.accuse(&trial, trace, index);
+            }
+            let experience = &mut self.builder.experience[call.op];
+            if call.honest && !ran.succeeded() && !experience.has_succeeded() {
+                experience.refusals.record(&ran.outcome);
+            }
+            if let Outcome::Failed(failure @ (Failure::Timeout | Failure::Died)) = ran.outcome {
+                experience.setbacks += 1;
+                experience.hangs |= failure == Failure::Timeout;
+                self.archive.charge(
+                    call.op,
+                    Goal::Fault,
+                    10.0 * 2_f64.powi(experience.setbacks.min(12).cast_signed()),
+                );
+            }
+            let Some(response) = ran.response() else { continue };
+            let novel = self.score(&trial.test, trace, index, written);
+            self.learn(&trial.test, trace, index, novel);
+            if let Some(change) = &call.change {
+                self.credit(call, change, crashed, novel);
+            }
+            if response.is_success() && !self.builder.surface.is_safe(call.op) {
+                written = Some(call.op);
+            }
+            if repair.is_none() && self.is_worth_repair(call, response, novel, trial.repairs) {
+                repair = Some((index, response));
+            }
+        }
+        if let Some((index, response)) = repair.filter(|_| self.repaired.len() < 64) {
+            let repaired = self.builder.repair(trial.test.keep(|other| other == index), response);
+            self.repaired.extend(repaired.map(|test| (test, trial.repairs + 1)));
+        }
+        self.litter.collect(&mut self.builder, &trial.scenario, trace);
+    }
+
+    fn is_worth_repair(
+        &mut self,
+        call: &Call,
+        response: &Response,
+        novel: bool,
+        repairs: u8,
+    ) -> bool {
+        let unproven = !self.builder.experience[call.op].has_succeeded();
+        let keen = novel
+            || (unproven && repairs < 2)
+            || self.builder.rng.chance(if repairs > 0 { 0.5 } else { 0.1 });
+        call.honest && matches!(response.status, 400 | 409 | 422) && repairs < REPAIRS && keen
+    }
+
+    /// Hands the symptoms of a step to the ledger. True if one is a new serious cause.
+    fn accuse(&mut self, trial: &Trial, trace: &Trace, index: usize) -> bool {
+        let call = &trial.test.calls[index];
+        let mut crashed = false;
+        for symptom in
+            self.inspector.inspect(&trial.scenario, trace, index, call.invalid.as_deref())
+        {
+            let serious = symptom.check.severity() >= shakedown_model::Severity::Medium;
+            let prepares = (0..index).any(|earlier| {
+                trace.steps[earlier].succeeded()
+                    && !self.builder.surface.is_safe(trial.test.calls[earlier].op)
+            });
+            let suspect = |symptom| Suspect {
+                invalid: call.invalid.as_deref().cloned(),
+                ..Suspect::new(symptom, &trial.scenario, trace)
+            };
+            crashed |= self.ledger.note(symptom, prepares, suspect) && serious;
+        }
+        if crashed {
+            self.archive.record_fault(call.op);
+        }
+        crashed
+    }
+
+    /// The next suspect for the lab, with the best controls that are known by now.
+    pub fn suspect(&mut self, least: shakedown_model::Severity) -> Option<Suspect> {
+        let suspect = self.ledger.take(least)?;
+        let op = self.builder.surface.named(&suspect.symptom.operation);
+        Some(Suspect {
+            honest: op.and_then(|op| self.builder.experience[op].honest.clone()),
+            healthy: self.healthy.clone(),
+            ..suspect
+        })
+    }
+
+    /// Offers a call to the archive. True if it covered something new.
+    fn score(&mut self, test: &Test, trace: &Trace, index: usize, written: Option<usize>) -> bool {
+        let (surface, call, ran) = (self.builder.surface, &test.calls[index], &trace.steps[index]);
+        let (Some(sent), Some(response)) = (&ran.request, ran.response()) else { return false };
+        let mut made: Option<Rc<Test>> = None;
+        let mut individual = || {
+            made.get_or_insert_with(|| {
+                Rc::new(targets::individual(
+                    surface,
+                    test,
+                    |step| trace.steps[step].succeeded(),
+                    index,
+                ))
+            })
+            .clone()
+        };
+        let size = glide(10.0, 1.0, self.builder.focus) as usize;
+        let fertile = call.raw.is_none()
+            && index < LONGEST + 8
+            && (response.is_success()
+                || (call.honest && !matches!(response.status, 401 | 404 | 500..)));
+        if call.honest || response.is_success() {
+            self.archive.offer(
+                call.op,
+                Goal::Success,
+                targets::success(response),
+                size,
+                &mut individual,
+            );
+        }
+        let covered = targets::covered(
+            surface,
+            &self.builder.resources,
+            call,
+            sent,
+            response,
+            written.filter(|_| call.change.is_none()),
+        );
+        let novel = self.archive.cover(call.op, &covered, fertile, index + 1, &mut individual) > 0;
+        if fertile && (novel || self.builder.rng.chance(0.05)) {
+            self.archive.offer(
+                call.op,
+                Goal::Fault,
+                targets::fault(response),
+                size,
+                &mut individual,
+            );
+        }
+        novel
+    }
+
+    fn learn(&mut self, test: &Test, trace: &Trace, index: usize, novel: bool) {
+        let (builder, call) = (&mut self.builder, &test.calls[index]);
+        let Some(response) = trace.steps[index].response() else { return };
+        let (surface, success) = (builder.surface, response.is_success());
+        let set_up_worked = call
+            .ties
+            .iter()
+            .filter_map(|tie| tie.origin.call())
+            .all(|earlier| trace.steps[earlier].succeeded());
+        let experience = &mut builder.experience[call.op];
+        experience.says_created |= response.status == 201;
+        if success || matches!(response.status, 401 | 403) {
+            experience.record_user(call.who, !success);
+        }
+        if call.honest
+            && set_up_worked
+            && (success || matches!(response.status, 400 | 403 | 404 | 422))
+        {
+            call.ties
+                .iter()
+                .filter_map(|tie| tie.via)
+                .for_each(|edge| builder.resources.record(edge, success));
+        }
+        if !success && call.exemplar.is_some() && set_up_worked && response.status < 500 {
+            experience.fail(call);
+        }
+        let first = success && !experience.has_succeeded() && call.raw.is_none();
+        if first
+            || (success
+                && call.honest
+                && (novel || call.exemplar.is_some() || builder.rng.chance(0.1)))
+        {
+            experience.succeed(call);
+        }
+        if success
+            && call.honest
+            && experience.honest.as_ref().is_none_or(|known| index + 1 < known.steps.len())
+        {
+            let scenario =
+                targets::individual(surface, test, |step| trace.steps[step].succeeded(), index)
+                    .lower(surface);
+            if surface.method(call.op) == "GET"
+                && call.params.iter().all(Option::is_none)
+                && self.healthy.is_none()
+            {
+                self.healthy = Some(scenario.clone());
+            }
+            experience.honest = Some(scenario);
+        }
+        if success && (novel || builder.rng.chance(0.02)) {
+            if call.honest || first {
+                builder.resources.observe(surface, call, response);
+            }
+            if let Some(body) = response.json().filter(|_| call.honest) {
+                builder.pool.harvest(body, &mut builder.rng);
+            }
+        }
+        if call.honest
+            || (!success && call.invalid.is_some())
+            || call.change.as_ref().is_none_or(|change| change.operator == Operator::Orphan)
+        {
+            self.suite.offer(builder, test, trace, index, self.resets);
+        }
+    }
+
+    fn credit(&mut self, call: &Call, change: &Change, crashed: bool, novel: bool) {
+        self.mutator.record(change, crashed, novel);
+        let Some(place) = &change.place else { return };
+        let impact = &mut self.builder.experience[call.op].impact;
+        if impact.len() < 2000 {
+            impact.entry(place.spot.pattern()).or_default().record(novel);
+        }
+        let Some(value) = call.get(&place.spot).filter(|_| crashed && !place.name.is_empty())
+        else {
+            return;
+        };
+        if self.known_tricks.insert(format!("{} {value}", place.name)) {
+            let surface = self.builder.surface;
+            let alike = surface
+                .enabled()
+                .filter(|op| *op != call.op && surface.ops[*op].names.contains(&place.name));
+            self.tricks.extend(alike.take(60).map(|op| Trick {
+                op,
+                name: place.name.clone(),
+                value: value.clone(),
+            }));
+        }
+    }
+}

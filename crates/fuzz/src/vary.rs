@@ -1,0 +1,494 @@
+//! Adaptive mutation of one call: operators, places and edge values are each chosen by what they have brought so far.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+use shakedown_model::api::In;
+use shakedown_model::media::{self, Kind};
+use shakedown_model::{JsonType, Param, Slot, pointer};
+use shakedown_oracle::Invalid;
+use shakedown_runner::Hazard;
+use shakedown_schema::Rule;
+
+use crate::build::{Builder, Fill};
+use crate::chance::{Chance, Odds, glide};
+use crate::edges::{Class, EDGES, LITERALS, Raw};
+use crate::genome::{Call, Origin, Root, Spot, Test, Who};
+use crate::surface::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    /// An edge value in one place, valid or not.
+    Edge,
+    /// One edge value in every place whose schema allows it.
+    Flood,
+    /// A value at the edge of one place's schema.
+    Boundary,
+    /// One rule of the schema broken.
+    Violate,
+    /// Small valid steps in some places.
+    Nudge,
+    /// An optional place added or dropped.
+    Toggle,
+    /// Several optional places added at once, some with boundary values.
+    Enrich,
+    /// A reference to something that does not exist.
+    Orphan,
+    SwitchUser,
+    Damage,
+}
+
+const OPERATORS: [(Operator, f64); 10] = [
+    (Operator::Edge, 6.0),
+    (Operator::Flood, 1.5),
+    (Operator::Boundary, 1.5),
+    (Operator::Violate, 2.0),
+    (Operator::Nudge, 1.5),
+    (Operator::Toggle, 1.5),
+    (Operator::Enrich, 2.0),
+    (Operator::Orphan, 0.7),
+    (Operator::SwitchUser, 0.3),
+    (Operator::Damage, 1.0),
+];
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub operator: Operator,
+    pub place: Option<Place>,
+    /// An index into [`EDGES`].
+    pub edge: Option<usize>,
+}
+
+/// What each operator and edge value has brought, and which have been tried where.
+pub struct Mutator {
+    operators: [Odds; OPERATORS.len()],
+    edges: Vec<Odds>,
+    tried: HashSet<(usize, u64, usize)>,
+}
+
+/// A factor around 1 that favours what has paid, without ever starving the rest.
+fn favour(odds: Odds) -> f64 {
+    ((f64::from(odds.wins) + 0.5) / (f64::from(odds.tries) * 0.05 + 0.5)).clamp(0.4, 4.0)
+}
+
+impl Default for Mutator {
+    fn default() -> Self {
+        Self {
+            operators: Default::default(),
+            edges: vec![Odds::default(); EDGES.len()],
+            tried: HashSet::new(),
+        }
+    }
+}
+
+impl Mutator {
+    /// `crashed`: it brought a new fault. `novel`: it brought anything new.
+    pub fn record(&mut self, change: &Change, crashed: bool, novel: bool) {
+        self.operators[change.operator as usize].record(crashed);
+        if let Some(edge) = change.edge {
+            self.edges[edge].record(crashed || (novel && change.operator == Operator::Flood));
+        }
+    }
+
+    /// Changes a call of this test in one way. The calls that its new references need are appended to the test.
+    pub fn vary(&mut self, builder: &mut Builder<'_>, test: &mut Test, call: &mut Call) {
+        let places = builder.surface.places(call);
+        (call.invalid, call.raw, call.exemplar, call.change) = (None, None, None, None);
+        let was_honest = call.honest;
+        for _ in 0..6 {
+            let weights = OPERATORS
+                .iter()
+                .zip(self.operators)
+                .map(|((operator, prior), odds)| (*operator, prior * favour(odds)));
+            let Some(operator) = builder.rng.weighted(weights) else { return };
+            let mut change = Change { operator, place: None, edge: None };
+            let changed = match operator {
+                Operator::Edge => self.edge(builder, call, &places, &mut change),
+                Operator::Flood => self.flood(builder, call, &places, &mut change),
+                Operator::Boundary => boundary(builder, call, &places, &mut change),
+                Operator::Violate => violate(builder, call, was_honest),
+                Operator::Nudge => nudge(builder, call, &places),
+                Operator::Toggle => toggle(builder, test, call, &places, &mut change),
+                Operator::Enrich => enrich(builder, test, call, &places),
+                Operator::Orphan => orphan(builder, call, &places),
+                Operator::SwitchUser => switch_user(builder, call),
+                Operator::Damage => damage(builder, call, &places),
+            };
+            if changed {
+                call.honest &= matches!(
+                    operator,
+                    Operator::Nudge | Operator::Toggle | Operator::Enrich | Operator::SwitchUser
+                );
+                call.change = Some(change);
+                return;
+            }
+        }
+    }
+
+    /// Changes a call in the middle of a test, where no set-up can be added for it.
+    pub fn vary_alone(&mut self, builder: &mut Builder<'_>, call: &mut Call) {
+        let places = builder.surface.places(call);
+        let mut change = Change { operator: Operator::Flood, place: None, edge: None };
+        if self.flood(builder, call, &places, &mut change)
+            || boundary(builder, call, &places, &mut change)
+        {
+            (call.honest, call.exemplar, call.invalid) = (false, None, None);
+        }
+    }
+
+    fn edge_for(
+        &self,
+        builder: &mut Builder<'_>,
+        op: usize,
+        weight: impl Fn(Class) -> f64,
+    ) -> Option<usize> {
+        let deletes = builder.surface.method(op) == "DELETE";
+        let allowed = EDGES.iter().enumerate().filter(|(_, edge)| !(deletes && edge.is_wildcard()));
+        builder.rng.weighted(allowed.map(|(index, edge)| {
+            (index, edge.prior * weight(edge.class) * favour(self.edges[index]))
+        }))
+    }
+
+    /// Prefers a pair of place and value that has not been tried, so that the pairs are swept and not just sampled.
+    fn edge(
+        &mut self,
+        builder: &mut Builder<'_>,
+        call: &mut Call,
+        places: &[Place],
+        change: &mut Change,
+    ) -> bool {
+        for attempt in (0..6).rev() {
+            let Some(place) = choose_place(builder, call, places, |_| true) else { return false };
+            let own = class(builder, place);
+            let in_body = place.spot.root == Root::Body;
+            let weight = |class| match class {
+                _ if class == own => 1.0,
+                Class::Any => {
+                    if in_body {
+                        0.7
+                    } else {
+                        0.05
+                    }
+                }
+                Class::Text if own == Class::Time => 0.05,
+                _ if !in_body || own == Class::Any => 0.08,
+                _ => 0.02,
+            };
+            let Some(edge) = self.edge_for(builder, call.op, weight) else { return false };
+            let key = (call.op, place.spot.pattern(), edge);
+            let untried = !self.tried.contains(&key);
+            if untried || attempt == 0 {
+                if untried && self.tried.len() < 500_000 {
+                    self.tried.insert(key);
+                }
+                (change.place, change.edge) = (Some(place.clone()), Some(edge));
+                return call.set(&place.spot, EDGES[edge].value.clone());
+            }
+        }
+        false
+    }
+
+    fn flood(
+        &mut self,
+        builder: &mut Builder<'_>,
+        call: &mut Call,
+        places: &[Place],
+        change: &mut Change,
+    ) -> bool {
+        let classes: Vec<Class> = places.iter().map(|place| class(builder, place)).collect();
+        let Some(edge) = self
+            .edge_for(builder, call.op, |class| if classes.contains(&class) { 1.0 } else { 0.0 })
+        else {
+            return false;
+        };
+        let (value, mut written) = (&EDGES[edge].value, Vec::<&Spot>::new());
+        for (place, class) in places.iter().zip(classes) {
+            let refers = call
+                .ties
+                .iter()
+                .any(|tie| tie.spot.within(&place.spot) && tie.origin.call().is_some());
+            let fits = (class == EDGES[edge].class || value.is_null())
+                && builder.surface.shapes.admits(place.shape, value);
+            let free = !refers
+                && !builder.surface.is_path(call.op, &place.spot)
+                && place.spot != Spot::body("");
+            if fits
+                && free
+                && !written.iter().any(|outer| place.spot.within(outer))
+                && builder.rng.chance(0.75)
+                && call.set(&place.spot, value.clone())
+            {
+                written.push(&place.spot);
+            }
+        }
+        change.edge = Some(edge);
+        !written.is_empty()
+    }
+}
+
+fn class(builder: &Builder<'_>, place: &Place) -> Class {
+    let shape = builder.surface.shapes.get(place.shape);
+    match shape.format() {
+        Some("date" | "date-time") => Class::Time,
+        _ if shape.is_untyped() => Class::Any,
+        _ if shape.allows(JsonType::Number) => Class::Number,
+        _ if shape.allows(JsonType::String) => Class::Text,
+        _ => Class::Any,
+    }
+}
+
+/// A place by its impact. Ids and enums are mostly refused before any code sees them, so they count for less.
+fn choose_place<'p>(
+    builder: &mut Builder<'_>,
+    call: &Call,
+    places: &'p [Place],
+    wanted: impl Fn(&Place) -> bool,
+) -> Option<&'p Place> {
+    let (shapes, impact) = (&builder.surface.shapes, &builder.experience[call.op].impact);
+    builder.rng.weighted(places.iter().filter(|place| wanted(place)).map(|place| {
+        let shape = shapes.get(place.shape);
+        let closed = !shape.choices().is_empty()
+            || shape.format() == Some("uuid")
+            || (shape.allows(JsonType::Boolean) && !shape.is_untyped());
+        let odds = impact.get(&place.spot.pattern()).copied().unwrap_or_default();
+        (place, if closed { 0.15 } else { 1.0 } * (0.1 + odds.rate()))
+    }))
+}
+
+fn boundary(
+    builder: &mut Builder<'_>,
+    call: &mut Call,
+    places: &[Place],
+    change: &mut Change,
+) -> bool {
+    let Some(place) = choose_place(builder, call, places, |_| true) else { return false };
+    change.place = Some(place.clone());
+    call.set(&place.spot, builder.surface.shapes.boundary(place.shape, &mut builder.rng))
+}
+
+fn violate(builder: &mut Builder<'_>, call: &mut Call, was_honest: bool) -> bool {
+    let surface = builder.surface;
+    let (op, operation) = (&surface.ops[call.op], surface.operation(call.op));
+    let roots = (0..op.params.len())
+        .map(|index| (Root::Param(index), 1.0))
+        .chain(call.body.as_ref().map(|_| (Root::Body, 2.0 + op.room)));
+    let Some(root) = builder.rng.weighted(roots) else { return false };
+    let (shape, textual, parameter) = match (root, &call.body, &operation.body) {
+        (Root::Param(index), ..) => (op.params[index], true, Some(&operation.parameters[index])),
+        (Root::Body, Some((media, _)), Some(body)) => {
+            (op.bodies[*media], media::kind(&body.content[*media].media_type) != Kind::Json, None)
+        }
+        _ => return false,
+    };
+    let whole = Spot::whole(root);
+    if let Some(parameter) = parameter.filter(|parameter| {
+        parameter.required && parameter.location == In::Query && builder.rng.chance(0.3)
+    }) {
+        let slot = Slot::Query(parameter.name.clone());
+        let definite = was_honest
+            && parameter.schema.get("default").is_none()
+            && whole.slot(surface, call.op, None).is_some();
+        let invalid = Invalid {
+            parameter: slot.to_string(),
+            description: format!("the required {slot} is missing"),
+            slot: Some(slot),
+        };
+        call.invalid = definite.then(|| Box::new(invalid));
+        return call.remove(&whole);
+    }
+    let name = parameter.map_or("", |parameter| &parameter.name);
+    let mut value =
+        call.get(&whole).cloned().unwrap_or_else(|| builder.value(shape, name, Fill::MINIMAL));
+    let Some(violation) = surface.shapes.violate(shape, &mut value, textual, &mut builder.rng)
+    else {
+        return false;
+    };
+    let spot = Spot { root, pointer: violation.pointer };
+    let ties = std::mem::take(&mut call.ties);
+    call.set(&whole, value);
+    call.ties = ties;
+    call.untie(&spot);
+
+    // Only what reaches the app as it was made, and what no sound server lets pass, can be held against it.
+    let survives_encoding = call.get(&spot).is_none_or(|sent| {
+        let text = pointer::plain(sent);
+        !textual
+            || (!sent.is_array()
+                && !sent.is_object()
+                && !text.is_empty()
+                && text.chars().all(|c| c.is_ascii_graphic()))
+    });
+    let partial = operation.method == "PATCH" && violation.rule == Rule::Required;
+    let unread = parameter
+        .map_or(surface.is_safe(call.op) && operation.method != "QUERY", |parameter| {
+            matches!(parameter.location, In::Header | In::Cookie)
+        });
+    if let Some(slot) = spot
+        .slot(surface, call.op, call.media())
+        .filter(|_| violation.definite && was_honest && survives_encoding && !partial && !unread)
+    {
+        let outermost = Spot {
+            root,
+            pointer: spot.keys().first().map_or_else(String::new, |key| pointer::child("", key)),
+        };
+        let parameter = outermost
+            .slot(surface, call.op, call.media())
+            .unwrap_or_else(|| slot.clone())
+            .to_string();
+        call.invalid = Some(Box::new(Invalid {
+            parameter,
+            description: format!("{slot} {}", violation.description),
+            slot: Some(slot),
+        }));
+    }
+    true
+}
+
+/// Hypermutation: about a quarter of the values at first, and one in the focused phase, each by its impact.
+fn nudge(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]) -> bool {
+    let is_gene = |call: &Call, place: &Place| {
+        let untied = !call.ties.iter().any(|tie| tie.spot.within(&place.spot));
+        untied
+            && call.get(&place.spot).is_some_and(|value| {
+                !value.is_object() || value.as_object().is_some_and(|members| members.len() < 2)
+            })
+    };
+    let genes = places.iter().filter(|place| is_gene(call, place)).count();
+    let count = 1 + builder.rng.below(glide(genes as f64 / 2.0, 1.0, builder.focus) as usize);
+    let mut changed = false;
+    for _ in 0..count {
+        let Some(place) = choose_place(builder, call, places, |place| is_gene(call, place)) else {
+            break;
+        };
+        if let Some(value) =
+            call.root_mut(place.spot.root).and_then(|root| root.pointer_mut(&place.spot.pointer))
+        {
+            builder.surface.shapes.mutate(place.shape, value, builder.focus, &mut builder.rng);
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn add(
+    builder: &mut Builder<'_>,
+    test: &mut Test,
+    call: &mut Call,
+    place: &Place,
+    fill: Fill,
+) -> bool {
+    let seen = if builder.rng.chance(0.3) {
+        builder.pool.draw(&place.name, &mut builder.rng)
+    } else {
+        None
+    };
+    let seen = seen.filter(|seen| builder.surface.shapes.admits(place.shape, seen));
+    call.borrowed |= seen.is_some();
+    let value = seen.unwrap_or_else(|| builder.value(place.shape, &place.name, fill));
+    let added = call.set(&place.spot, value);
+    builder.tie_references(test, call, Some(&place.spot));
+    added
+}
+
+fn toggle(
+    builder: &mut Builder<'_>,
+    test: &mut Test,
+    call: &mut Call,
+    places: &[Place],
+    change: &mut Change,
+) -> bool {
+    let optional: Vec<&Place> = places.iter().filter(|place| !place.required).collect();
+    let Some(place) = builder
+        .rng
+        .weighted(optional.iter().map(|place| (*place, if place.present { 0.3 } else { 1.0 })))
+    else {
+        return false;
+    };
+    change.place = Some(place.clone());
+    if place.present {
+        call.remove(&place.spot)
+    } else {
+        add(builder, test, call, place, Fill { optional: 0.6, examples: 0.2, ..Fill::MINIMAL })
+    }
+}
+
+fn enrich(builder: &mut Builder<'_>, test: &mut Test, call: &mut Call, places: &[Place]) -> bool {
+    let fill = Fill {
+        optional: 0.7,
+        boundary: if builder.rng.chance(0.5) { 0.3 } else { 0.0 },
+        examples: 0.1,
+        pool: 0.0,
+    };
+    let share = [0.2, 0.5, 0.9][builder.rng.below(3)];
+    let mut changed = false;
+    for place in places.iter().filter(|place| !place.present) {
+        changed |= builder.rng.chance(share) && add(builder, test, call, place, fill);
+    }
+    call.honest &= !changed || fill.boundary == 0.0;
+    changed
+}
+
+fn orphan(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]) -> bool {
+    let refers = |place: &Place| {
+        call.tie_at(&place.spot).is_some_and(|tie| !matches!(tie.origin, Origin::Fresh(_)))
+    };
+    let candidates: Vec<&Place> = places
+        .iter()
+        .filter(|place| {
+            refers(place)
+                || (!place.present
+                    && builder.surface.shapes.get(place.shape).format() == Some("uuid"))
+        })
+        .collect();
+    builder.rng.pick(&candidates).is_some_and(|place| builder.freshen(call, place))
+}
+
+fn switch_user(builder: &mut Builder<'_>, call: &mut Call) -> bool {
+    let users = builder.surface.access.users.len();
+    let index = builder.rng.below(users + 1);
+    let who = if index < users && builder.surface.ops[call.op].hazard != Hazard::OwnAccount {
+        Who::User(index)
+    } else {
+        Who::Anonymous
+    };
+    std::mem::replace(&mut call.who, who) != who
+}
+
+fn damage(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]) -> bool {
+    let surface = builder.surface;
+    // The runner cannot see into a damaged request, so none goes where accounts are at stake.
+    if !matches!(surface.ops[call.op].hazard, Hazard::None) {
+        return false;
+    }
+    let place = choose_place(builder, call, places, |_| true);
+    let slot = place.and_then(|place| place.spot.slot(surface, call.op, call.media()));
+    let rng = &mut builder.rng;
+    let odd = rng
+        .pick(&EDGES)
+        .filter(|edge| !edge.is_wildcard())
+        .map_or_else(String::new, |edge| pointer::plain(&edge.value));
+    call.raw = match slot {
+        Some(Slot::Json(at)) if rng.chance(0.7) => {
+            rng.pick(&LITERALS).map(|literal| Raw::Literal { at, literal })
+        }
+        Some(Slot::Query(name)) if rng.chance(0.4) => Some(Raw::ExtraQuery(Param::new(name, odd))),
+        Some(Slot::Query(_)) if rng.chance(0.5) => Some(Raw::ExtraQuery(Param::new("extra", odd))),
+        Some(slot @ (Slot::Path(_) | Slot::Query(_)))
+            if place.is_some_and(|place| call.get(&place.spot).is_some_and(Value::is_string)) =>
+        {
+            Some(Raw::BadEscape(slot))
+        }
+        _ if call.body.is_some() => rng
+            .pick(&[
+                Raw::CutShort,
+                Raw::EmptyBody,
+                Raw::NotUtf8,
+                Raw::DeepNesting,
+                Raw::MediaType("text/plain"),
+                Raw::MediaType("application/xml"),
+            ])
+            .cloned(),
+        _ => None,
+    };
+    call.raw.is_some()
+}
