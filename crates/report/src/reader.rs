@@ -14,6 +14,8 @@ use crate::folder::{self, REPORT};
 
 #[derive(Clone, Debug)]
 pub struct Stored {
+    /// The subcommand that made the run.
+    pub command: String,
     pub url: String,
     pub title: String,
     /// Without secrets: each has only the name of its variable.
@@ -29,6 +31,8 @@ pub struct Stored {
 #[derive(Deserialize)]
 struct Index {
     status: Status,
+    #[serde(default)]
+    command: String,
     url: String,
     #[serde(default)]
     title: String,
@@ -71,6 +75,7 @@ pub fn read_run(out: &Path) -> Result<Stored, ReportError> {
         }
     }
     Ok(Stored {
+        command: index.command,
         url: index.url,
         title: index.title,
         access: index.access,

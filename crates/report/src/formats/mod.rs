@@ -1,5 +1,7 @@
 //! The files that a finished run leaves, each a function from the report to text.
 
+mod evidence;
+mod html;
 mod junit;
 mod markdown;
 mod repository;
@@ -7,15 +9,16 @@ mod sarif;
 
 use shakedown_model::stored;
 
-use crate::folder::{JUNIT, MARKDOWN, REPORT, SARIF};
+use crate::folder::{HTML, JUNIT, MARKDOWN, REPORT, SARIF};
 use crate::report::View;
 
 /// Each file's name and content, rendered one at a time. `report.json` comes first: on a disk that
 /// fills up, it is the one that `replay`, `export` and baselines need.
 pub fn all<'a>(view: &'a View) -> impl Iterator<Item = (&'a str, String)> {
     type Render = fn(&View) -> String;
-    let formats: [(&str, Render); 4] = [
+    let formats: [(&str, Render); 5] = [
         (REPORT, |view| stored::to_json(&view.report)),
+        (HTML, html::render),
         (SARIF, sarif::render),
         (JUNIT, junit::render),
         (MARKDOWN, markdown::render),

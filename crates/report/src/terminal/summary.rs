@@ -15,6 +15,8 @@ use crate::wording::{self, counted, line};
 const MAJOR_IN_FULL: usize = 50;
 const MINOR_IN_FULL: usize = 5;
 const ITEMS_IN_LIST: usize = 15;
+/// Each of these is a gap that the user can close, so their list is longer.
+const FAILED_OPERATIONS: usize = 100;
 const COMMAND_LENGTH: usize = 3000;
 
 struct Page {
@@ -64,7 +66,7 @@ impl Page {
             (head, format!("in {}{others}", named.join(", ")))
         });
         let count = more_major.len() + more_minor.len();
-        self.list("Findings detailed in the report only", count, groups.collect());
+        self.list("Findings detailed in the report only", count, groups.collect(), ITEMS_IN_LIST);
     }
 
     fn finding(&mut self, view: &View, finding: &Finding) {
@@ -126,7 +128,8 @@ impl Page {
                 }
             }
         });
-        self.section("Operations that never succeeded", failed);
+        let failed: Vec<_> = failed.collect();
+        self.list("Operations that never succeeded", failed.len(), failed, FAILED_OPERATIONS);
         self.section(
             "Skipped checks",
             report.skipped.iter().map(|entry| (line(&entry.check, 60), line(&entry.reason, 300))),
@@ -163,16 +166,16 @@ impl Page {
 
     fn section(&mut self, title: &str, items: impl Iterator<Item = (String, String)>) {
         let items: Vec<_> = items.collect();
-        self.list(title, items.len(), items);
+        self.list(title, items.len(), items, ITEMS_IN_LIST);
     }
 
     /// Each item is a head, which may be painted, and a plain note, which may be wrapped.
-    fn list(&mut self, title: &str, count: usize, items: Vec<(String, String)>) {
+    fn list(&mut self, title: &str, count: usize, items: Vec<(String, String)>, limit: usize) {
         if items.is_empty() {
             return;
         }
         self.lines.extend([String::new(), self.look.bold(&format!("{title} ({count})"))]);
-        for (head, note) in items.iter().take(ITEMS_IN_LIST) {
+        for (head, note) in items.iter().take(limit) {
             let joined = format!("  {head}: {note}");
             if !note.is_empty() && measure_text_width(&joined) <= self.look.width {
                 self.lines.push(joined);
@@ -181,7 +184,7 @@ impl Page {
                 self.wrap(note, "    ");
             }
         }
-        if let more @ 1.. = items.len().saturating_sub(ITEMS_IN_LIST) {
+        if let more @ 1.. = items.len().saturating_sub(limit) {
             self.lines.push(self.look.dim(&format!("  and {more} more in the report")));
         }
     }

@@ -1,0 +1,13 @@
+//! The reporter through its public interface: events in, files and terminal text out.
+
+// Clippy allows `unwrap` in tests, but does not count their helpers among them.
+#![allow(clippy::unwrap_used)]
+
+mod baseline;
+mod browser;
+mod ci_formats;
+mod files;
+mod har;
+mod hostile;
+mod support;
+mod terminal;
