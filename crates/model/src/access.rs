@@ -217,6 +217,30 @@ impl Access {
         self.users.iter().find(|user| user.name == name)
     }
 
+    /// Gives the secrets of an access that was read back their values. The error is a variable that `env` lacks.
+    pub fn fill_secrets(&mut self, env: &dyn Fn(&str) -> Option<String>) -> Result<(), String> {
+        let (mut secrets, mut logins) = (Vec::new(), Vec::from_iter(&mut self.login));
+        let mut settings = Vec::from_iter(self.headers.values_mut());
+        for user in &mut self.users {
+            secrets.extend(user.password.iter_mut().chain(&mut user.token));
+            settings.extend(user.headers.values_mut());
+            logins.extend(&mut user.login);
+        }
+        for login in logins {
+            secrets.extend(&mut login.client_secret);
+            settings.extend(login.fields.values_mut().chain(login.headers.values_mut()));
+        }
+        for setting in settings {
+            if let Setting::Secret(secret) = setting {
+                secrets.push(secret);
+            }
+        }
+        for secret in secrets {
+            secret.value = env(&secret.variable).ok_or_else(|| secret.variable.clone())?;
+        }
+        Ok(())
+    }
+
     pub fn login_of<'a>(&'a self, user: &'a User) -> Option<&'a Login> {
         user.login.as_ref().or(self.login.as_ref())
     }

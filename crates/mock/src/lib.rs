@@ -1,0 +1,1 @@
+//! Mock servers, recording proxies, a local certificate authority and the callback listener.

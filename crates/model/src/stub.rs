@@ -1,0 +1,77 @@
+//! The calls that the app makes to other services while it handles a step, and what a mock answers to them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::is_default;
+use crate::request::{Body, Param, Request};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stub {
+    /// The name of an upstream, or the `host:port` under which it was recorded.
+    pub upstream: String,
+    pub method: String,
+    /// Without a query. Each `{name}` matches any one segment, so that a new id does not lose the stub.
+    pub path: String,
+    pub reply: Reply,
+    /// Happens instead of the reply, or for `Slow`, before it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub fault: Option<Fault>,
+    /// How often the app is expected to call it. Of several stubs that match a call, the first that has not
+    /// had its calls answers, else the last.
+    pub calls: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reply {
+    pub status: u16,
+    #[serde(skip_serializing_if = "is_default")]
+    pub headers: Vec<Param>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub body: Option<Body>,
+}
+
+/// A 5xx is no fault of this kind, but a reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    /// The upstream takes no connection.
+    Refused,
+    /// It reads the request and resets the connection.
+    Reset,
+    Slow {
+        milliseconds: u64,
+    },
+    /// It answers with bytes that are not HTTP.
+    Malformed,
+}
+
+/// A call that a mock received.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct UpstreamCall {
+    pub upstream: String,
+    pub request: Request,
+    /// The index of the step's stub that answered; none if no stub matched.
+    pub stub: Option<usize>,
+}
+
+/// A service that the app calls, and for which a mock stands in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Upstream {
+    pub name: String,
+    /// An app that Shakedown starts gets the mock's base URL in this variable.
+    #[serde(skip_serializing_if = "is_default")]
+    pub env: Option<String>,
+    /// The `host:port` under which the app or a recording knows it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub host: Option<String>,
+    /// The mock's loopback port, for an app that is started elsewhere; default: a free one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub port: Option<u16>,
+    /// The mock speaks HTTPS, with a certificate from the run's own authority.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tls: bool,
+}

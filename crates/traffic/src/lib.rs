@@ -1,0 +1,1 @@
+//! Reads recorded traffic from HAR, Postman, packet capture and CSV files.

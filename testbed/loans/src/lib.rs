@@ -1,0 +1,1 @@
+//! Three practice services with planted security flaws and repaired twins.
