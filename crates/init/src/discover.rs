@@ -70,14 +70,22 @@ const API_FOLDERS: [&str; 6] = ["/api", "/v1", "/api/v1", "/v2", "/api/v2", "/ap
 const MAX_LINKS: usize = 24;
 
 /// The URL and the content of the first document with operations, at the usual paths of the target.
+/// It looks as a visitor, and then as the first user.
 pub async fn find_document(runner: &Runner) -> Option<(String, Loaded)> {
     find_from(runner, &site::base_url(runner)?).await
 }
 
 /// `start` may be the document itself, a viewer, or any page of the app.
 pub(crate) async fn find_from(runner: &Runner, start: &Url) -> Option<(String, Loaded)> {
+    match search(runner, start, None).await {
+        None => search(runner, start, Some(&runner.access().users.first()?.name)).await,
+        found => found,
+    }
+}
+
+async fn search(runner: &Runner, start: &Url, user: Option<&str>) -> Option<(String, Loaded)> {
     let mut folders = vec![site::base_path(start).to_owned()];
-    if let Some(landing) = site::get(runner, start.clone()).await {
+    if let Some(landing) = site::get(runner, start.clone(), user).await {
         let is_folder = !landing.is_html() || landing.url.path().ends_with('/');
         folders.extend(is_folder.then(|| site::base_path(&landing.url).to_owned()));
     }
@@ -99,10 +107,14 @@ pub(crate) async fn find_from(runner: &Runner, start: &Url) -> Option<(String, L
         if !asked.insert(url.clone()) {
             continue;
         }
-        let Some(page) = site::get(runner, url).await.filter(|page| page.response.is_success())
-        else {
+        let Some(page) = site::get(runner, url, user).await else { continue };
+        // Going on with a wrong password could lock the account.
+        if user.is_some() && page.response.status == 401 {
+            break;
+        }
+        if !page.response.is_success() {
             continue;
-        };
+        }
         let text = page.response.text();
         if is_document(&text)
             && let Ok(loaded) = load_document(Some(runner), page.url.as_str()).await
@@ -158,7 +170,7 @@ fn named_urls(text: &str, viewer: &Url) -> Vec<Url> {
 }
 
 /// The base path under which the API answers: the document's own, unless its operations are missing there and
-/// present in a folder of the document's URL, as when an app is mounted under a prefix that it does not know.
+/// present in a folder of the document's URL or a usual one, as when an app is mounted under a prefix that it does not know.
 pub async fn find_base_path(runner: &Runner, location: &str, api: &Api) -> String {
     base_path_near(runner, location, api, "").await
 }
@@ -173,8 +185,11 @@ pub(crate) async fn base_path_near(
     let document = Url::parse(location).ok().filter(|url| url.has_host());
     let path = document.as_ref().map_or("", Url::path);
     let folders = path.rmatch_indices('/').filter_map(|(end, _)| path.get(..end));
-    let candidates: indexmap::IndexSet<_> =
-        std::iter::once(api.base_path.as_str()).chain(folders).chain([hint, ""]).collect();
+    let candidates: indexmap::IndexSet<_> = std::iter::once(api.base_path.as_str())
+        .chain(folders)
+        .chain([hint, ""])
+        .chain(API_FOLDERS)
+        .collect();
     let mut requests = probes(api);
     requests
         .retain(|request| request.base.is_none() && request.path != "/" && candidates.len() > 1);

@@ -27,7 +27,7 @@ impl DocumentError {
     }
 }
 
-pub(crate) fn is_url(location: &str) -> bool {
+pub fn is_url(location: &str) -> bool {
     let scheme = location.split_once("://").map_or("", |(scheme, _)| scheme);
     scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
 }

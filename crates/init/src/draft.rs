@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use shakedown_model::access::{Setting, TokenSource};
 use shakedown_model::{Login, LoginKind};
-use shakedown_runner::Runner;
+use shakedown_runner::{Runner, shown_url};
 use url::Url;
 
 use crate::document::is_url;
@@ -101,12 +101,15 @@ impl Drafter<'_> {
             draft.users = carried.users;
         }
         if proposal.is_none() {
-            proposal = self.propose(&base).await;
+            proposal = self.propose(&base, draft, voice).await;
         }
         let has_own_header =
             draft.headers.values().any(|value| matches!(value, Setting::Secret(_)));
         let no_users = draft.users.is_empty() && options.users.is_empty();
-        draft.inactive = match &proposal {
+        let is_open = |proposal: &Proposal| {
+            no_users && auth_file.is_none() && !subject.asks_for_credentials(&proposal.login)
+        };
+        draft.inactive = match proposal.as_ref().filter(|proposal| !is_open(proposal)) {
             _ if has_own_header && no_users => Some("the given headers carry credentials".into()),
             None if subject.target.url.is_none() => {
                 Some("the document asks for no credentials".into())
@@ -140,7 +143,12 @@ impl Drafter<'_> {
     }
 
     /// The proposal that lets a given user in, else the likeliest.
-    async fn propose(&self, base: &Url) -> Option<Proposal> {
+    async fn propose(
+        &self,
+        base: &Url,
+        draft: &mut Draft,
+        voice: &mut Voice<'_>,
+    ) -> Option<Proposal> {
         let Subject { api, survey, .. } = self.subject;
         let proposals = propose::proposals(api, survey, base);
         let user_of = |login: &Login| {
@@ -148,13 +156,19 @@ impl Drafter<'_> {
                 users::for_login(login, &self.options.users, self.env, &mut Variables::default());
             all.into_iter().find(|user| users::lacks(user).is_none())
         };
-        let proven = match self.subject.trial(self.runner) {
-            Some(trial) => {
-                trial.choose(&proposals, &propose::token_uses(api, survey), user_of).await
+        let sends = propose::token_uses(api, survey);
+        if let Some(trial) = self.subject.trial(self.runner)
+            && let Some((proven, user)) = trial.choose(&proposals, &sends, user_of).await
+        {
+            if draft.openapi.is_none()
+                && let Some(url) = trial.document(&proven.login, &user).await
+            {
+                voice.say(&format!("Document: {}, which only users can read.", shown_url(&url)));
+                draft.openapi = Some(self.with_port(&url));
             }
-            None => None,
-        };
-        proven.or(proposals.into_iter().next())
+            return Some(proven);
+        }
+        proposals.into_iter().next()
     }
 }
 

@@ -23,7 +23,7 @@ const USUAL_PATHS: [&str; 10] = [
 /// The page with the form: the start page or where it leads, a page that it links to, or a usual one.
 pub(crate) async fn find(runner: &Runner, start: &Url) -> Option<Url> {
     let mut places = Vec::new();
-    if let Some(page) = site::get(runner, start.clone()).await.filter(Page::is_html) {
+    if let Some(page) = site::get(runner, start.clone(), None).await.filter(Page::is_html) {
         if has_login_form(&page) {
             return Some(page.url);
         }
@@ -32,7 +32,7 @@ pub(crate) async fn find(runner: &Runner, start: &Url) -> Option<Url> {
     let folder = start.join(&format!("{}/", site::base_path(start))).ok()?;
     places.extend(USUAL_PATHS.iter().filter_map(|path| folder.join(path).ok()));
     for place in places {
-        if let Some(page) = site::get(runner, place).await.filter(has_login_form) {
+        if let Some(page) = site::get(runner, place, None).await.filter(has_login_form) {
             return Some(page.url);
         }
     }

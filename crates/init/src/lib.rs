@@ -27,12 +27,12 @@ use shakedown_config::parse_url;
 use shakedown_model::access::Setting;
 use shakedown_model::text::{clip, inert};
 use shakedown_model::{Login, Target, User};
-use shakedown_runner::Runner;
 
 pub use discover::{find_base_path, find_document};
-pub use document::{DocumentError, load_document};
+pub use document::{DocumentError, is_url, load_document};
 pub use error::InitError;
 pub use operations::probes;
+pub use subject::origin_of;
 
 use crate::draft::Drafter;
 use crate::subject::{Pointer, Subject};
@@ -127,7 +127,7 @@ pub async fn init(
     }
     .await;
     if let Some(runner) = runner {
-        Runner::shutdown(&runner).await;
+        runner.shutdown().await;
     }
     outcome
 }
@@ -177,7 +177,9 @@ async fn write_new(
         if draft.inactive.is_none() && untried {
             steps.push("run `shakedown init` again to try the logins".to_owned());
         }
-        steps.extend(draft.openapi.is_some().then(|| "run `shakedown fuzz`".to_owned()));
+        let first =
+            if draft.openapi.is_none() { "set `openapi` to the API's document, and " } else { "" };
+        steps.push(format!("{first}run `shakedown fuzz`"));
     }
     steps.iter().for_each(|step| voice.say(&format!("Next: {step}.")));
     outcome
@@ -210,15 +212,21 @@ async fn try_users(
         }
         tried += 1;
         voice.say(&match trial.user(login, user).await {
-            Ok(Admission::Shown(evidence)) => format!("{name}: logged in; {evidence}."),
-            Ok(Admission::Unshown) => {
-                format!("{name}: not refused, but no request was found that tells a user from a visitor.")
-            }
+            Ok(Admission { evidence: Some(shown), .. }) => format!("{name}: logged in; {shown}."),
+            Ok(Admission { is_proven: true, .. }) => format!("{name}: logged in."),
+            Ok(_) => format!(
+                "{name}: not refused, but no request was found that tells a user from a visitor."
+            ),
             Err(refusal) => {
                 failed += 1;
                 format!("{name}: failed: {refusal}")
             }
         });
+    }
+    if let Some(reset) = trial.reset.as_ref().filter(|_| failed > 0 && failed == tried) {
+        voice.say(&format!(
+            "If {reset} is what creates these users, call it first: a run calls its reset hook, but init does not."
+        ));
     }
     if failed == 0 {
         Ok(())

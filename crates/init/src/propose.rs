@@ -17,8 +17,6 @@ pub(crate) struct Proposal {
     pub reason: String,
     /// What the user has to check.
     pub doubts: Vec<String>,
-    /// Neither the document nor an answer has shown where the token is.
-    pub token_is_guess: bool,
     /// It sends passwords to an origin that the user has not named, so it is written commented out.
     pub is_elsewhere: bool,
 }
@@ -92,7 +90,7 @@ pub(crate) fn proposals(api: &Api, survey: &Survey, base: &Url) -> Vec<Proposal>
         }
     }
     found.retain(|proposal| crate::render::reads_back(&proposal.login));
-    found.sort_by_key(|proposal| proposal.is_elsewhere && proposal.login.client_id.is_none());
+    found.sort_by_key(|proposal| (proposal.login.kind == LoginKind::Header, proposal.is_elsewhere));
     found
 }
 
@@ -156,7 +154,7 @@ fn by_operation(api: &Api, found: &LoginOperation<'_>, send: Option<TokenUse>) -
     let kind = if found.is_form { LoginKind::Form } else { LoginKind::Json };
     let login = Login { kind, path: endpoint.path, method: endpoint.method, ..Login::default() };
     let mut proposal = Proposal::new(login, format!("{} looks like a login", operation.name()));
-    let Proposal { login, doubts, token_is_guess, .. } = &mut proposal;
+    let Proposal { login, doubts, .. } = &mut proposal;
 
     let password = fields::password(&found.fields);
     let username = password.and_then(|password| fields::username(&found.fields, password));
@@ -191,13 +189,9 @@ fn by_operation(api: &Api, found: &LoginOperation<'_>, send: Option<TokenUse>) -
     let answers = successes.flat_map(|response| &response.content);
     let answer: Vec<_> = answers.flat_map(|media| operations::media_fields(api, media)).collect();
     login.token = fields::token(&answer).map(|field| TokenSource::Json(field.pointer.clone()));
-    // A cookie that the login sets is kept anyway.
-    let send = send.filter(|send| send.place != TokenPlace::Cookie);
-    if login.token.is_none() && send.is_some() {
-        login.token = Some(TokenSource::Json("/access_token".into()));
-        *token_is_guess = true;
-    }
-    login.send = send.unwrap_or_default();
+    // A cookie that the login sets is kept anyway, so it is sent by hand only if the answer has the token.
+    let is_needed = |send: &TokenUse| send.place != TokenPlace::Cookie || login.token.is_some();
+    login.send = send.filter(is_needed).unwrap_or_default();
     proposal
 }
 

@@ -5,10 +5,14 @@ use std::fmt::Write;
 use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
-use shakedown_model::access::{Endpoint, Setting, TokenPlace, TokenSource, TokenUse};
+use shakedown_config::is_credential_name;
+use shakedown_model::access::{
+    Endpoint, Setting, TokenPlace, TokenSource, TokenUse, variable_name,
+};
 use shakedown_model::text::{clip, inert, is_unprintable};
 use shakedown_model::{Login, LoginKind, Secret, User};
 
+use crate::document::is_url;
 use crate::propose::Proposal;
 
 pub(crate) const SCHEMA_FILE: &str = "shakedown.schema.json";
@@ -71,8 +75,13 @@ fn quote(text: &str) -> String {
     quoted + "\""
 }
 
+/// Text in which the reader finds no variable.
+fn literal(text: &str) -> String {
+    text.replace("${", "$${")
+}
+
 fn string(text: &str) -> String {
-    quote(&text.replace("${", "$${"))
+    quote(&literal(text))
 }
 
 impl Rendered {
@@ -144,7 +153,7 @@ impl Rendered {
         }
         self.paragraph("Its OpenAPI document: a URL or a file.");
         match &draft.openapi {
-            Some(location) => self.key("openapi", Some(location)),
+            Some(location) => self.document(location),
             None => self.suggest("openapi", "openapi.yaml"),
         }
         if !draft.headers.is_empty() {
@@ -154,6 +163,23 @@ impl Rendered {
         self.paragraph("How long a run takes, and the operations that it must not call.");
         self.suggest("budget", "60s");
         self.comment("exclude = [\"DELETE /tenants/*\"]");
+    }
+
+    /// A URL's query may hold a key, which becomes a variable like any secret.
+    fn document(&mut self, location: &str) {
+        let mut written = String::new();
+        for piece in location.split_inclusive(['?', '&']) {
+            match piece.split_once('=').filter(|_| is_url(location) && !written.is_empty()) {
+                Some((name, _)) if is_credential_name(name) => {
+                    let variable = variable_name(&["openapi", name]);
+                    let end = if piece.ends_with('&') { "&" } else { "" };
+                    written += &format!("{}=${{{variable}}}{end}", literal(name));
+                    self.variables.insert(variable);
+                }
+                _ => written += &literal(piece),
+            }
+        }
+        self.line(&format!("openapi = {}", quote(&written)));
     }
 
     fn app(&mut self, draft: &Draft) {
@@ -182,14 +208,12 @@ impl Rendered {
     }
 
     fn access(&mut self, draft: &Draft) {
-        let Proposal { login, reason, doubts, token_is_guess, .. } = &draft.login;
+        let Proposal { login, reason, doubts, .. } = &draft.login;
         self.text.push('\n');
         if !reason.is_empty() {
             self.comment(&format!("How users log in: {reason}."));
         }
-        let guess = token_is_guess
-            .then_some("`token` is a guess: point it at the token in the login's answer");
-        for doubt in doubts.iter().map(String::as_str).chain(guess) {
+        for doubt in doubts {
             self.comment(&format!("To check: {doubt}."));
         }
         if let Some(why) = &draft.inactive {

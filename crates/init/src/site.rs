@@ -1,4 +1,4 @@
-//! Looks at the target as an anonymous visitor, through the runner.
+//! Looks at the target through the runner.
 
 use shakedown_model::{Param, Request, Response, Scenario, Step, wire};
 use shakedown_runner::{Mode, Runner};
@@ -45,7 +45,7 @@ pub(crate) fn base_path(url: &Url) -> &str {
 }
 
 /// Follows redirects while they stay at the target's origin.
-pub(crate) async fn get(runner: &Runner, mut url: Url) -> Option<Page> {
+pub(crate) async fn get(runner: &Runner, mut url: Url, user: Option<&str>) -> Option<Page> {
     let origin = base_url(runner)?.origin();
     for _ in 0..6 {
         if url.origin() != origin {
@@ -56,7 +56,7 @@ pub(crate) async fn get(runner: &Runner, mut url: Url) -> Option<Page> {
         request.query = url.query_pairs().map(|(name, value)| Param::new(name, value)).collect();
         // Several frameworks choose by it between a page and a document, or a login form and a 401.
         request.headers.push(Param::new("Accept", "text/html, */*;q=0.8"));
-        let response = send(runner, request, None).await?;
+        let response = send(runner, request, user).await?;
         match response.header("location").filter(|_| response.status / 100 == 3) {
             Some(location) => url = url.join(location).ok()?,
             None => return Some(Page { url, response }),

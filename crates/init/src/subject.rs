@@ -4,14 +4,14 @@ use std::path::Path;
 
 use shakedown_config::parse_url;
 use shakedown_model::target::App;
-use shakedown_model::{Api, Target};
-use shakedown_runner::Runner;
+use shakedown_model::{Api, Login, Target};
+use shakedown_runner::{Runner, shown_url};
 use url::Url;
 
 use crate::document::is_url;
 use crate::survey::Survey;
 use crate::trial::Trial;
-use crate::{InitError, Voice, discover, load_document, site};
+use crate::{InitError, Voice, discover, load_document, operations, site};
 
 /// What the user has pointed at.
 pub(crate) enum Pointer {
@@ -50,22 +50,19 @@ impl Pointer {
 }
 
 /// `http://host:{port}` of `http://host:{port}/path`, which is no URL until the port is known.
-pub(crate) fn origin_of(url: &str) -> &str {
+pub fn origin_of(url: &str) -> &str {
     let after_scheme = url.find("://").map_or(0, |at| at + 3);
     let (_, rest) = url.split_at(after_scheme);
     url.split_at(after_scheme + rest.find(['/', '?', '#']).unwrap_or(rest.len())).0
 }
 
-/// Starts a runner without users or hooks. None if nothing says where the app is.
+/// Starts a runner that is never prepared, so it calls no hook. None if nothing says where the app is.
 pub(crate) async fn connect(
     target: &Target,
     pointer: &Pointer,
 ) -> Result<Option<Runner>, InitError> {
     let mut visitor = target.clone();
     visitor.url = visitor.url.or(pointer.url().map(|url| origin_of(url).to_owned()));
-    visitor.access.users.clear();
-    visitor.access.login = None;
-    visitor.app.reset = None;
     if visitor.url.is_none() && visitor.app.command.is_empty() {
         return Ok(None);
     }
@@ -81,8 +78,6 @@ pub(crate) struct Subject {
     /// As [`Trial`] needs it; without a URL if the app is not reached.
     pub target: Target,
     pub survey: Survey,
-    /// The base path is not the one that `target.url` and the document give.
-    pub moved: bool,
 }
 
 impl Subject {
@@ -123,18 +118,17 @@ impl Subject {
         match found {
             Some((location, loaded)) => {
                 let count = loaded.api.operations.len();
-                voice.say(&format!("Document: {location}, with {count} operations."));
+                let shown = shown_url(&location);
+                let shown = if is_url(&location) { &shown } else { &location };
+                voice.say(&format!("Document: {shown}, with {count} operations."));
                 if let Some(first) = loaded.warnings.first() {
-                    voice.say(&format!(
-                        "Warnings about it: {}. The first: {first}",
-                        loaded.warnings.len()
-                    ));
+                    let (count, first) = (loaded.warnings.len(), first.to_string());
+                    let first = first.replace(&location, shown);
+                    voice.say(&format!("Warnings about it: {count}. The first: {first}"));
                 }
                 (subject.location, subject.api) = (Some(location), loaded.api);
             }
-            None => {
-                voice.say("Document: none at the usual paths. If the app has one, set `openapi`.")
-            }
+            None => voice.say("Document: none that a visitor can read at the usual paths."),
         }
         if let Some((runner, own_url)) = runner.zip(own_url) {
             subject.visit(runner, target, &own_url, page.as_ref()).await;
@@ -147,9 +141,7 @@ impl Subject {
         let page_path = page.map_or("", site::base_path);
         let base_path = match (site::base_path(own_url), &self.location) {
             ("", Some(location)) => {
-                let found = discover::base_path_near(runner, location, &self.api, page_path).await;
-                self.moved = found != self.api.base_path;
-                found
+                discover::base_path_near(runner, location, &self.api, page_path).await
             }
             ("", None) => page_path.to_owned(),
             (given, _) => given.to_owned(),
@@ -157,12 +149,21 @@ impl Subject {
         runner.default_base_path(&base_path);
         let api = self.location.is_some().then_some(&self.api);
         let start = if api.is_some() { own_url.clone() } else { page.unwrap_or(own_url).clone() };
-        self.survey = Survey::of(runner, api, Some(&start)).await;
+        self.survey = Survey::of(runner, api, &start).await;
         let app = App { directory: target.app.directory.clone(), ..App::default() };
         self.target = Target { url: Some(runner.url()), app, ..target.clone() };
     }
 
+    /// Whether anything but a guess at an operation's purpose says that credentials matter.
+    pub fn asks_for_credentials(&self, login: &Login) -> bool {
+        !self.survey.refused.is_empty()
+            || !self.api.security_schemes.is_empty()
+            || (self.survey.form.is_some() && self.location.is_none())
+            || operations::says_login(&login.path)
+    }
+
     pub fn trial<'a>(&'a self, runner: Option<&'a Runner>) -> Option<Trial<'a>> {
-        runner.map(|visitor| Trial { visitor, target: &self.target, survey: &self.survey })
+        let reset = operations::reset(&self.api).map(|operation| operation.name());
+        runner.map(|visitor| Trial { visitor, target: &self.target, survey: &self.survey, reset })
     }
 }

@@ -17,19 +17,29 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    pub async fn of(runner: &Runner, api: Option<&Api>, start: Option<&Url>) -> Self {
+    pub async fn of(runner: &Runner, api: Option<&Api>, start: &Url) -> Self {
         let mut survey = Self::default();
+        let mut redirected = Vec::new();
         for request in api.map_or_else(|| vec![Request::new("GET", "/")], probes) {
-            let response = site::send(runner, request.clone(), None).await;
-            let Some(response) = response.filter(site::refuses) else { continue };
-            let challenges = response.headers.iter().filter(|(name, _)| name == "www-authenticate");
-            survey.challenges.extend(challenges.flat_map(|(_, value)| schemes(value)));
-            survey.refused.push((request, response.status));
+            let Some(response) = site::send(runner, request.clone(), None).await else { continue };
+            if site::refuses(&response) {
+                let challenges =
+                    response.headers.iter().filter(|(name, _)| name == "www-authenticate");
+                survey.challenges.extend(challenges.flat_map(|(_, value)| schemes(value)));
+                survey.refused.push((request, response.status));
+            } else if let Some(next) =
+                response.header("location").and_then(|to| start.join(to).ok())
+            {
+                redirected.push((next, (request, response.status)));
+            }
         }
         // A form beside an API that is open to all belongs to something else, such as an admin site.
-        if let Some(start) = start.filter(|_| api.is_none() || !survey.refused.is_empty()) {
+        if api.is_none() || !survey.refused.is_empty() || !redirected.is_empty() {
             survey.form = form::find(runner, start).await;
         }
+        let form = survey.form.as_ref().map(Url::path);
+        redirected.retain(|(next, _)| Some(next.path()) == form);
+        survey.refused.extend(redirected.into_iter().map(|(_, refused)| refused));
         survey
     }
 
