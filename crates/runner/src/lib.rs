@@ -1,139 +1,40 @@
-//! Runs scenarios against the target.
-#![allow(unused_variables)]
+//! Runs scenarios against the target. This is the only crate that talks to it.
+//!
+//! From the bottom up: `scope` says where requests may go and `http` carries them; `link` paces, counts
+//! and logs each one; `app` and `health` keep the app alive; `login` and `members` keep the users logged
+//! in; `guard` says what must not be sent; `run` plays a scenario; `redact` makes the result fit to show.
 
+mod app;
+mod compose;
+mod context;
+mod error;
+mod guard;
+mod health;
+mod http;
+mod link;
+mod login;
+mod members;
+mod meter;
+mod pace;
+mod prepare;
+mod redact;
+mod run;
+mod runner;
+mod scope;
+mod session;
 mod stop;
+mod tls;
 
-use std::collections::BTreeMap;
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use shakedown_model::event::Tally;
-use shakedown_model::{Access, Events, Exchange, Request, Scenario, StepTrace, Target, Trace};
+pub use error::{HookError, LoginError, Output, RunnerError, Said};
+pub use guard::{Hazard, hazard};
+pub use redact::{REDACTED, Redactor};
+pub use runner::{Exclusive, Mode, Options, Runner};
+pub use scope::shown_url;
 pub use stop::Stop;
 
-#[derive(Clone)]
-pub struct Runner;
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub events: Events,
-    pub log_exchanges: bool,
-    pub max_requests: Option<u64>,
-    pub stop: Stop,
-}
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Mode {
-    pub seed: u64,
-    pub fresh_sessions: bool,
-    pub timeout: Option<Duration>,
-}
-#[derive(Debug, thiserror::Error)]
-pub enum RunnerError {
-    #[error("the run was stopped")]
-    Stopped,
-}
-impl RunnerError {
-    pub fn is_usage(&self) -> bool {
-        false
-    }
-}
-pub struct Exclusive;
-impl Exclusive {
-    pub async fn run(&self, scenario: &Scenario, mode: Mode) -> Trace {
-        unimplemented!()
-    }
-    pub async fn reset(&self) -> bool {
-        unimplemented!()
-    }
-}
-#[derive(Clone, Default)]
-pub struct Redactor;
-impl Redactor {
-    pub fn text(&self, text: &str) -> String {
-        unimplemented!()
-    }
-    pub fn holds_secret(&self, text: &str) -> bool {
-        unimplemented!()
-    }
-    pub fn exchange(&self, step: &StepTrace) -> Exchange {
-        unimplemented!()
-    }
-    pub fn scenario(&self, scenario: &Scenario) -> Scenario {
-        unimplemented!()
-    }
-}
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Hazard {
-    None,
-    SignUp,
-    Login,
-    OwnSession,
-    OwnAccount,
-    NamedAccount,
-    AllAccounts,
-}
-pub fn hazard(
-    method: &str,
-    path_template: &str,
-    field_names: &[String],
-    access: &Access,
-) -> Hazard {
-    unimplemented!()
-}
-impl Runner {
-    pub async fn start(target: Target, options: Options) -> Result<Runner, RunnerError> {
-        unimplemented!()
-    }
-    pub fn url(&self) -> String {
-        unimplemented!()
-    }
-    pub fn fill_port(&self, text: &str) -> String {
-        unimplemented!()
-    }
-    pub fn default_base_path(&self, path: &str) {
-        unimplemented!()
-    }
-    pub fn allow_origin(&self, url: &str) -> Result<(), RunnerError> {
-        unimplemented!()
-    }
-    pub async fn fetch(&self, url: &str) -> Result<Vec<u8>, RunnerError> {
-        unimplemented!()
-    }
-    pub async fn prepare(&self, probes: &[Request]) -> Result<(), RunnerError> {
-        unimplemented!()
-    }
-    pub async fn run(&self, scenario: &Scenario, mode: Mode) -> Trace {
-        unimplemented!()
-    }
-    pub async fn exclusive(&self) -> Exclusive {
-        unimplemented!()
-    }
-    pub fn has_reset(&self) -> bool {
-        unimplemented!()
-    }
-    pub fn can_restart(&self) -> bool {
-        unimplemented!()
-    }
-    pub fn requests(&self) -> u64 {
-        unimplemented!()
-    }
-    pub fn tallies(&self) -> BTreeMap<String, Tally> {
-        unimplemented!()
-    }
-    pub fn is_lost(&self) -> bool {
-        unimplemented!()
-    }
-    pub fn is_over(&self) -> bool {
-        unimplemented!()
-    }
-    pub fn access(&self) -> Access {
-        unimplemented!()
-    }
-    pub fn timeout(&self) -> Duration {
-        unimplemented!()
-    }
-    pub fn redactor(&self) -> Redactor {
-        unimplemented!()
-    }
-    pub async fn shutdown(&self) {
-        unimplemented!()
-    }
+/// A run outlives a panic in one task, so a poisoned lock is used as it is.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

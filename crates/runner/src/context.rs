@@ -1,0 +1,183 @@
+//! What all scenarios share, and what is done for all of them: the reset hook and recovery from a death.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use shakedown_model::access::Endpoint;
+use shakedown_model::target::Hook;
+use shakedown_model::{Request, Response, Skip, Target};
+use tokio::sync::{Mutex, RwLock};
+
+use crate::Options;
+use crate::error::{HookError, RunnerError};
+use crate::guard::Guard;
+use crate::link::{Call, Link, redirect};
+use crate::members::Member;
+use crate::scope::{is_url, parse_url};
+use crate::session::Session;
+
+pub(crate) struct Context {
+    pub target: Target,
+    pub link: Link,
+    pub guard: Guard,
+    pub members: Vec<Member>,
+    /// Scenarios hold it for reading; one that needs the app to itself holds it for writing.
+    pub gate: Arc<RwLock<()>>,
+    recovering: Mutex<()>,
+    has_died_before: AtomicBool,
+}
+
+impl Context {
+    /// Checks the configuration. Nothing is started or sent yet.
+    pub fn new(target: Target, options: Options) -> Result<Self, RunnerError> {
+        let link = Link::new(&target, options)?;
+        let access = &target.access;
+        let members: Vec<_> =
+            access.users.iter().map(|user| Member::new(user, access.login_of(user))).collect();
+        let context = Self {
+            guard: Guard::new(&target),
+            link,
+            members,
+            target,
+            gate: Arc::default(),
+            recovering: Mutex::default(),
+            has_died_before: AtomicBool::new(false),
+        };
+        context.named_urls().try_for_each(|url| context.link.scope.candidate(&url?).map(drop))?;
+        Ok(context)
+    }
+
+    /// The whole URLs in the logins and the reset hook, which count as named by the user.
+    pub fn named_urls(&self) -> impl Iterator<Item = Result<url::Url, RunnerError>> {
+        let logins =
+            self.members.iter().map(|member| &member.login).chain(&self.target.access.login);
+        let paths = logins
+            .flat_map(|login| login.logout.iter().map(|logout| &logout.path).chain([&login.path]));
+        let reset = match &self.target.app.reset {
+            Some(Hook::Request(endpoint)) => Some(&endpoint.path),
+            _ => None,
+        };
+        paths
+            .chain(reset)
+            .filter(|path| is_url(path))
+            .map(|path| parse_url(&self.link.app.fill_port(path)))
+    }
+
+    pub fn member(&self, name: &str) -> Option<&Member> {
+        self.members.iter().find(|member| member.user.name == name)
+    }
+
+    pub fn skip_for(&self, error: &RunnerError) -> Skip {
+        match error {
+            RunnerError::Stopped | RunnerError::OutOfRequests => Skip::Stopped,
+            other => Skip::Unavailable(self.link.secrets.redactor().text(&other.to_string())),
+        }
+    }
+
+    /// Calls a configured endpoint, such as the logout.
+    pub async fn call_endpoint(
+        &self,
+        endpoint: &Endpoint,
+        session: Option<&Session>,
+    ) -> Result<Response, RunnerError> {
+        let request = Request::new(&endpoint.method, "");
+        let mut last = Response::default();
+        for url in self.link.places(&endpoint.path)? {
+            let label = self.link.label(&endpoint.method, &url);
+            let limits = self.link.patient_limits();
+            let call =
+                Call { session, operation: Some(&label), limits, ..self.link.call(&request) };
+            last = self.link.send_to(&url, call).await?;
+            // A redirect that only adds or drops a slash has not done the work yet.
+            let same_place = |next: &url::Url| {
+                next.path().trim_end_matches('/') == url.path().trim_end_matches('/')
+            };
+            if let Some(next) =
+                redirect(&url, &last).filter(|next| same_place(next) && next.path() != url.path())
+            {
+                last = self.link.send_to(&next, call).await?;
+            }
+            if last.status != 404 {
+                break;
+            }
+        }
+        Ok(last)
+    }
+
+    /// Calls the reset hook, if there is one. Sessions are renewed when they are next needed.
+    pub async fn reset(&self) -> Result<(), RunnerError> {
+        let result = match &self.target.app.reset {
+            None => return Ok(()),
+            Some(Hook::Request(endpoint)) => self.reset_by_request(endpoint).await,
+            Some(Hook::Command(words)) => {
+                let (url, redactor) = (self.link.url(), self.link.secrets.redactor());
+                let ended =
+                    self.link.app.call(words, &[("SHAKEDOWN_URL", &url)], &redactor).await?;
+                ended.map(drop).map_err(RunnerError::Reset)
+            }
+        };
+        self.forget_state();
+        result
+    }
+
+    async fn reset_by_request(&self, endpoint: &Endpoint) -> Result<(), RunnerError> {
+        let mut answer = self.call_endpoint(endpoint, None).await?;
+        let mut members: Vec<&Member> = self.members.iter().collect();
+        members.sort_by_key(|member| !member.user.admin);
+        for member in members {
+            if !self.is_refusal(&answer) {
+                break;
+            }
+            // Not the shared session, which nothing here would renew if it had been revoked.
+            answer = self.call_endpoint(endpoint, Some(&self.open_session(member).await?)).await?;
+        }
+        if answer.status < 400 && !self.is_refusal(&answer) {
+            return Ok(());
+        }
+        let request = format!("{} {}", endpoint.method, crate::shown_url(&endpoint.path));
+        Err(RunnerError::Reset(HookError::Answered { request, status: answer.status }))
+    }
+
+    fn forget_state(&self) {
+        self.members.iter().for_each(Member::forget_session);
+        self.guard.forget_created();
+    }
+
+    /// If the app has died, brings it back or gives it up. The first caller does the work; the others wait.
+    pub async fn recover(&self) {
+        if self.link.health.is_down() {
+            Box::pin(self.bring_back()).await;
+        }
+    }
+
+    async fn bring_back(&self) {
+        let link = &self.link;
+        let _turn = self.recovering.lock().await;
+        if !link.health.is_down() || link.is_over() {
+            return;
+        }
+        let how = link
+            .app
+            .ended()
+            .map_or("stopped answering".to_owned(), |status| format!("ended ({status})"));
+        let output = link.app.output(&link.secrets.redactor()).await;
+        if let Err(error) = link.revive(self.target.url.is_some()).await {
+            if !link.is_over() {
+                link.health.set_lost();
+                link.options.events.warn(format!("The target is lost: {error}"));
+            }
+            return;
+        }
+        if !self.has_died_before.swap(true, Ordering::Relaxed) {
+            let then = if link.app.is_ours() { "was restarted" } else { "came back" };
+            link.options.events.warn(format!("The app {how} and {then}{output}"));
+        }
+        self.forget_state();
+        if let Err(error) = self.reset().await
+            && !link.is_over()
+        {
+            link.options.events.warn(format!("After the app came back, {error}"));
+        }
+        link.health.set_up();
+    }
+}

@@ -1,0 +1,162 @@
+//! One connection. The task that sends also drives it: there is no task to wake or to leak.
+
+use std::future::poll_fn;
+use std::io;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use bytes::{Bytes, BytesMut};
+use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
+use hyper::client::conn::http1;
+use hyper_util::rt::TokioIo;
+use shakedown_model::{Failure, Response};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, timeout_at};
+
+use super::{Fault, Message, after, decode};
+
+/// A server may refuse a body of this size before it has read it all.
+const LARGE_UPLOAD: usize = 16 << 10;
+/// An event stream never ends, so only its beginning is read.
+const EVENT_STREAM_TIME: Duration = Duration::from_millis(500);
+
+type Driver = Pin<Box<dyn Future<Output = hyper::Result<()>> + Send>>;
+
+pub(super) struct Connection {
+    sender: http1::SendRequest<Full<Bytes>>,
+    /// None once the connection has ended.
+    driver: Option<Driver>,
+    /// The last exchange ran to its end in both directions.
+    clean: bool,
+}
+
+impl Connection {
+    pub async fn open(
+        io: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    ) -> Result<Self, Fault> {
+        let (sender, driver) = http1::Builder::new()
+            .title_case_headers(true)
+            .writev(false)
+            .allow_spaces_after_header_name_in_responses(true)
+            .allow_obsolete_multiline_headers_in_responses(true)
+            .ignore_invalid_headers_in_responses(true)
+            .handshake(TokioIo::new(io))
+            .await
+            .map_err(|error| Fault::caused(Failure::Unreachable, &error))?;
+        Ok(Self { sender, driver: Some(Box::pin(driver)), clean: false })
+    }
+
+    pub fn is_reusable(&self) -> bool {
+        self.clean && self.driver.is_some()
+    }
+
+    /// Whether a kept connection can take a request now. This notices one that the server has closed.
+    pub async fn is_ready(&mut self) -> bool {
+        drive(&mut self.driver, async {}).await;
+        self.driver.is_some() && self.sender.is_ready()
+    }
+
+    pub async fn exchange(
+        &mut self,
+        message: &Message,
+        mut deadline: Instant,
+        limit: usize,
+    ) -> Result<Response, Fault> {
+        self.clean = false;
+        let mut request = http::Request::new(Full::new(message.body.clone()));
+        *request.method_mut() = message.method.clone();
+        *request.uri_mut() = message.target.clone();
+        *request.headers_mut() = message.headers.clone();
+        let sending = drive(&mut self.driver, self.sender.send_request(request));
+        let (head, body) = match timeout_at(deadline, sending).await {
+            Ok(Ok(answer)) => answer.into_parts(),
+            Ok(Err(error)) => {
+                return Err(Fault { stale: true, ..Fault::caused(Failure::Dropped, &error) });
+            }
+            Err(_) => return Err(Fault::new(Failure::Timeout)),
+        };
+        let headers = head.headers.iter().map(|(name, value)| {
+            (name.as_str().to_owned(), String::from_utf8_lossy(value.as_bytes()).into_owned())
+        });
+        let mut response = Response::new(head.status.as_u16(), headers.collect(), Bytes::new());
+        if response.header("content-type").is_some_and(|kind| kind.starts_with("text/event-stream"))
+        {
+            deadline = deadline.min(after(EVENT_STREAM_TIME));
+        }
+        let refused_upload = message.body.len() >= LARGE_UPLOAD && response.status >= 400;
+        let mut bytes = BytesMut::new();
+        let reading = drive(&mut self.driver, read(body, &mut bytes, limit));
+        let whole = match timeout_at(deadline, reading).await {
+            Ok(Ok(whole)) => whole,
+            Ok(Err(error)) if !refused_upload => {
+                return Err(Fault::caused(Failure::Dropped, &error));
+            }
+            Ok(Err(_)) | Err(_) => false,
+        };
+        self.clean = whole && !refused_upload;
+        response.body = bytes.freeze();
+        response.truncated = !whole;
+        decode::decompress(&mut response, limit);
+        Ok(response)
+    }
+}
+
+async fn drive<T>(driver: &mut Option<Driver>, work: impl Future<Output = T>) -> T {
+    let mut work = pin!(work);
+    poll_fn(|context| {
+        // Its errors reach `work` through hyper's channels.
+        driver.take_if(|driver| driver.as_mut().poll(context).is_ready());
+        work.as_mut().poll(context)
+    })
+    .await
+}
+
+/// Whether the whole body fitted.
+async fn read(mut body: Incoming, bytes: &mut BytesMut, limit: usize) -> hyper::Result<bool> {
+    while let Some(frame) = body.frame().await {
+        let Ok(mut data) = frame?.into_data() else { continue };
+        let room = limit.saturating_sub(bytes.len());
+        let fits = data.len() <= room;
+        data.truncate(room);
+        bytes.extend_from_slice(&data);
+        if !fits {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// A socket whose writes never fail. A server that answers 413 and closes breaks the upload, and hyper
+/// would report that instead of the answer that waits to be read. Reading tells of a real loss anyway.
+pub(super) struct Lenient(pub TcpStream);
+
+impl AsyncRead for Lenient {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_read(context, buffer)
+    }
+}
+
+impl AsyncWrite for Lenient {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.0).poll_write(context, bytes).map(|written| written.or(Ok(bytes.len())))
+    }
+
+    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_shutdown(context).map(|_| Ok(()))
+    }
+}

@@ -1,0 +1,205 @@
+//! HTTP/1.1 to one origin, over a pool of connections.
+
+mod connection;
+mod decode;
+
+use std::io;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::{HeaderMap, Method, Uri};
+use rustls::pki_types::ServerName;
+use shakedown_model::{Failure, Response};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, timeout_at};
+use tokio_rustls::TlsConnector;
+use url::{Host, Position, Url};
+
+use self::connection::{Connection, Lenient};
+use crate::error::RunnerError;
+use crate::lock;
+use crate::scope::is_loopback;
+
+/// A request ready for the wire. Its target is only ever a path, so it cannot choose the origin.
+pub(crate) struct Message {
+    pub method: Method,
+    pub target: Uri,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub time: Duration,
+    pub body_bytes: usize,
+}
+
+/// Why a request got no answer.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub failure: Failure,
+    /// It failed on a kept connection before any answer, so the server may just have closed that.
+    pub stale: bool,
+    tls: bool,
+    detail: String,
+}
+
+impl Fault {
+    fn new(failure: Failure) -> Self {
+        Self { failure, stale: false, tls: false, detail: failure.to_string() }
+    }
+
+    fn caused(failure: Failure, error: &(dyn std::error::Error + 'static)) -> Self {
+        let root =
+            std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+        let inner = root.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+        let tls = inner.is_some_and(|inner| inner.is::<rustls::Error>());
+        Self { tls, detail: root.to_string(), ..Self::new(failure) }
+    }
+
+    pub fn is_tls(&self) -> bool {
+        self.tls
+    }
+
+    pub fn into_error(self, url: String) -> RunnerError {
+        let problem = self.detail;
+        if self.tls {
+            RunnerError::Tls { url, problem }
+        } else {
+            RunnerError::Unreachable { url, problem }
+        }
+    }
+}
+
+pub(crate) struct Peer {
+    /// Scheme, host and port, as a URL starts.
+    pub origin: String,
+    /// The value of the `Host` header.
+    pub authority: String,
+    /// The `Authorization` header for a user and password in the URL.
+    pub login: Option<String>,
+    host: Host,
+    port: u16,
+    tls: Option<TlsConnector>,
+    /// The address of the host that took the first connection; tried first from then on.
+    favourite: OnceLock<SocketAddr>,
+    idle: Mutex<Vec<Connection>>,
+}
+
+impl Peer {
+    pub fn new(url: &Url, host: Host, tls: Option<TlsConnector>, login: Option<String>) -> Self {
+        Self {
+            origin: url.origin().ascii_serialization(),
+            authority: url[Position::BeforeHost..Position::AfterPort].to_owned(),
+            login,
+            host,
+            port: url.port_or_known_default().unwrap_or_default(),
+            tls,
+            favourite: OnceLock::new(),
+            idle: Mutex::default(),
+        }
+    }
+
+    pub fn is_local(&self) -> bool {
+        is_loopback(&self.host)
+    }
+
+    pub fn is_secure(&self) -> bool {
+        self.tls.is_some()
+    }
+
+    /// Sends the message once: on a kept connection if `reuse` allows it and there is one.
+    pub async fn send(
+        &self,
+        message: &Message,
+        limits: Limits,
+        reuse: bool,
+    ) -> Result<Response, Fault> {
+        let deadline = after(limits.time);
+        let kept = if reuse { self.kept().await } else { None };
+        let reused = kept.is_some();
+        let mut connection = match kept {
+            Some(connection) => connection,
+            // Boxed, since a TLS handshake would make the future of every request kilobytes large.
+            None => timeout_at(deadline, Box::pin(self.connect()))
+                .await
+                .map_err(|_| Fault::new(Failure::Unreachable))??,
+        };
+        let result = connection.exchange(message, deadline, limits.body_bytes).await;
+        if connection.is_reusable() {
+            lock(&self.idle).push(connection);
+        }
+        result.map_err(|fault| Fault { stale: fault.stale && reused, ..fault })
+    }
+
+    /// Whether the port takes a connection. A full backlog gives [`Failure::Timeout`], not a refusal.
+    pub async fn knock(&self, patience: Duration) -> Result<(), Fault> {
+        match timeout_at(after(patience), self.dial()).await {
+            Ok(Ok(_)) => Ok(()),
+            Ok(Err(error)) => Err(Fault::caused(Failure::Unreachable, &error)),
+            Err(_) => Err(Fault::new(Failure::Timeout)),
+        }
+    }
+
+    pub fn close_idle(&self) {
+        lock(&self.idle).clear();
+    }
+
+    async fn kept(&self) -> Option<Connection> {
+        loop {
+            let mut connection = lock(&self.idle).pop()?;
+            if connection.is_ready().await {
+                return Some(connection);
+            }
+        }
+    }
+
+    async fn dial(&self) -> io::Result<TcpStream> {
+        let port = self.port;
+        let mut addresses: Vec<SocketAddr> = match &self.host {
+            Host::Ipv4(address) => vec![(*address, port).into()],
+            Host::Ipv6(address) => vec![(*address, port).into()],
+            // These names need no permission, so no resolver may point them elsewhere.
+            Host::Domain(_) if self.is_local() => {
+                vec![(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()]
+            }
+            Host::Domain(name) => tokio::net::lookup_host((name.as_str(), port)).await?.collect(),
+        };
+        addresses.sort_by_key(|address| Some(address) != self.favourite.get());
+        let mut first_error = None;
+        for address in addresses {
+            match TcpStream::connect(address).await {
+                // Dialling a closed local port over and over ends in a socket connected to itself.
+                Ok(stream) if stream.local_addr().ok() == Some(address) => {}
+                Ok(stream) => {
+                    let _ = self.favourite.set(address);
+                    return Ok(stream);
+                }
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
+        }
+        Err(first_error.unwrap_or_else(|| io::ErrorKind::ConnectionRefused.into()))
+    }
+
+    async fn connect(&self) -> Result<Connection, Fault> {
+        let unreachable = |error: io::Error| Fault::caused(Failure::Unreachable, &error);
+        let stream = self.dial().await.map_err(unreachable)?;
+        stream.set_nodelay(true).map_err(unreachable)?;
+        let Some(tls) = &self.tls else { return Connection::open(Lenient(stream)).await };
+        let refused = |error: io::Error| Fault { tls: true, ..unreachable(error) };
+        let name = match &self.host {
+            Host::Domain(name) => ServerName::try_from(name.clone())
+                .map_err(|error| refused(io::Error::other(error)))?,
+            Host::Ipv4(address) => ServerName::from(*address),
+            Host::Ipv6(address) => ServerName::from(*address),
+        };
+        Connection::open(tls.connect(name, Lenient(stream)).await.map_err(refused)?).await
+    }
+}
+
+/// The moment when a span from now has passed, however absurd the span.
+pub(crate) fn after(span: Duration) -> Instant {
+    Instant::now() + span.min(Duration::from_secs(365 * 24 * 3600))
+}

@@ -1,0 +1,263 @@
+//! Whose credentials a step carries: a shared session, one of the scenario's own, or none.
+
+use std::sync::Arc;
+
+use shakedown_model::{
+    Account, Credentials, Login, LoginKind, Request, Secret, Skip, Step, User, pointer, wire,
+};
+
+use super::Run;
+use crate::guard::{Hazard, NAMES_USER};
+use crate::login::log_in;
+use crate::members::Member;
+use crate::session::{Jar, Session};
+
+const FIXED_TOKEN: &str = "it could revoke a token that cannot be renewed";
+const SHARED_TOKEN: &str = "it could end a session that other scenarios use";
+
+/// A user, an account or the anonymous visitor within one scenario.
+#[derive(Default)]
+pub(super) struct Actor<'a> {
+    name: Option<&'a str>,
+    /// The cookies that it has picked up.
+    jar: Arc<Jar>,
+    own: Option<Arc<Session>>,
+    /// What it held before its last logout.
+    stale: Option<Session>,
+    /// An account's name and password, which stay the same when it logs in again.
+    account: Option<User>,
+    /// Why its login failed; it is not tried again before a login step.
+    refused: Option<Skip>,
+}
+
+pub(super) enum Identity<'a> {
+    Nobody,
+    Shared(&'a Member, Arc<Session>),
+    /// Never renewed: the scenario is to see what becomes of it.
+    Own(Arc<Session>),
+}
+
+#[derive(Clone, Copy)]
+enum Who<'a> {
+    Account(&'a Account),
+    Member(&'a Member),
+}
+
+fn unavailable(reason: &str) -> Skip {
+    Skip::Unavailable(reason.to_owned())
+}
+
+impl<'a> Run<'a> {
+    fn actor(&mut self, step: &'a Step) -> &mut Actor<'a> {
+        let name = step.user.as_deref();
+        let index = self.actors.iter().position(|actor| actor.name == name).unwrap_or_else(|| {
+            self.actors.push(Actor { name, ..Actor::default() });
+            self.actors.len() - 1
+        });
+        &mut self.actors[index]
+    }
+
+    fn who(&self, step: &Step) -> Result<Who<'a>, Skip> {
+        let name = step.user.as_deref().ok_or_else(|| unavailable("it names no user"))?;
+        let account = self.scenario.accounts.iter().find(|account| account.name == name);
+        let who = account.map(Who::Account).or(self.context.member(name).map(Who::Member));
+        who.ok_or_else(|| Skip::Unavailable(format!("the user {name} is not configured")))
+    }
+
+    fn login_of(&self, who: Who<'a>) -> Result<&'a Login, Skip> {
+        if let Who::Member(member) = who {
+            return Ok(&member.login);
+        }
+        let members = self.context.members.iter().map(|member| &member.login);
+        let mut logins = self.context.target.access.login.iter().chain(members);
+        logins
+            .find(|login| login.kind != LoginKind::Header)
+            .ok_or_else(|| unavailable("no login with a password is configured"))
+    }
+
+    /// Credentials among the common headers make even the visitor somebody.
+    fn is_visitor_somebody(&self) -> bool {
+        self.context.link.common.headers.contains_key(http::header::AUTHORIZATION)
+    }
+
+    pub(super) fn is_as_configured_user(&self, step: &Step) -> bool {
+        match step.user.as_ref().filter(|_| step.credentials != Credentials::Dropped) {
+            Some(name) => !self.scenario.accounts.iter().any(|account| account.name == *name),
+            None => self.is_visitor_somebody(),
+        }
+    }
+
+    pub(super) async fn identity(
+        &mut self,
+        step: &'a Step,
+        request: &Request,
+        hazard: Hazard,
+    ) -> Result<(Identity<'a>, Option<Arc<Jar>>), Skip> {
+        let ends_session = hazard == Hazard::OwnSession;
+        if ends_session && self.holds_shared_secret(request) {
+            return Err(Skip::Guarded(SHARED_TOKEN));
+        }
+        let jar = Some(self.actor(step).jar.clone());
+        match (&step.user, &step.credentials) {
+            (None, _) | (_, Credentials::Dropped) if ends_session && self.is_visitor_somebody() => {
+                return Err(Skip::Guarded(FIXED_TOKEN));
+            }
+            (_, Credentials::Dropped) => return Ok((Identity::Nobody, None)),
+            (None, _) => return Ok((Identity::Nobody, jar)),
+            (_, Credentials::Stale) => {
+                let stale = self
+                    .actor(step)
+                    .stale
+                    .clone()
+                    .ok_or_else(|| unavailable("no logout came before it"))?;
+                return Ok((Identity::Own(Arc::new(stale)), None));
+            }
+            (_, Credentials::Intact) => {}
+        }
+        let who = self.who(step)?;
+        if let Who::Member(member) = who
+            && !ends_session
+            && self.actor(step).own.is_none()
+            && (!self.mode.fresh_sessions || member.is_fixed())
+        {
+            let shared = self.context.session_for_step(member).await?;
+            // Logging in or signing up within a cookie session can hand that session to the other account.
+            if !matches!(hazard, Hazard::Login | Hazard::SignUp) || shared.jar.is_empty() {
+                return Ok((Identity::Shared(member, shared), jar));
+            }
+        }
+        let own = self.own_session(step, who).await?;
+        if ends_session {
+            self.before_logout(step, who, &own)?;
+        }
+        Ok((Identity::Own(own), jar))
+    }
+
+    fn holds_shared_secret(&self, request: &Request) -> bool {
+        let sessions = self.context.members.iter().filter_map(Member::current);
+        let written = serde_json::to_string(request).unwrap_or_default();
+        let mut secrets = sessions.flat_map(|session| session.secrets());
+        secrets.any(|secret| {
+            secret.len() >= 8
+                && (written.contains(&secret) || written.contains(&*wire::encode(&secret)))
+        })
+    }
+
+    async fn own_session(&mut self, step: &'a Step, who: Who<'a>) -> Result<Arc<Session>, Skip> {
+        let actor = self.actor(step);
+        if let Some(known) = actor.own.clone().map(Ok).or(actor.refused.clone().map(Err)) {
+            return known;
+        }
+        let opened = match who {
+            Who::Account(account) => Box::pin(self.open_account(step, account)).await,
+            Who::Member(member) => self
+                .context
+                .open_session(member)
+                .await
+                .map_err(|error| self.context.skip_for(&error)),
+        };
+        let (opened, actor) = (opened.map(Arc::new), self.actor(step));
+        (actor.own, actor.refused) = (opened.clone().ok(), opened.clone().err());
+        opened
+    }
+
+    async fn open_account(
+        &mut self,
+        step: &'a Step,
+        account: &'a Account,
+    ) -> Result<Session, Skip> {
+        let login = self.login_of(Who::Account(account))?;
+        let user = match self.actor(step).account.clone() {
+            Some(user) => user,
+            None => User {
+                name: account.name.clone(),
+                username: Some(pointer::plain(&self.value(&account.username)?)),
+                password: Some(Secret::new(pointer::plain(&self.value(&account.password)?), "")),
+                ..User::default()
+            },
+        };
+        self.actor(step).account = Some(user.clone());
+        if self.context.guard.is_user(user.login_name()) {
+            return Err(Skip::Guarded(NAMES_USER));
+        }
+        let link = &self.context.link;
+        let session = log_in(link, &user, login)
+            .await
+            .map_err(|error| self.context.skip_for(&error))?
+            .session;
+        session.secrets().iter().for_each(|secret| link.secrets.note(secret));
+        // A login command may ignore the name that it is given.
+        if self.twins(&session).next().is_some() {
+            return Err(unavailable(
+                "the login gave the account the credentials of a configured user",
+            ));
+        }
+        Ok(session)
+    }
+
+    /// The users whose shared session has the very same credentials.
+    fn twins(&self, session: &Session) -> impl Iterator<Item = &'a Member> {
+        let members = self.context.members.iter();
+        members.filter(|member| {
+            member.current().is_some_and(|shared| shared.same_credentials(session))
+        })
+    }
+
+    /// Some apps give every login of a user the same token, so ending one session ends the shared one too.
+    pub(super) fn renew_twins(&self, ended: &Session) {
+        self.twins(ended).for_each(Member::forget_session);
+    }
+
+    fn before_logout(
+        &mut self,
+        step: &'a Step,
+        who: Who<'a>,
+        session: &Session,
+    ) -> Result<(), Skip> {
+        if let Who::Member(member) = who {
+            let printed_again = member.login.kind == LoginKind::Command
+                && (member.current().is_none() || self.twins(session).next().is_some());
+            if member.login.kind == LoginKind::Header || printed_again {
+                return Err(Skip::Guarded(FIXED_TOKEN));
+            }
+        }
+        self.actor(step).stale = Some(session.clone());
+        Ok(())
+    }
+
+    pub(super) async fn log_in(&mut self, step: &'a Step) -> Result<(), Skip> {
+        let who = self.who(step)?;
+        let actor = self.actor(step);
+        (actor.own, actor.refused, actor.jar) = (None, None, Arc::default());
+        self.own_session(step, who).await.map(drop)
+    }
+
+    pub(super) async fn log_out(&mut self, step: &'a Step) -> Result<(), Skip> {
+        let who = self.who(step)?;
+        let logout = self
+            .login_of(who)?
+            .logout
+            .as_ref()
+            .ok_or_else(|| unavailable("it needs login.logout"))?;
+        let session = self.own_session(step, who).await?;
+        self.before_logout(step, who, &session)?;
+        let before = Session::clone(&session);
+        let answer = self.context.call_endpoint(logout, Some(&session)).await;
+        self.renew_twins(&before);
+        let actor = self.actor(step);
+        (actor.own, actor.jar) = (None, Arc::default());
+        match answer.map_err(|error| self.context.skip_for(&error))?.status {
+            status @ 400.. => Err(Skip::Unavailable(format!("the logout answered {status}"))),
+            _ => Ok(()),
+        }
+    }
+
+    /// After a reset or a restart, the app knows none of the scenario's sessions.
+    pub(super) fn forget_sessions(&mut self) {
+        for actor in &mut self.actors {
+            (actor.own, actor.refused) = (None, None);
+        }
+        self.made.clear();
+        self.sign_ups.clear();
+    }
+}

@@ -1,0 +1,257 @@
+//! One scenario, step by step.
+
+mod actors;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+use serde_json::Value;
+use shakedown_model::access::is_secret_name;
+use shakedown_model::{
+    Action, Extract, Outcome, Request, Scenario, Skip, Slot, Source, Step, StepTrace, Trace,
+    pointer,
+};
+
+use self::actors::{Actor, Identity};
+use crate::Mode;
+use crate::context::Context;
+use crate::guard::{Case, Hazard};
+use crate::http::{Limits, after};
+use crate::link::{Call, Sent};
+use crate::session::Jar;
+
+/// Fills `trace` as the steps end. If it is cancelled, the steps that are open stay [`Skip::Stopped`].
+pub(crate) async fn run(context: &Context, scenario: &Scenario, mode: Mode, trace: &mut Trace) {
+    let mut run = Run {
+        context,
+        scenario,
+        mode,
+        trace,
+        random: None,
+        epoch: context.link.health.epoch(),
+        actors: Vec::new(),
+        fresh: Vec::new(),
+        made: Vec::new(),
+        sign_ups: Vec::new(),
+    };
+    let mut first = 0;
+    for group in scenario
+        .steps
+        .chunk_by(|one, next| next.together && one.request().is_some() && next.request().is_some())
+    {
+        context.recover().await;
+        if context.link.is_over() {
+            return;
+        }
+        run.notice_restart();
+        run.group(first, group).await;
+        first += group.len();
+    }
+    context.recover().await;
+}
+
+/// The trace of a scenario that has not begun.
+pub(crate) fn unsent(scenario: &Scenario) -> Trace {
+    let stopped = StepTrace {
+        request: None,
+        outcome: Outcome::Skipped(Skip::Stopped),
+        elapsed: Duration::ZERO,
+    };
+    Trace { steps: vec![stopped; scenario.steps.len()] }
+}
+
+struct Run<'a> {
+    context: &'a Context,
+    scenario: &'a Scenario,
+    mode: Mode,
+    /// Has an entry for every step from the start.
+    trace: &'a mut Trace,
+    random: Option<Box<ChaCha8Rng>>,
+    /// Of the app's life in which the scenario's own sessions were opened.
+    epoch: u64,
+    actors: Vec<Actor<'a>>,
+    fresh: Vec<String>,
+    /// Values taken from the answers to `sign_ups`.
+    made: Vec<String>,
+    /// The steps that created an account.
+    sign_ups: Vec<usize>,
+}
+
+/// A step that is cleared to go. Its request is in the trace.
+struct Ready<'a> {
+    index: usize,
+    step: &'a Step,
+    hazard: Hazard,
+    identity: Identity<'a>,
+    jar: Option<Arc<Jar>>,
+}
+
+impl<'a> Run<'a> {
+    /// Steps that go out at the same moment; nearly always just one.
+    async fn group(&mut self, first: usize, steps: &'a [Step]) {
+        let mut ready = Vec::with_capacity(steps.len());
+        for (index, step) in (first..).zip(steps) {
+            let Action::Request(request) = &step.action else {
+                let start = Instant::now();
+                let outcome = Box::pin(self.act(step))
+                    .await
+                    .map_or_else(Outcome::Skipped, |()| Outcome::Done);
+                self.trace.steps[index] =
+                    StepTrace { request: None, outcome, elapsed: start.elapsed() };
+                continue;
+            };
+            match self.clear(index, step, request).await {
+                Ok(cleared) => ready.push(cleared),
+                Err(skip) => self.record(index, Outcome::Skipped(skip), Duration::ZERO),
+            }
+        }
+        if let [only] = &ready[..] {
+            let sent = self.send(only, false).await;
+            return self.finish(only, sent);
+        }
+        for _ in &ready {
+            self.context.link.pace.turn().await;
+        }
+        let answers = join_all(ready.iter().map(|step| self.send(step, true))).await;
+        ready.iter().zip(answers).for_each(|(step, sent)| self.finish(step, sent));
+    }
+
+    async fn act(&mut self, step: &'a Step) -> Result<(), Skip> {
+        match &step.action {
+            Action::Login {} => self.log_in(step).await,
+            Action::Logout {} => self.log_out(step).await,
+            Action::Wait { milliseconds } => {
+                tokio::time::sleep_until(after(Duration::from_millis(*milliseconds))).await;
+                Ok(())
+            }
+            Action::Reset {} if self.context.target.app.reset.is_none() => {
+                Err(Skip::Unavailable("it needs app.reset".into()))
+            }
+            Action::Reset {} => {
+                self.forget_sessions();
+                self.context.reset().await.map_err(|error| self.context.skip_for(&error))
+            }
+            Action::Request(_) => Ok(()),
+        }
+    }
+
+    /// Fills the bindings, asks the guard and finds the credentials.
+    async fn clear(
+        &mut self,
+        index: usize,
+        step: &'a Step,
+        sample: &Request,
+    ) -> Result<Ready<'a>, Skip> {
+        let mut request = sample.clone();
+        for binding in &step.bindings {
+            let value = match &binding.from {
+                Source::Sent { step, slot } if *step == index => {
+                    request.get(slot).ok_or(Skip::Unbound)?
+                }
+                source => self.value(source)?,
+            };
+            if !request.set(&binding.into, value) {
+                return Err(Skip::Unbound);
+            }
+        }
+        let case = Case {
+            request: &request,
+            operation: step.operation.as_deref(),
+            base_path: &self.context.link.base_path(),
+            as_user: self.is_as_configured_user(step),
+            fresh: &self.fresh,
+            made: &self.made,
+        };
+        let hazard = self.context.guard.check(case).map_err(Skip::Guarded)?;
+        let (identity, jar) = self.identity(step, &request, hazard).await?;
+        self.trace.steps[index].request = Some(request);
+        Ok(Ready { index, step, hazard, identity, jar })
+    }
+
+    fn value(&mut self, source: &Source) -> Result<Value, Skip> {
+        match source {
+            Source::Fresh(fresh) => {
+                let random = self
+                    .random
+                    .get_or_insert_with(|| Box::new(ChaCha8Rng::seed_from_u64(self.mode.seed)));
+                let value = fresh.value(|| random.next_u64());
+                self.fresh.push(pointer::plain(&value));
+                Ok(value)
+            }
+            Source::Password { user } => {
+                let password =
+                    self.context.member(user).and_then(|member| member.user.password.as_ref());
+                let missing =
+                    || Skip::Unavailable(format!("it needs the password of the user {user}"));
+                Ok(password.ok_or_else(missing)?.expose().into())
+            }
+            Source::Sent { .. } => self.trace.read(source).ok_or(Skip::Unbound),
+            Source::Answer { step, take } => {
+                let value = self.trace.read(source).ok_or(Skip::Unbound)?;
+                if self.sign_ups.contains(step) {
+                    self.made.push(pointer::plain(&value));
+                }
+                if let (Extract::Json(at) | Extract::Header(at), Some(text)) =
+                    (take, value.as_str())
+                    && text.len() >= 16
+                    && is_secret_name(&Slot::Json(format!("/{at}")).name())
+                {
+                    self.context.link.secrets.note(text);
+                }
+                Ok(value)
+            }
+        }
+    }
+
+    async fn send(&self, ready: &Ready<'a>, paced: bool) -> Sent {
+        let link = &self.context.link;
+        let unfilled = Request::default();
+        let request = self.trace.steps[ready.index].request.as_ref().unwrap_or(&unfilled);
+        let call = Call {
+            jar: ready.jar.as_deref(),
+            operation: ready.step.operation.as_deref(),
+            limits: Limits { time: self.mode.timeout.unwrap_or(link.limits.time), ..link.limits },
+            paced,
+            ..link.call(request)
+        };
+        match &ready.identity {
+            Identity::Nobody => link.send(call).await,
+            Identity::Own(session) => link.send(Call { session: Some(session), ..call }).await,
+            Identity::Shared(member, session) => {
+                let repeatable = request.is_safe() && ready.hazard == Hazard::None;
+                self.context.send_shared(member, session, call, repeatable).await
+            }
+        }
+    }
+
+    fn finish(&mut self, ready: &Ready<'a>, sent: Sent) {
+        let outcome = sent.result.map_or_else(|unanswered| unanswered.outcome(), Outcome::Answered);
+        if let (Outcome::Answered(response), Some(request)) =
+            (&outcome, &self.trace.steps[ready.index].request)
+            && response.is_success()
+            && self.context.guard.observe(request, ready.hazard, response)
+        {
+            self.sign_ups.push(ready.index);
+        }
+        if let (Hazard::OwnSession, Identity::Own(ended)) = (ready.hazard, &ready.identity) {
+            self.renew_twins(ended);
+        }
+        self.record(ready.index, outcome, sent.elapsed);
+    }
+
+    fn record(&mut self, index: usize, outcome: Outcome, elapsed: Duration) {
+        let entry = &mut self.trace.steps[index];
+        entry.request.take_if(|_| matches!(outcome, Outcome::Skipped(_)));
+        (entry.outcome, entry.elapsed) = (outcome, elapsed);
+    }
+
+    fn notice_restart(&mut self) {
+        let epoch = self.context.link.health.epoch();
+        if std::mem::replace(&mut self.epoch, epoch) != epoch {
+            self.forget_sessions();
+        }
+    }
+}

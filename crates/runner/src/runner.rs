@@ -1,0 +1,210 @@
+//! The public face of the crate.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use shakedown_model::event::Tally;
+use shakedown_model::{Access, Action, Events, Request, Scenario, Target, Trace};
+use tokio::sync::OwnedRwLockWriteGuard;
+
+use crate::context::Context;
+use crate::link::Base;
+use crate::scope::parse_url;
+use crate::{Redactor, RunnerError, Stop, run};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub events: Events,
+    /// Sends a redacted `Event::Exchange` for every request, apart from those that ask whether the app is up.
+    pub log_exchanges: bool,
+    /// Never exceeded; logins, hooks and retries count too.
+    pub max_requests: Option<u64>,
+    pub stop: Stop,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mode {
+    /// Seeds the scenario's fresh values.
+    pub seed: u64,
+    /// Logs in anew for this scenario.
+    pub fresh_sessions: bool,
+    /// Replaces the target's time limit for each request.
+    pub timeout: Option<Duration>,
+}
+
+/// Turns scenarios into traces. Clones share one app, one pool of connections and one session a user.
+#[derive(Clone)]
+pub struct Runner(Arc<Context>);
+
+/// The app, with no other scenario running until this is dropped.
+pub struct Exclusive {
+    runner: Runner,
+    _alone: OwnedRwLockWriteGuard<()>,
+}
+
+impl Runner {
+    /// Checks the scope, then starts the app and waits until it answers HTTP, or checks that its port is open.
+    pub async fn start(target: Target, options: Options) -> Result<Self, RunnerError> {
+        let runner = Self(Arc::new(Context::new(target, options)?));
+        let Context { link, target, .. } = &*runner.0;
+        let opened = runner.until_stopped(link.open(target.url.as_deref())).await;
+        let allow_named =
+            || runner.0.named_urls().try_for_each(|url| link.scope.allow(&url?).map(drop));
+        match opened.and_then(|()| allow_named()) {
+            Ok(()) => Ok(runner),
+            Err(error) => {
+                runner.shutdown().await;
+                Err(error)
+            }
+        }
+    }
+
+    /// The base URL, without a trailing slash, a user or a password.
+    pub fn url(&self) -> String {
+        self.0.link.url()
+    }
+
+    /// Replaces `{port}` with the app's port.
+    pub fn fill_port(&self, text: &str) -> String {
+        self.0.link.app.fill_port(text)
+    }
+
+    /// Sets the base path, unless the URL has one.
+    pub fn default_base_path(&self, path: &str) {
+        let path = path.trim_matches('/');
+        if let Some(base) =
+            self.0.link.base().filter(|base| base.path.is_empty() && !path.is_empty())
+        {
+            self.0.link.set_base(Base { path: format!("/{path}").into(), ..base });
+        }
+    }
+
+    /// Brings an origin that the user named into scope. The `--allow-host` rule applies.
+    pub fn allow_origin(&self, url: &str) -> Result<(), RunnerError> {
+        self.0.link.scope.allow(&parse_url(&self.fill_port(url))?).map(drop)
+    }
+
+    /// Gets a document of up to 64 MB, in scope at every redirect. If it is refused, each user tries.
+    pub async fn fetch(&self, url: &str) -> Result<Vec<u8>, RunnerError> {
+        self.until_stopped(self.0.fetch(url)).await
+    }
+
+    /// Calls the reset hook, logs every user in and learns who they are. `probes` are GET requests that
+    /// need credentials; they expose a wrong password or token where there is no login to refuse it.
+    pub async fn prepare(&self, probes: &[Request]) -> Result<(), RunnerError> {
+        self.until_stopped(self.0.prepare(probes)).await
+    }
+
+    /// The trace has an entry for each step. A scenario that resets the app runs alone.
+    pub async fn run(&self, scenario: &Scenario, mode: Mode) -> Trace {
+        if scenario.steps.iter().any(|step| matches!(step.action, Action::Reset {})) {
+            let _alone = self.0.gate.write().await;
+            return self.run_now(scenario, mode).await;
+        }
+        match self.0.link.options.stop.unless_stopped(self.0.gate.read()).await {
+            Some(_among_others) => self.run_now(scenario, mode).await,
+            None => run::unsent(scenario),
+        }
+    }
+
+    /// Waits for running scenarios to end. While the result lives, [`Self::run`] waits, so use its own.
+    pub async fn exclusive(&self) -> Exclusive {
+        Exclusive { runner: self.clone(), _alone: self.0.gate.clone().write_owned().await }
+    }
+
+    pub fn has_reset(&self) -> bool {
+        self.0.target.app.reset.is_some()
+    }
+
+    pub fn can_restart(&self) -> bool {
+        self.0.link.app.is_ours()
+    }
+
+    pub fn requests(&self) -> u64 {
+        self.0.link.meter.sent()
+    }
+
+    /// By each step's operation. Logins, logouts, probes and the reset request count under `METHOD /path`.
+    pub fn tallies(&self) -> BTreeMap<String, Tally> {
+        self.0.link.meter.tallies()
+    }
+
+    /// Whether the app died and did not come back.
+    pub fn is_lost(&self) -> bool {
+        self.0.link.health.is_lost()
+    }
+
+    /// Stopped, lost, shut down or out of requests.
+    pub fn is_over(&self) -> bool {
+        self.0.link.is_over()
+    }
+
+    /// The configured access with what the logins have shown: the token's place, a form's fields, the path.
+    pub fn access(&self) -> Access {
+        let mut access = self.0.target.access.clone();
+        for (user, member) in access.users.iter_mut().zip(&self.0.members) {
+            if let (Some(login), Some(learnt)) =
+                (user.login.as_mut().or(access.login.as_mut()), member.learnt())
+            {
+                *login = learnt;
+            }
+        }
+        access
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.0.link.limits.time
+    }
+
+    pub fn redactor(&self) -> Redactor {
+        self.0.link.secrets.redactor()
+    }
+
+    /// Ends the app's processes: SIGTERM, then SIGKILL after a second. Dropping the last clone kills them.
+    pub async fn shutdown(&self) {
+        self.0.link.close();
+        self.0.link.app.terminate().await;
+    }
+
+    async fn run_now(&self, scenario: &Scenario, mode: Mode) -> Trace {
+        let mut trace = run::unsent(scenario);
+        // Boxed, so that the caller moves a pointer around and not the state of every step.
+        self.0
+            .link
+            .options
+            .stop
+            .unless_stopped(Box::pin(run::run(&self.0, scenario, mode, &mut trace)))
+            .await;
+        trace
+    }
+
+    async fn until_stopped<T>(
+        &self,
+        work: impl Future<Output = Result<T, RunnerError>>,
+    ) -> Result<T, RunnerError> {
+        self.0
+            .link
+            .options
+            .stop
+            .unless_stopped(Box::pin(work))
+            .await
+            .unwrap_or(Err(RunnerError::Stopped))
+    }
+}
+
+impl Exclusive {
+    pub async fn run(&self, scenario: &Scenario, mode: Mode) -> Trace {
+        self.runner.run_now(scenario, mode).await
+    }
+
+    /// Calls the reset hook. False if there is none or it failed.
+    pub async fn reset(&self) -> bool {
+        let context = &self.runner.0;
+        let reset = async {
+            context.recover().await;
+            context.reset().await
+        };
+        self.runner.has_reset() && self.runner.until_stopped(reset).await.is_ok()
+    }
+}

@@ -1,0 +1,159 @@
+//! What makes a request somebody's: headers, a token and cookies.
+
+use std::sync::Mutex;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use cookie_store::{CookieStore, RawCookie};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use indexmap::IndexMap;
+use shakedown_model::access::{Setting, TokenPlace, TokenUse};
+use shakedown_model::{Param, Response};
+use tokio::time::Instant;
+use url::Url;
+
+use crate::error::RunnerError;
+use crate::lock;
+use crate::redact::is_secret_cookie;
+
+/// A clone is a snapshot: it keeps its cookies when the original loses them.
+#[derive(Clone, Default)]
+pub(crate) struct Session {
+    pub user: Option<String>,
+    pub headers: HeaderMap,
+    /// Cookies from the configuration or a command, as they go out.
+    pub cookies: Vec<Param>,
+    pub query: Option<Param>,
+    /// The cookies that the login set.
+    pub jar: Jar,
+    pub token: Option<String>,
+    /// Shortly before the token says that it expires.
+    pub renew_at: Option<Instant>,
+}
+
+impl Session {
+    pub fn add_headers(&mut self, headers: &IndexMap<String, Setting>) -> Result<(), RunnerError> {
+        headers.iter().try_for_each(|(name, value)| {
+            self.add_header(name, value.expose(), matches!(value, Setting::Secret(_)))
+        })
+    }
+
+    pub fn add_header(&mut self, name: &str, value: &str, secret: bool) -> Result<(), RunnerError> {
+        let bad =
+            || RunnerError::BadHeader { name: shakedown_model::text::inert(name).into_owned() };
+        let header = HeaderName::try_from(name.trim()).map_err(|_| bad())?;
+        let mut encoded = HeaderValue::try_from(value.trim()).map_err(|_| bad())?;
+        if header == http::header::COOKIE {
+            self.cookies.extend(split_cookies(value));
+        } else {
+            encoded.set_sensitive(secret);
+            self.headers.insert(header, encoded);
+        }
+        Ok(())
+    }
+
+    pub fn add_token(&mut self, token: &str, how: &TokenUse) -> Result<(), RunnerError> {
+        let token = token.trim();
+        let prefixed = token
+            .get(..how.prefix.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(&how.prefix));
+        let value = if prefixed { token.to_owned() } else { format!("{}{token}", how.prefix) };
+        self.token = Some(token.rsplit(' ').next().unwrap_or(token).to_owned());
+        match how.place {
+            TokenPlace::Header => return self.add_header(&how.name, &value, true),
+            TokenPlace::Query => self.query = Some(Param::new(&how.name, value)),
+            TokenPlace::Cookie => self.cookies.push(Param::new(&how.name, value)),
+        }
+        Ok(())
+    }
+
+    /// The values that must never be shown.
+    pub fn secrets(&self) -> Vec<String> {
+        let headers = self.headers.values().filter(|value| value.is_sensitive());
+        let cookies = self.cookies.iter().cloned().chain(self.jar.all());
+        let cookies = cookies.filter(|cookie| is_secret_cookie(&cookie.name, &cookie.value));
+        headers
+            .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+            .chain(cookies.map(|cookie| cookie.value))
+            .chain(self.token.clone())
+            .collect()
+    }
+
+    /// Whether the server cannot tell the two apart.
+    pub fn same_credentials(&self, other: &Self) -> bool {
+        (&self.headers, &self.cookies, &self.query)
+            == (&other.headers, &other.cookies, &other.query)
+            && self.jar.all() == other.jar.all()
+    }
+}
+
+/// The value of an `Authorization` header.
+pub(crate) fn basic(name: &str, password: &str) -> String {
+    format!("Basic {}", STANDARD.encode(format!("{name}:{password}")))
+}
+
+pub(crate) fn split_cookies(header: &str) -> impl Iterator<Item = Param> {
+    let pairs = header.split(';').filter_map(|pair| pair.split_once('='));
+    pairs.map(|(name, value)| Param::new(name.trim(), value.trim()))
+}
+
+/// The header in which frameworks expect a CSRF cookie of this name back.
+pub(crate) fn csrf_header(cookie: &str) -> Option<HeaderName> {
+    let name =
+        cookie.strip_prefix("__Host-").or(cookie.strip_prefix("__Secure-")).unwrap_or(cookie);
+    let headers = [
+        ("csrftoken", "x-csrftoken"),
+        ("xsrf-token", "x-xsrf-token"),
+        ("_xsrf", "x-xsrftoken"),
+        ("csrf-token", "x-csrf-token"),
+        ("csrf_token", "x-csrf-token"),
+        ("csrf_access_token", "x-csrf-token"),
+        ("_csrf", "x-csrf-token"),
+    ];
+    let (_, header) = headers.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+    Some(HeaderName::from_static(header))
+}
+
+/// The cookies that an answer sets.
+pub(crate) fn set_cookies(response: &Response) -> impl Iterator<Item = RawCookie<'_>> {
+    let headers = response.headers.iter().filter(|(name, _)| name == "set-cookie");
+    headers.filter_map(|(_, value)| RawCookie::parse(value.as_str()).ok())
+}
+
+#[derive(Default)]
+pub(crate) struct Jar(Mutex<CookieStore>);
+
+impl Clone for Jar {
+    fn clone(&self) -> Self {
+        Self(Mutex::new(lock(&self.0).clone()))
+    }
+}
+
+impl Jar {
+    pub fn is_empty(&self) -> bool {
+        lock(&self.0).iter_any().next().is_none()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        lock(&self.0).iter_any().any(|cookie| cookie.name() == name)
+    }
+
+    pub fn store(&self, cookie: &RawCookie<'_>, url: &Url) {
+        // A cookie for another domain is refused, as a browser would.
+        let _ = lock(&self.0).insert_raw(cookie, url);
+    }
+
+    pub fn all(&self) -> Vec<Param> {
+        ordered(lock(&self.0).iter_unexpired().collect())
+    }
+
+    pub fn for_url(&self, url: &Url) -> Vec<Param> {
+        ordered(lock(&self.0).matches(url))
+    }
+}
+
+/// The store's own order changes from run to run. Of two cookies of one name, the more specific is last.
+fn ordered(mut cookies: Vec<&cookie_store::Cookie<'static>>) -> Vec<Param> {
+    cookies.sort_by(|a, b| (a.name(), a.path.len()).cmp(&(b.name(), b.path.len())));
+    cookies.iter().map(|cookie| Param::new(cookie.name(), cookie.value())).collect()
+}
