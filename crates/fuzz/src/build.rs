@@ -93,6 +93,7 @@ impl<'a> Builder<'a> {
         let example =
             if self.rng.chance(fill.examples) { self.rng.pick(examples).cloned() } else { None };
         let Some(mut example) = example else { return self.value(shape, name, fill) };
+        self.surface.shapes.drop_read_only(shape, &mut example);
         if self.surface.shapes.get(shape).choices().is_empty() {
             shakedown_schema::defuse(&mut example);
         }

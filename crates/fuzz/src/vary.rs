@@ -263,7 +263,7 @@ fn boundary(
 ) -> bool {
     let Some(place) = choose_place(builder, call, places, |_| true) else { return false };
     change.place = Some(place.clone());
-    call.set(&place.spot, builder.surface.shapes.boundary(place.shape, &mut builder.rng))
+    call.set(&place.spot, builder.surface.shapes.boundary_named(place.shape, &place.name, &mut builder.rng))
 }
 
 fn violate(builder: &mut Builder<'_>, call: &mut Call, was_honest: bool) -> bool {
@@ -299,7 +299,7 @@ fn violate(builder: &mut Builder<'_>, call: &mut Call, was_honest: bool) -> bool
     let name = parameter.map_or("", |parameter| &parameter.name);
     let mut value =
         call.get(&whole).cloned().unwrap_or_else(|| builder.value(shape, name, Fill::MINIMAL));
-    let Some(violation) = surface.shapes.violate(shape, &mut value, textual, &mut builder.rng)
+    let Some(violation) = surface.shapes.violate_named(shape, name, &mut value, textual, &mut builder.rng)
     else {
         return false;
     };
@@ -363,7 +363,7 @@ fn nudge(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]) -> bool {
         if let Some(value) =
             call.root_mut(place.spot.root).and_then(|root| root.pointer_mut(&place.spot.pointer))
         {
-            builder.surface.shapes.mutate(place.shape, value, builder.focus, &mut builder.rng);
+            builder.surface.shapes.mutate_named(place.shape, &place.name, value, builder.focus, &mut builder.rng);
             changed = true;
         }
     }

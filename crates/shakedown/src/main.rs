@@ -1,1 +1,61 @@
-fn main() {}
+//! The `shakedown` command.
+
+mod cli;
+mod commands;
+mod connect;
+mod error;
+mod interrupt;
+mod manual;
+mod output;
+mod setup;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::Parser;
+
+use crate::cli::{Cli, Command};
+use crate::error::{Error, Exit};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let started = Instant::now();
+    let cli = Cli::parse();
+    // One thread runs every scenario: the app under test needs the other cores more.
+    let exit = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => {
+            let exit = runtime.block_on(run(cli, started));
+            runtime.shutdown_background();
+            exit
+        }
+        Err(cause) => Err(Error::Runtime(cause)),
+    };
+    let exit = exit.unwrap_or_else(|error| {
+        output::complain(&error);
+        error.exit()
+    });
+    ExitCode::from(exit as u8)
+}
+
+async fn run(cli: Cli, started: Instant) -> Result<Exit, Error> {
+    let shared = &cli.shared;
+    match cli.command {
+        Command::Demo(demo) => commands::demo::run(shared, &demo, started).await,
+        Command::Init(init) => commands::init::run(shared, init).await,
+        Command::Fuzz(fuzz) => {
+            let mut config = setup::configure(shared, &fuzz.app)?;
+            config.openapi = fuzz.openapi.or(config.openapi);
+            commands::fuzz::run("fuzz", shared, config, started).await
+        }
+        Command::Replay(replay) => commands::replay::run(shared, &replay).await,
+        Command::Export(export) => commands::export::run(shared, &export),
+        Command::List(list) => commands::list::run(shared, list).await,
+        Command::Completions { shell } => Ok(manual::completions(shell)),
+        Command::Schema => {
+            output::say(shakedown_config::json_schema().trim_end());
+            Ok(Exit::Clean)
+        }
+    }
+}

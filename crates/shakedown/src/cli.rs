@@ -1,0 +1,242 @@
+//! The command line. Its doc comments are the help, and the tables in `docs/commands.md`.
+
+use std::num::{NonZeroU16, NonZeroU64};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueHint};
+use clap_complete::Shell;
+use shakedown_config::parse_duration;
+use shakedown_export::Format;
+use shakedown_model::Severity;
+use shakedown_model::filter::Pattern;
+
+const OVERVIEW: &str = "\
+Examples:
+  shakedown demo                                      see it work on the built-in practice app
+  shakedown init http://localhost:8080                write shakedown.toml, and try the logins
+  shakedown fuzz http://localhost:8080/openapi.json   test a running API for a minute
+  shakedown replay                                    check whether the findings are fixed
+
+Exit status: 0 nothing at or above --fail-on; 1 findings; 2 bad usage, configuration or input;
+3 the target could not be tested; 130 interrupted.
+
+A run sends writes and deletes. Aim it at a test environment that you own.";
+
+/// Tests your web API for crashes and security flaws, and proves each finding with a scenario that replays.
+#[derive(Parser)]
+#[command(name = "shakedown", version, after_help = OVERVIEW, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Start the built-in practice app and test it
+    #[command(after_help = "\
+Examples:
+  shakedown demo                exits 1, since the app has planted flaws
+  shakedown demo --repaired     exits 0
+  shakedown demo --serve 8080   only run the app, to try other commands on it")]
+    Demo(Demo),
+    /// Write a commented shakedown.toml, and try the logins
+    #[command(after_help = "\
+Examples:
+  shakedown init http://localhost:8080
+  ALICE_PASSWORD=... shakedown init http://localhost:8080 --user alice
+  shakedown init api.yaml --url http://localhost:8080 --auth auth.yaml")]
+    Init(Init),
+    /// Search an API for flaws, starting from its OpenAPI document
+    #[command(after_help = "\
+Examples:
+  shakedown fuzz http://localhost:8080/openapi.json
+  shakedown fuzz api.yaml --url http://localhost:8080 -H \"Authorization: Bearer $TOKEN\"
+  shakedown fuzz api.yaml --budget 5m --exclude 'DELETE /tenants/*' -- npm start
+  shakedown fuzz --baseline main-report.json")]
+    Fuzz(Fuzz),
+    /// Send findings or scenarios again; exits 1 while a finding still shows
+    #[command(after_help = "\
+Examples:
+  shakedown replay                  every finding under --out
+  shakedown replay a1b2c3d4 -v      one finding, showing its requests
+  shakedown replay shakedown-out/scenarios/*.json")]
+    Replay(Replay),
+    /// Write the run under --out as tests that need no Shakedown
+    #[command(after_help = "\
+Examples:
+  shakedown export --format pytest --to tests/api
+  shakedown export --format junit --to api-tests")]
+    Export(Export),
+    /// List an API's operations, or the checks
+    #[command(subcommand)]
+    List(List),
+    /// Print a shell's completion script
+    #[command(after_help = "\
+Examples:
+  shakedown completions bash > ~/.local/share/bash-completion/completions/shakedown
+  shakedown completions fish > ~/.config/fish/completions/shakedown.fish")]
+    Completions {
+        /// bash, zsh, fish, elvish or powershell
+        #[arg(hide_possible_values = true)]
+        shell: Shell,
+    },
+    /// Print the JSON Schema of shakedown.toml
+    Schema,
+}
+
+#[derive(Args)]
+pub struct Demo {
+    /// Use the twin in which every flaw is repaired
+    #[arg(long)]
+    pub repaired: bool,
+    /// Only serve the app, on this loopback port
+    #[arg(long, value_name = "PORT")]
+    pub serve: Option<u16>,
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// The app's URL, or its OpenAPI document as a file or URL
+    pub target: Option<String>,
+    /// A user to log in as; the password defaults to the variable NAME_PASSWORD
+    #[arg(long = "user", value_name = "NAME[:PASSWORD]")]
+    pub users: Vec<String>,
+    /// Take users and logins from a Web Fuzzing Commons auth file
+    #[arg(long, value_name = "FILE")]
+    pub auth: Option<PathBuf>,
+    #[command(flatten)]
+    pub app: App,
+}
+
+#[derive(Args)]
+pub struct Fuzz {
+    /// The document, as a file or URL; default: `openapi` in the configuration, else the app's own
+    #[arg(value_hint = ValueHint::FilePath, env = "SHAKEDOWN_OPENAPI", hide_env_values = true)]
+    pub openapi: Option<String>,
+    #[command(flatten)]
+    pub app: App,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    /// Ids of findings under --out, or files of findings or scenarios; default: every finding
+    #[arg(value_name = "ID|FILE", value_hint = ValueHint::FilePath)]
+    pub what: Vec<String>,
+    #[command(flatten)]
+    pub app: App,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// pytest, junit, hurl or curl
+    #[arg(long)]
+    pub format: Format,
+    /// The folder to write to
+    #[arg(long, value_name = "DIR")]
+    pub to: PathBuf,
+    /// Replace files there that an export did not write, or that were edited since
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Subcommand)]
+pub enum List {
+    /// Print one "METHOD /path" a line, after --include and --exclude
+    Operations {
+        /// The document, as a file or URL; default: `openapi` in the configuration
+        #[arg(value_hint = ValueHint::FilePath)]
+        openapi: Option<String>,
+    },
+    /// Print each check with its severity and CWE
+    Checks,
+}
+
+#[derive(Args, Default)]
+pub struct App {
+    /// Starts the app, which is then watched, restarted and stopped; {port} is a free port
+    #[arg(last = true, value_name = "APP COMMAND")]
+    pub command: Vec<String>,
+}
+
+// Values that may hold a secret are plain strings here, since clap repeats a value that it cannot parse.
+#[derive(Args)]
+#[command(next_help_heading = "Shared options")]
+pub struct Shared {
+    /// The configuration [default: ./shakedown.toml]
+    #[arg(long, global = true, value_name = "FILE", env = "SHAKEDOWN_CONFIG")]
+    pub config: Option<PathBuf>,
+    /// The app's base URL; one without a path takes the document's base path
+    #[arg(long, global = true, value_name = "BASE", env = "SHAKEDOWN_URL", hide_env_values = true)]
+    pub url: Option<String>,
+    /// Where reports, findings and scenarios go [default: shakedown-out]
+    #[arg(long, global = true, value_name = "DIR", env = "SHAKEDOWN_OUT")]
+    pub out: Option<PathBuf>,
+    /// How long the whole run takes, such as 90s or 5m [default: 60s, or no limit with --max-requests]
+    #[arg(long, global = true, value_name = "TIME", env = "SHAKEDOWN_BUDGET", value_parser = parse_duration)]
+    pub budget: Option<Duration>,
+    /// The most requests to send, logins and confirmations included
+    #[arg(long, global = true, value_name = "N", env = "SHAKEDOWN_MAX_REQUESTS")]
+    pub max_requests: Option<NonZeroU64>,
+    /// With --workers 1 and --max-requests, the same seed sends the same requests [default: random]
+    #[arg(long, global = true, value_name = "N", env = "SHAKEDOWN_SEED")]
+    pub seed: Option<u64>,
+    /// How many scenarios run at once [default: 8]
+    #[arg(long, global = true, value_name = "N", env = "SHAKEDOWN_WORKERS")]
+    pub workers: Option<NonZeroU16>,
+    /// The most requests a second
+    #[arg(long, global = true, value_name = "N", env = "SHAKEDOWN_RATE", value_parser = parse_rate)]
+    pub rate: Option<f64>,
+    /// How long to wait for one answer [default: 10s]
+    #[arg(long, global = true, value_name = "TIME", env = "SHAKEDOWN_TIMEOUT", value_parser = parse_duration)]
+    pub timeout: Option<Duration>,
+    /// A header for every request; may be repeated
+    #[arg(short = 'H', long = "header", global = true, value_name = "'Name: value'")]
+    pub headers: Vec<String>,
+    /// Call only these operations; may be repeated
+    #[arg(long, global = true, value_name = "'METHOD /glob'")]
+    pub include: Vec<Pattern>,
+    /// Never call these operations; may be repeated
+    #[arg(long, global = true, value_name = "'METHOD /glob'")]
+    pub exclude: Vec<Pattern>,
+    /// Turn checks on, after --disable
+    #[arg(long, global = true, value_name = "CHECK", value_delimiter = ',')]
+    pub enable: Vec<String>,
+    /// Turn checks off: names, globs or `all`
+    #[arg(long, global = true, value_name = "CHECK", value_delimiter = ',')]
+    pub disable: Vec<String>,
+    /// Allow a host other than loopback; the run changes its data
+    #[arg(
+        long = "allow-host",
+        global = true,
+        value_name = "HOST",
+        env = "SHAKEDOWN_ALLOW_HOST",
+        value_delimiter = ','
+    )]
+    pub allow_hosts: Vec<String>,
+    /// The least severity that gives exit status 1: critical, high, medium, low or info [default: medium]
+    #[arg(long, global = true, value_name = "SEVERITY", env = "SHAKEDOWN_FAIL_ON")]
+    pub fail_on: Option<Severity>,
+    /// An earlier report.json; only findings that it lacks fail the run
+    #[arg(long, global = true, value_name = "REPORT", env = "SHAKEDOWN_BASELINE")]
+    pub baseline: Option<PathBuf>,
+    /// Leave what the run created in place
+    #[arg(long, global = true)]
+    pub no_cleanup: bool,
+    /// Log every request and answer to this HAR file, without secrets
+    #[arg(long, global = true, value_name = "FILE")]
+    pub har: Option<PathBuf>,
+    /// Show each request
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("give a number of requests a second above 0, such as 20 or 0.5")]
+pub struct BadRate;
+
+fn parse_rate(text: &str) -> Result<f64, BadRate> {
+    text.parse().ok().filter(|rate: &f64| (0.001..1e9).contains(rate)).ok_or(BadRate)
+}

@@ -1,0 +1,234 @@
+//! `replay`: sends stored findings and scenarios again, and says what still holds. It writes no file.
+
+use std::path::Path;
+
+use shakedown_config::Config;
+use shakedown_init::origin_of;
+use shakedown_model::text::{clip, inert};
+use shakedown_model::{
+    Access, Event, Events, Fact, Failure, Finding, Outcome, Scenario, Trace, wire,
+};
+use shakedown_oracle::Replayed;
+use shakedown_report::{ReportError, Stored, read_finding, read_run, read_scenario};
+use shakedown_runner::{Mode, Options, Runner};
+
+use crate::cli::{Replay, Shared};
+use crate::error::{Error, Exit};
+use crate::interrupt::Interrupt;
+use crate::{connect, output, setup};
+
+enum Item {
+    Finding(Box<Finding>),
+    Scenario(Scenario),
+}
+
+pub async fn run(shared: &Shared, replay: &Replay) -> Result<Exit, Error> {
+    let mut config = setup::configure(shared, &replay.app)?;
+    let out = setup::out(&config);
+    let stored = read_run(&out);
+    let (mut items, stored) =
+        if replay.what.iter().all(|name| Path::new(name).is_file()) && !replay.what.is_empty() {
+            // A file that lies in a run's folder belongs to that run.
+            let own_run = Path::new(&replay.what[0])
+                .parent()
+                .and_then(Path::parent)
+                .and_then(|folder| read_run(folder).ok());
+            (select(&replay.what, &[], &out)?, own_run.or(stored.ok()))
+        } else {
+            let stored = stored?;
+            (select(&replay.what, &stored.findings, &out)?, Some(stored))
+        };
+    if items.is_empty() {
+        output::say(format_args!("{} holds no findings.", out.display()));
+        return Ok(Exit::Clean);
+    }
+    // What kills the app goes last, in case nothing restarts it.
+    items.sort_by_key(|item| matches!(item, Item::Finding(finding) if finding.decisive().is_some_and(|last| last.fact == Fact::NoAnswer(Failure::Died))));
+    if let Some(stored) = &stored {
+        config = inherit(config, stored, shared, replay)?;
+    }
+
+    let interrupt = Interrupt::watch(None);
+    let (events, receiver) = Events::channel();
+    std::thread::spawn(move || {
+        for event in receiver {
+            if let Event::Warning(warning) = event {
+                output::warn(warning);
+            }
+        }
+    });
+    let options =
+        Options { events, stop: interrupt.stop.clone(), max_requests: None, log_exchanges: false };
+    let runner = connect::start(
+        &config.target,
+        config.openapi.as_deref().filter(|location| shakedown_init::is_url(location)),
+        options,
+    )
+    .await;
+    let runner = runner.map_err(|error| {
+        if matches!(error, Error::NoDocument) {
+            Error::NoTarget { hint: String::new() }
+        } else {
+            error
+        }
+    });
+    let exit = match runner {
+        Ok(runner) => {
+            stored.iter().for_each(|stored| {
+                runner.default_base_path(&stored.url[origin_of(&stored.url).len()..])
+            });
+            let exit = send(&runner, &items, shared).await;
+            runner.shutdown().await;
+            exit
+        }
+        Err(error) => Err(error),
+    };
+    if interrupt.signalled() { Err(Error::Interrupted) } else { exit }
+}
+
+fn select(names: &[String], findings: &[Finding], out: &Path) -> Result<Vec<Item>, Error> {
+    let stored = |finding: &Finding| Item::Finding(Box::new(finding.clone()));
+    if names.is_empty() {
+        return Ok(findings.iter().map(stored).collect());
+    }
+    let item = |name: &String| match findings.iter().find(|finding| finding.id == *name) {
+        Some(finding) => Ok(stored(finding)),
+        None if Path::new(name).is_file() => Ok(read(Path::new(name))?),
+        None => Err(Error::NoSuchFinding { name: name.clone(), out: out.to_owned() }),
+    };
+    names.iter().map(item).collect()
+}
+
+fn read(path: &Path) -> Result<Item, ReportError> {
+    read_finding(path)
+        .map(|finding| Item::Finding(Box::new(finding)))
+        .or_else(|error| read_scenario(path).map(Item::Scenario).map_err(|_| error))
+}
+
+/// Fills what the configuration leaves open from the run that is replayed.
+fn inherit(
+    mut config: Config,
+    stored: &Stored,
+    shared: &Shared,
+    replay: &Replay,
+) -> Result<Config, Error> {
+    let configured = setup::config_file(shared).is_some();
+    if stored.command == super::demo::COMMAND && !configured {
+        let mut demo = super::demo::configure(shared, false)?;
+        if shared.url.is_some() || !replay.app.command.is_empty() {
+            (demo.target.url, demo.target.app.command, demo.openapi) =
+                (config.target.url, config.target.app.command, None);
+        }
+        return Ok(demo);
+    }
+    let target = &mut config.target;
+    if target.url.is_none() && target.app.command.is_empty() {
+        target.url = Some(stored.url.clone());
+    }
+    if !configured {
+        let given = std::mem::take(&mut target.access.headers);
+        target.access = Access { headers: stored.access.headers.clone(), ..stored.access.clone() };
+        target
+            .access
+            .headers
+            .retain(|name, _| !given.keys().any(|own| own.eq_ignore_ascii_case(name)));
+        target.access.fill_secrets(&setup::environment).map_err(Error::MissingSecret)?;
+        target.access.headers.extend(given);
+    }
+    Ok(config)
+}
+
+async fn send(runner: &Runner, items: &[Item], shared: &Shared) -> Result<Exit, Error> {
+    runner.prepare(&[]).await?;
+    let (mut failing, mut untested) = (0, 0);
+    for item in items {
+        let seed = shared.seed.unwrap_or_else(setup::random_seed);
+        let (verdict, line, traces) = match item {
+            Item::Finding(finding) => {
+                let (verdict, traces) = shakedown_oracle::replay(runner, finding, seed).await;
+                let word = match verdict {
+                    Replayed::Shows => "still shows",
+                    Replayed::Fixed => "fixed",
+                    Replayed::Untested(_) => "not tested",
+                };
+                (
+                    verdict,
+                    format!(
+                        "{word:<12} {}  {:<7} {}  {}",
+                        finding.id, finding.severity, finding.operation, finding.title
+                    ),
+                    traces,
+                )
+            }
+            Item::Scenario(scenario) => {
+                let trace =
+                    runner.run(scenario, Mode { seed, fresh_sessions: true, timeout: None }).await;
+                let (verdict, line) = match broken_expectation(scenario, &trace) {
+                    Some(broken) => {
+                        (Replayed::Shows, format!("{:<12} {}: {broken}", "changed", scenario.name))
+                    }
+                    None => (Replayed::Fixed, format!("{:<12} {}", "as before", scenario.name)),
+                };
+                (verdict, line, vec![trace])
+            }
+        };
+        output::say(inert(&line));
+        match verdict {
+            Replayed::Shows => failing += 1,
+            Replayed::Untested(reason) => {
+                untested += 1;
+                output::say(format_args!("{:<12} {}", "", inert(&reason)));
+            }
+            Replayed::Fixed => {}
+        }
+        if shared.verbose || items.len() == 1 {
+            traces.iter().for_each(|trace| show(runner, trace));
+        }
+    }
+    output::say(format_args!(
+        "Replayed {}: {failing} failing, {} passing, {untested} not tested.",
+        items.len(),
+        items.len() - failing - untested
+    ));
+    Ok(match (failing, untested) {
+        (0, 0) => Exit::Clean,
+        (0, _) => Exit::Untestable,
+        _ => Exit::Findings,
+    })
+}
+
+fn broken_expectation(scenario: &Scenario, trace: &Trace) -> Option<String> {
+    scenario.steps.iter().zip(&trace.steps).zip(1..).find_map(|((step, ran), number)| {
+        match &ran.outcome {
+            Outcome::Failed(failure) => Some(format!("step {number}: {failure}")),
+            Outcome::Skipped(skip) => Some(format!("step {number} was not sent: {skip}")),
+            outcome => step
+                .expect
+                .iter()
+                .find(|fact| !fact.holds(outcome))
+                .map(|fact| format!("at step {number} it no longer holds that {fact}")),
+        }
+    })
+}
+
+fn show(runner: &Runner, trace: &Trace) {
+    let redactor = runner.redactor();
+    for exchange in trace.steps.iter().map(|step| redactor.exchange(step)) {
+        let Some(request) = &exchange.request else { continue };
+        let body = request
+            .body
+            .as_ref()
+            .map(|body| String::from_utf8_lossy(&wire::body(body).1).into_owned())
+            .unwrap_or_default();
+        let answer = exchange.status.map_or(exchange.problem.unwrap_or_default(), |status| {
+            format!("{status} {}", exchange.body)
+        });
+        output::say(format_args!(
+            "  > {} {} {}",
+            request.method,
+            clip(&wire::target(request), 200),
+            inert(&clip(&body, 300))
+        ));
+        output::say(format_args!("  < {}", inert(&clip(&answer, 300))));
+    }
+}

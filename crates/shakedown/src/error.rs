@@ -1,0 +1,89 @@
+//! Why a command could not do its job, and the exit status of each outcome.
+
+use std::io;
+use std::path::PathBuf;
+
+use shakedown_config::{ConfigError, ValueError};
+use shakedown_init::{DocumentError, InitError};
+use shakedown_oracle::UnknownCheck;
+use shakedown_report::ReportError;
+use shakedown_runner::RunnerError;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Clean = 0,
+    Findings = 1,
+    Usage = 2,
+    Untestable = 3,
+    Interrupted = 130,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error("{flag}: {cause}")]
+    Flag { flag: &'static str, cause: ValueError },
+    #[error(transparent)]
+    Check(#[from] UnknownCheck),
+    #[error(transparent)]
+    Document(#[from] DocumentError),
+    #[error(transparent)]
+    Runner(#[from] RunnerError),
+    #[error(transparent)]
+    Report(#[from] ReportError),
+    #[error(transparent)]
+    Init(#[from] InitError),
+    #[error(
+        "no OpenAPI document is named; give its file or URL, or run `shakedown init URL` first"
+    )]
+    NoDocument,
+    #[error("{0} serves no OpenAPI document at the usual paths; give its file or URL")]
+    DocumentNotFound(String),
+    #[error(
+        "nothing says where the app is; give --url, or the command that starts it after `--`{hint}"
+    )]
+    NoTarget { hint: String },
+    #[error("{0} has no operations to test; its `paths` are empty")]
+    NoOperations(String),
+    #[error(
+        "--include and --exclude leave none of the {0} operations; `shakedown list operations` shows their names"
+    )]
+    NoneSelected(usize),
+    #[error(
+        "the budget ended before the app was ready to be tested; raise --budget or --max-requests"
+    )]
+    BudgetTooSmall,
+    #[error("`{name}` is neither a file nor the id of a finding in {}; `shakedown replay` alone replays them all", out.display())]
+    NoSuchFinding { name: String, out: PathBuf },
+    #[error("the run logged in with {0}, which is not set; set it, or give the run's --config")]
+    MissingSecret(String),
+    #[error("{} is there already, and is not as an export left it; choose another --to, or pass --force to replace it", .0.display())]
+    WouldOverwrite(PathBuf),
+    #[error("cannot write {}: {cause}; check that the folder is writable and the disk is not full", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("the practice app stopped: {0}")]
+    Demo(io::Error),
+    #[error("cannot start: {0}")]
+    Runtime(io::Error),
+    #[error("interrupted")]
+    Interrupted,
+    #[error(
+        "Shakedown itself failed; the results so far are written. Please report this with the message above"
+    )]
+    Bug,
+}
+
+impl Error {
+    pub fn exit(&self) -> Exit {
+        let is_usage = match self {
+            Self::Interrupted => return Exit::Interrupted,
+            Self::Document(error) => error.is_usage(),
+            Self::Runner(error) => error.is_usage(),
+            Self::Init(error) => error.is_usage(),
+            Self::BudgetTooSmall | Self::Demo(_) | Self::Runtime(_) | Self::Bug => false,
+            _ => true,
+        };
+        if is_usage { Exit::Usage } else { Exit::Untestable }
+    }
+}

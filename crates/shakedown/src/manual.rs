@@ -1,0 +1,104 @@
+//! What is generated from the command line and the catalogue: completions, and the manual's tables.
+
+use std::io::Write;
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use crate::cli::Cli;
+use crate::error::Exit;
+
+pub fn completions(shell: Shell) -> Exit {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "shakedown", &mut script);
+    let _ = std::io::stdout().write_all(&script);
+    Exit::Clean
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Arg, Command};
+    use shakedown_oracle::Check;
+
+    use super::*;
+
+    fn cell(text: impl ToString) -> String {
+        text.to_string().replace('|', "\\|")
+    }
+
+    fn usage(arg: &Arg) -> String {
+        let value = arg
+            .get_value_names()
+            .and_then(<[_]>::first)
+            .filter(|_| arg.get_action().takes_values());
+        let value = value.map(ToString::to_string).unwrap_or_default();
+        match (arg.get_short(), arg.get_long()) {
+            (Some(short), Some(long)) => format!("-{short}, --{long} {value}"),
+            (None, Some(long)) => format!("--{long} {value}"),
+            _ if arg.is_last_set() => format!("-- {value}"),
+            _ => value,
+        }
+        .trim()
+        .to_owned()
+    }
+
+    fn help(arg: &Arg) -> String {
+        cell(arg.get_help().unwrap())
+    }
+
+    fn commands(parent: &Command, prefix: &str, table: &mut String) {
+        for command in parent.get_subcommands() {
+            let name = format!("{prefix}{}", command.get_name());
+            if command.has_subcommands() {
+                commands(command, &format!("{name} "), table);
+                continue;
+            }
+            *table += &format!("| `{name}` | | {} |\n", cell(command.get_about().unwrap()));
+            for arg in command.get_arguments() {
+                *table += &format!("| | `{}` | {} |\n", cell(usage(arg)), help(arg));
+            }
+        }
+    }
+
+    /// Compares the text between a page's markers with the table; `UPDATE_DOCS=1` rewrites it.
+    fn check(page: &str, marker: &str, table: &str) {
+        let path = format!("{}/../../docs/{page}", env!("CARGO_MANIFEST_DIR"));
+        let text = std::fs::read_to_string(&path).unwrap();
+        let (start, end) = (format!("<!-- {marker} -->\n"), format!("<!-- /{marker} -->"));
+        let (before, rest) = text.split_once(&start).unwrap();
+        let (current, after) = rest.split_once(&end).unwrap();
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(path, [before, &start, table, &end, after].concat()).unwrap();
+        } else {
+            assert_eq!(current, table, "docs/{page} is stale; run the tests with UPDATE_DOCS=1");
+        }
+    }
+
+    #[test]
+    fn the_manual_lists_the_commands_and_flags() {
+        let cli = Cli::command();
+        let mut table = "| Command | Argument | Meaning |\n| --- | --- | --- |\n".to_owned();
+        commands(&cli, "", &mut table);
+        check("commands.md", "commands", &table);
+        let mut table = "| Flag | Variable | Meaning |\n| --- | --- | --- |\n".to_owned();
+        for arg in cli.get_arguments() {
+            let variable =
+                arg.get_env().map(|name| format!("`{}`", name.display())).unwrap_or_default();
+            table += &format!("| `{}` | {variable} | {} |\n", usage(arg), help(arg));
+        }
+        check("commands.md", "flags", &table);
+    }
+
+    #[test]
+    fn the_manual_lists_the_checks() {
+        let mut table =
+            "| Check | Severity | CWE | What it reports |\n| --- | --- | --- | --- |\n".to_owned();
+        for about in Check::ALL.map(Check::about) {
+            table += &format!(
+                "| `{}` | {} | {} | {} |\n",
+                about.name, about.severity, about.cwe, about.finds
+            );
+        }
+        check("checks.md", "checks", &table);
+    }
+}

@@ -1,0 +1,123 @@
+//! Joins flags, environment and file into one configuration, in that order of strength.
+
+use std::path::{Path, PathBuf};
+
+use shakedown_config::{Config, parse_header, parse_url};
+use shakedown_model::access::Setting;
+use shakedown_oracle::Checks;
+
+use crate::cli::{App, Shared};
+use crate::error::Error;
+
+pub const CONFIG_FILE: &str = "shakedown.toml";
+const OUT: &str = "shakedown-out";
+
+pub fn environment(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+/// The file to read, if there is one. The default one need not exist.
+pub fn config_file(shared: &Shared) -> Option<&Path> {
+    shared.config.as_deref().or_else(|| Some(Path::new(CONFIG_FILE)).filter(|path| path.exists()))
+}
+
+pub fn configure(shared: &Shared, app: &App) -> Result<Config, Error> {
+    configure_with(shared, app, &environment)
+}
+
+/// For commands that log nobody in, and so need none of the variables that the file names.
+pub fn configure_without_secrets(shared: &Shared) -> Result<Config, Error> {
+    configure(shared, &App::default()).or_else(|error| {
+        configure_with(shared, &App::default(), &|name| environment(name).or(Some("unset".into())))
+            .map_err(|_| error)
+    })
+}
+
+fn configure_with(
+    shared: &Shared,
+    app: &App,
+    env: &dyn Fn(&str) -> Option<String>,
+) -> Result<Config, Error> {
+    let file = config_file(shared).map(|path| shakedown_config::load(path, env)).transpose()?;
+    overlay(file.unwrap_or_default(), shared, app)
+}
+
+pub fn overlay(mut config: Config, shared: &Shared, app: &App) -> Result<Config, Error> {
+    let target = &mut config.target;
+    if let Some(url) = &shared.url {
+        target.url = Some(parse_url(url).map_err(|cause| Error::Flag { flag: "--url", cause })?);
+    }
+    for (name, value) in headers(shared)? {
+        target.access.headers.retain(|known, _| !known.eq_ignore_ascii_case(&name));
+        target.access.headers.insert(name, value);
+    }
+    if !app.command.is_empty() {
+        // A command from the command line runs where it was typed.
+        (target.app.command, target.app.directory) = (app.command.clone(), None);
+    }
+    if !shared.include.is_empty() {
+        target.filter.include.clone_from(&shared.include);
+    }
+    // What the file excludes stays excluded: it may be there for safety.
+    target.filter.exclude.extend(shared.exclude.iter().cloned());
+    target.allow_hosts.extend(shared.allow_hosts.iter().cloned());
+    target.rate = shared.rate.or(target.rate);
+    target.timeout = shared.timeout.unwrap_or(target.timeout);
+    config.out = shared.out.clone().or(config.out);
+    config.budget = shared.budget.or(config.budget);
+    config.max_requests = shared.max_requests.map(u64::from).or(config.max_requests);
+    config.seed = shared.seed.or(config.seed);
+    config.workers = shared.workers.map(|workers| usize::from(workers.get())).or(config.workers);
+    config.fail_on = shared.fail_on.or(config.fail_on);
+    config.baseline = shared.baseline.clone().or(config.baseline);
+    config.cleanup &= !shared.no_cleanup;
+    Ok(config)
+}
+
+pub fn headers(shared: &Shared) -> Result<Vec<(String, Setting)>, Error> {
+    shared
+        .headers
+        .iter()
+        .map(|header| parse_header(header).map_err(|cause| Error::Flag { flag: "-H", cause }))
+        .collect()
+}
+
+pub fn checks(config: &Config, shared: &Shared) -> Result<Checks, Error> {
+    let mut checks = Checks::default();
+    checks.adjust(&config.disable, &config.enable)?;
+    checks.adjust(&shared.disable, &shared.enable)?;
+    let accepted: Vec<String> =
+        config.accepted.iter().filter_map(|accepted| accepted.check.clone()).collect();
+    Checks::default().adjust(&accepted, &[])?;
+    Ok(checks)
+}
+
+pub fn out(config: &Config) -> PathBuf {
+    config.out.clone().unwrap_or_else(|| OUT.into())
+}
+
+/// What to type to replay a finding of this run.
+pub fn replay_command(shared: &Shared) -> String {
+    let mut words = vec!["shakedown".to_owned(), "replay".to_owned()];
+    for (flag, path) in [("--config", &shared.config), ("--out", &shared.out)] {
+        words.extend(
+            path.iter().flat_map(|path| [flag.to_owned(), quoted(&path.to_string_lossy())]),
+        );
+    }
+    words.extend(
+        shared.allow_hosts.iter().flat_map(|host| ["--allow-host".to_owned(), quoted(host)]),
+    );
+    words.join(" ")
+}
+
+pub fn quoted(word: &str) -> String {
+    let plain = !word.is_empty()
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=@".contains(c));
+    if plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// A seed that is short enough to type, and exact in any JSON reader.
+pub fn random_seed() -> u64 {
+    use std::hash::BuildHasher;
+    std::hash::RandomState::new().hash_one(0_u8) % 1_000_000_000
+}

@@ -1,0 +1,13 @@
+//! The real binary against loopback servers.
+#![allow(clippy::unwrap_used)]
+
+mod corpus;
+mod errors;
+mod exported;
+mod hostile;
+mod lifecycle;
+mod practice;
+mod safety;
+mod search;
+mod stub;
+mod support;
