@@ -60,10 +60,11 @@ impl Health {
         self.lost.store(true, SeqCst);
     }
 
-    pub fn answered(&self, message: &Message) {
+    /// `repeatable` is the request, unless it is a hook, a login or the like.
+    pub fn answered(&self, repeatable: Option<&Message>) {
         self.unanswered.store(0, SeqCst);
-        if message.method == http::Method::GET && self.pulse.get().is_none() {
-            let _ = self.pulse.set(message.target.path().to_owned());
+        if let Some(get) = repeatable.filter(|message| message.method == http::Method::GET) {
+            self.pulse.get_or_init(|| get.target.path().to_owned());
         }
     }
 }
@@ -181,16 +182,19 @@ impl Link {
         time: Duration,
     ) -> Option<Result<Response, Fault>> {
         let sender = Sender { common: Some(&self.common), ..Sender::default() };
-        let message = compose(peer, "", &Request::new("GET", path), sender).ok()?;
+        let request = Request::new("GET", path);
+        let message = compose(peer, "", &request, sender).ok()?;
         self.pace.turn().await;
         if !self.meter.take() {
             return None;
         }
         peer.close_idle();
+        let start = Instant::now();
         let result = peer.send(&message, Limits { time, body_bytes: 0 }, false).await;
+        self.log(&self.call(&request), peer, &message, &result, start.elapsed());
         peer.close_idle();
         if result.is_ok() {
-            self.health.answered(&message);
+            self.health.answered(Some(&message));
         }
         Some(result)
     }

@@ -187,13 +187,11 @@ impl Link {
             let result = peer.send(&message, call.limits, reuse).await;
             let elapsed = start.elapsed();
             self.meter.tally(call.operation, result.as_ref().ok());
-            if self.options.log_exchanges {
-                self.log(&call, peer, &message, &result, elapsed);
-            }
+            self.log(&call, peer, &message, &result, elapsed);
             let result = match result {
                 Ok(response) => {
                     if is_app {
-                        self.health.answered(&message);
+                        self.health.answered(call.peer.is_none().then_some(&message));
                     }
                     self.take_cookies(&call, peer, &message, &response);
                     let operation = call.operation.unwrap_or(&call.request.path);
@@ -297,7 +295,7 @@ impl Link {
         }
     }
 
-    fn log(
+    pub fn log(
         &self,
         call: &Call<'_>,
         peer: &Peer,
@@ -305,6 +303,9 @@ impl Link {
         result: &Result<Response, Fault>,
         elapsed: Duration,
     ) {
+        if !self.options.log_exchanges {
+            return;
+        }
         let redactor = self.secrets.redactor();
         let outcome = match result {
             Ok(response) if call.confidential => {

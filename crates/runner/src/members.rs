@@ -29,6 +29,8 @@ pub(crate) struct Member {
     pub login: Login,
     /// Held during a login, so that all workers wait for one.
     renewing: tokio::sync::Mutex<()>,
+    /// Held while a refusal is looked into, so that one verdict serves all workers.
+    examining: tokio::sync::Mutex<()>,
     state: Mutex<State>,
 }
 
@@ -79,7 +81,13 @@ impl Backoff {
 impl Member {
     pub fn new(user: &User, login: Option<&Login>) -> Self {
         let login = login.cloned().unwrap_or(Login { kind: LoginKind::Header, ..Login::default() });
-        Self { user: user.clone(), login, renewing: Default::default(), state: Mutex::default() }
+        Self {
+            user: user.clone(),
+            login,
+            renewing: Default::default(),
+            examining: Default::default(),
+            state: Mutex::default(),
+        }
     }
 
     pub fn is_fixed(&self) -> bool {
@@ -254,6 +262,7 @@ impl Context {
         let operation = call.operation.unwrap_or(&call.request.path);
         let is_current = || member.current().is_some_and(|current| Arc::ptr_eq(&current, used));
         let mut witness = None;
+        let turn = member.examining.lock().await;
         let examined = is_current();
         if examined {
             let (due, succeeded) =
@@ -274,6 +283,8 @@ impl Context {
                 member.forget_session();
             }
         }
+        // The examiner keeps its turn until the new session has shown whether it helps.
+        let _turn = examined.then_some(turn);
         let renewed = self.session_for_step(member).await.ok()?;
         let again = self.link.send(Call { session: Some(&renewed), paced: false, ..call }).await;
         match &again.result {

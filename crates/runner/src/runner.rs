@@ -16,7 +16,7 @@ use crate::{Redactor, RunnerError, Stop, run};
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub events: Events,
-    /// Sends a redacted `Event::Exchange` for every request, apart from those that ask whether the app is up.
+    /// Sends a redacted `Event::Exchange` for every request.
     pub log_exchanges: bool,
     /// Never exceeded; logins, hooks and retries count too.
     pub max_requests: Option<u64>,

@@ -340,7 +340,8 @@ impl<'s, 'a> Operation<'s, 'a> {
 
     fn on_session(&self) -> Option<Hazard> {
         let (last, safe) = (self.last, is_safe_method(self.method));
-        let near: Vec<_> = self.segments.iter().rev().take(2).collect();
+        let named = self.segments.iter().rev().filter(|segment| !segment.is_variable());
+        let near: Vec<_> = named.take(if last.is_variable() { 1 } else { 2 }).collect();
         let about_auth = self.segments.iter().any(|segment| segment.is(AUTH) || segment.is(SELF));
         let about_session = near.iter().any(|segment| segment.has(SESSIONS) || segment.is_login());
         let ends = near.iter().any(|segment| {
@@ -348,6 +349,12 @@ impl<'s, 'a> Operation<'s, 'a> {
         });
         let names_token =
             |name: &str| text::words(name).iter().any(|word| listed("token refresh", word));
+        let is_session = self
+            .segments
+            .iter()
+            .rev()
+            .take(2)
+            .any(|segment| segment.has(SESSIONS) || segment.is_login());
         // `/sessions/{id}` may be a talk at a conference.
         let some_session =
             last.is_variable() && !about_auth && near.iter().any(|segment| segment.has("session"));
@@ -357,7 +364,7 @@ impl<'s, 'a> Operation<'s, 'a> {
                     || about_session
                     || self.segments.len() == 1
                     || (self.fields)(names_token)))
-            || (self.method == "DELETE" && about_session && !some_session)
+            || (self.method == "DELETE" && is_session && !some_session)
         {
             return Some(Hazard::OwnSession);
         }
@@ -373,16 +380,14 @@ impl<'s, 'a> Operation<'s, 'a> {
         let registers =
             self.last.has("register registration signup") || self.last.joined.starts_with("signup");
         let proves_password = |name: &str| {
-            is_password_name(name)
-                && text::words(name).iter().any(|word| listed("old current", word))
+            let name = name.to_ascii_lowercase();
+            (name.contains("old") || name.contains("current")) && name.contains("passw")
         };
         // A password below `/databases/{id}` is that thing's own, and `/passwords` is a vault.
-        let own_password = self.segments.iter().take_while(|segment| !segment.is_variable());
+        let mut own_password = self.segments.iter().take_while(|segment| !segment.is_variable());
         if self.method == "POST" && registers && (self.segments.len() == 1 || self.has_password()) {
             Hazard::SignUp
-        } else if own_password
-            .into_iter()
-            .any(|segment| segment.is_password() && segment.raw != "passwords")
+        } else if own_password.any(|segment| segment.is_password() && segment.raw != "passwords")
             || (!nested && (self.fields)(proves_password))
         {
             Hazard::OwnAccount

@@ -130,12 +130,8 @@ impl Guard {
         case: Case<'_>,
     ) -> Result<Hazard, &'static str> {
         let request = case.request;
-        let any_field =
-            |test: fn(&str) -> bool| match request.body.as_ref().map(|body| &body.content) {
-                Some(Content::Text(body)) => words_of(body).any(test),
-                _ => request.slots().iter().any(|slot| is_field(slot) && test(&slot.name())),
-            };
-        let (hazard, named) = classify(method, path, &any_field, &self.access);
+        let (hazard, named) =
+            classify(method, path, &|test| has_field(request, test), &self.access);
         match hazard {
             Hazard::None if is_safe_method(method) || self.access.users.is_empty() => {
                 return Ok(hazard);
@@ -323,8 +319,24 @@ fn concrete_path(request: &Request) -> (String, bool) {
     (path, changed)
 }
 
-fn is_field(slot: &Slot) -> bool {
-    matches!(slot, Slot::Query(_) | Slot::Field(_) | Slot::Json(_))
+fn has_field(request: &Request, test: fn(&str) -> bool) -> bool {
+    fn has_key(json: &Value, test: fn(&str) -> bool) -> bool {
+        match json {
+            Value::Object(members) => {
+                members.iter().any(|(key, member)| test(key) || has_key(member, test))
+            }
+            Value::Array(items) => items.iter().any(|item| has_key(item, test)),
+            _ => false,
+        }
+    }
+    request.query.iter().any(|param| test(&param.name))
+        || match request.body.as_ref().map(|body| &body.content) {
+            Some(Content::Json(json)) => has_key(json, test),
+            Some(Content::Form(fields)) => fields.iter().any(|field| test(&field.name)),
+            Some(Content::Multipart(parts)) => parts.iter().any(|part| test(&part.name)),
+            Some(Content::Text(body)) => words_of(body).any(test),
+            Some(Content::Binary(_)) | None => false,
+        }
 }
 
 fn words_of(text: &str) -> impl Iterator<Item = &str> {
@@ -384,7 +396,7 @@ fn names_a_user(request: &Request, hazard: Hazard, identities: &Identities) -> b
             return true;
         }
     }
-    values(request).iter().any(|(name, value)| {
+    values(request).iter().enumerate().any(|(index, (name, value))| {
         // A user called admin must not keep `"role": "admin"` from being tried.
         let is_role = text::words(name).iter().any(|word| {
             listed("role group type scope permission authority", &text::singular(word))
@@ -392,7 +404,8 @@ fn names_a_user(request: &Request, hazard: Hazard, identities: &Identities) -> b
         if is_role || is_password_name(name) || is_secret_name(name) {
             return false;
         }
-        let in_path = request.path_params.iter().any(|param| param.name == *name);
+        // An id in the path may be a group's or a realm's; the one that names the account is checked apart.
+        let in_path = index < request.path_params.len();
         let is_id = hazard != Hazard::Login && !in_path && is_id_name(name);
         identities.is_name(value)
             || (is_id && (identities.is_user(value) || identities.may_be_user(value)))

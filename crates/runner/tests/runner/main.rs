@@ -1,0 +1,13 @@
+//! The runner against small servers on loopback.
+#![allow(clippy::unwrap_used)]
+
+mod guard;
+mod http;
+mod logins;
+#[cfg(unix)]
+mod process;
+mod scenarios;
+mod scope;
+mod shop;
+mod support;
+mod tls;
