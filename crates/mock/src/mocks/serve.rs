@@ -1,0 +1,188 @@
+//! One connection to a mock: its requests, their answers, and the faults that end it.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
+use http::{HeaderName, HeaderValue, Request, Response, StatusCode};
+use http_body_util::Full;
+use hyper::body::Incoming;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use serde_json::json;
+use shakedown_model::stub::{Fault, Reply, UpstreamCall};
+use shakedown_model::{Content, wire};
+use shakedown_traffic::message;
+use tokio::io::AsyncWriteExt;
+use tokio::net::TcpStream;
+
+use super::Shared;
+use crate::address::{Address, LOOPBACK};
+use crate::locked;
+use crate::messages::{self, HOP_BY_HOP, Kept};
+use crate::net::{Stream, http_server};
+use crate::tunnel::{self, Opening};
+
+/// It ends in an empty line, so that no client waits for the rest of a head.
+const NOT_HTTP: &[u8] = b"\x00\xff\xfe this is not HTTP\r\n\r\n";
+
+/// Whom the requests of a connection are for.
+enum Callee {
+    Upstream(usize),
+    /// The far end of a tunnel.
+    Host(Address),
+    /// Each request names its own.
+    InUrl,
+}
+
+/// How a connection ends in place of an answer.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+enum Ending {
+    #[error("the stub resets the connection")]
+    Reset,
+    #[error("the stub answers with bytes that are not HTTP")]
+    Malformed,
+}
+
+pub(super) async fn direct(tcp: TcpStream, upstream: usize, shared: Arc<Shared>) {
+    let tls = shared.mocked.get(upstream).is_some_and(|mock| mock.upstream.tls);
+    if let Some(stream) = shared.authority.accept(tcp, tls, LOOPBACK).await {
+        converse(stream, &Callee::Upstream(upstream), &shared).await;
+    }
+}
+
+/// A connection to the forward proxy, which plays every host and connects to none.
+pub(super) async fn proxied(tcp: TcpStream, shared: Arc<Shared>) {
+    match tunnel::opening(tcp).await {
+        Some(Opening::Requests(tcp)) => converse(Box::new(tcp), &Callee::InUrl, &shared).await,
+        Some(Opening::Tunnel(tunnel)) => {
+            let address = tunnel.address.clone();
+            if shared.at(&address).is_some_and(|upstream| locked(&shared.script).refuses(upstream))
+            {
+                let error = json!({"error": format!("{address} refuses connections")});
+                tunnel.refuse(StatusCode::BAD_GATEWAY, &error).await;
+            } else if let Some((stream, _)) = tunnel.intercept(&shared.authority).await {
+                converse(stream, &Callee::Host(address), &shared).await;
+            }
+        }
+        None => {}
+    }
+}
+
+/// Failures to write are ignored throughout: they mean that the app has hung up, which it is free to do.
+async fn converse(mut stream: Stream, callee: &Callee, shared: &Shared) {
+    let ending = OnceLock::new();
+    let service = service_fn(|request| async {
+        answer(request, callee, shared).await.map_err(|fault| *ending.get_or_init(|| fault))
+    });
+    let _ = http_server().serve_connection(TokioIo::new(&mut stream), service).await;
+    match ending.get() {
+        Some(Ending::Reset) => {
+            let _ = stream.tcp().set_zero_linger();
+        }
+        Some(Ending::Malformed) => {
+            let _ = stream.write_all(NOT_HTTP).await;
+            let _ = stream.shutdown().await;
+        }
+        None => {}
+    }
+}
+
+async fn answer(
+    request: Request<Incoming>,
+    callee: &Callee,
+    shared: &Shared,
+) -> Result<Response<Full<Bytes>>, Ending> {
+    let (head, body) = request.into_parts();
+    let body = Kept::read(body).await.bytes;
+    let (target, headers) = (messages::target(&head.uri), messages::pairs(&head.headers));
+    let size = body.len()
+        + target.len()
+        + headers.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>();
+    let request = message::request(head.method.as_str(), &target, &headers, &body);
+    let (upstream, name) = identify(callee, &head.uri, shared);
+
+    let (call, stub) = {
+        let mut script = locked(&shared.script);
+        // The proxy's port serves other upstreams too, so this is as near as it comes to refusing.
+        if upstream.is_some_and(|upstream| script.refuses(upstream)) {
+            return Err(Ending::Reset);
+        }
+        let (index, stub) = upstream.and_then(|upstream| script.take(upstream, &request)).unzip();
+        let call = UpstreamCall { upstream: name, request, stub: index };
+        script.log(&call, size);
+        (call, stub)
+    };
+    let watchers = locked(&shared.watchers).clone();
+    watchers.iter().for_each(|watcher| watcher(&call));
+
+    let Some(stub) = stub else { return Ok(unmatched(&call, shared)) };
+    match stub.fault {
+        Some(Fault::Refused | Fault::Reset) => return Err(Ending::Reset),
+        Some(Fault::Malformed) => return Err(Ending::Malformed),
+        Some(Fault::Slow { milliseconds }) => {
+            tokio::time::sleep(Duration::from_millis(milliseconds)).await
+        }
+        None => {}
+    }
+    Ok(render(&stub.reply))
+}
+
+/// The index and name of the upstream that is called; for any other host, its address.
+fn identify(callee: &Callee, uri: &http::Uri, shared: &Shared) -> (Option<usize>, String) {
+    let (upstream, address) = match callee {
+        Callee::Upstream(index) => (Some(*index), None),
+        Callee::Host(address) => (None, Some(address.clone())),
+        Callee::InUrl => (None, uri.host().and_then(|_| Address::parse(&uri.to_string()))),
+    };
+    let upstream = upstream.or_else(|| shared.at(address.as_ref()?));
+    let name = match (upstream.and_then(|index| shared.mocked.get(index)), address) {
+        (Some(mock), _) => mock.upstream.name.clone(),
+        (None, Some(address)) => address.to_string(),
+        (None, None) => "the proxy".to_owned(),
+    };
+    (upstream, name)
+}
+
+fn unmatched(call: &UpstreamCall, shared: &Shared) -> Response<Full<Bytes>> {
+    let stubs: indexmap::IndexSet<_> = locked(&shared.script)
+        .stubs()
+        .map(|stub| format!("{} {} of {}", stub.method, stub.path, stub.upstream))
+        .collect();
+    let error = format!("Shakedown's mock of {} has no stub for this call", call.upstream);
+    messages::json(StatusCode::NOT_FOUND, &json!({"error": error, "stubs": Vec::from_iter(stubs)}))
+}
+
+/// A reply without a status is a 200, and one whose status cannot end an exchange is a 500.
+fn render(reply: &Reply) -> Response<Full<Bytes>> {
+    let mut response = Response::<Full<Bytes>>::default();
+    if reply.status != 0 {
+        let status =
+            StatusCode::from_u16(reply.status).ok().filter(|status| !status.is_informational());
+        *response.status_mut() = status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    }
+    let value = |text: &str| HeaderValue::from_str(&wire::header_value(text)).ok();
+    // A recording's framing no longer fits the body, and only opaque bytes can still be compressed.
+    let is_opaque =
+        reply.body.as_ref().is_some_and(|body| matches!(body.content, Content::Binary(_)));
+    let fits = |name: &HeaderName| {
+        !HOP_BY_HOP.contains(&name.as_str())
+            && name != CONTENT_LENGTH
+            && (is_opaque || name != CONTENT_ENCODING)
+    };
+    for header in reply.headers.iter().take(crate::net::MOST_HEADERS) {
+        let name = HeaderName::try_from(&header.name).ok().filter(fits);
+        if let Some((name, value)) = name.zip(value(&header.value)) {
+            response.headers_mut().append(name, value);
+        }
+    }
+    if let Some(body) = &reply.body {
+        let (media_type, bytes) = wire::body(body);
+        if let Some(media_type) = value(&media_type).filter(|value| !value.is_empty()) {
+            response.headers_mut().insert(CONTENT_TYPE, media_type);
+        }
+        *response.body_mut() = bytes.into();
+    }
+    response
+}
