@@ -1,0 +1,141 @@
+package apitests;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import apitests.Support.SetupError;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.restassured.response.Response;
+import io.restassured.response.ValidatableResponse;
+import java.nio.charset.Charset;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What the app answered. The response is null if no answer came, and {@code problem} then says why. */
+record Answer(String request, Response response, boolean truncated, String problem) {
+    private static final Pattern CHARSET = Pattern.compile("(?i)charset=\"?([a-z][\\w-]*)");
+
+    @Override
+    public String toString() {
+        if (isMissing()) {
+            return request + " got no answer: " + printable(problem);
+        }
+        return request + " answered " + status() + " " + printable(text());
+    }
+
+    private static String printable(String text) {
+        return text.substring(0, Math.min(200, text.length())).replaceAll("[^ -~]", "?");
+    }
+
+    ValidatableResponse then() {
+        return response.then().onFailMessage(toString());
+    }
+
+    boolean isMissing() {
+        return response == null;
+    }
+
+    int status() {
+        return isMissing() ? 0 : response.statusCode();
+    }
+
+    boolean statusIn(int min, int max) {
+        return !isMissing() && min <= status() && status() <= max;
+    }
+
+    boolean refused() {
+        return status() == 400 || status() == 422;
+    }
+
+    List<String> headers(String name) {
+        return isMissing() ? List.of() : response.headers().getValues(name);
+    }
+
+    String header(String name) {
+        return headers(name).stream().findFirst().orElse("");
+    }
+
+    String mediaType() {
+        return header("Content-Type").split(";", -1)[0].strip().toLowerCase(Locale.ROOT);
+    }
+
+    String text() {
+        Matcher named = CHARSET.matcher(header("Content-Type"));
+        Charset charset = named.find() && Charset.isSupported(named.group(1)) ? Charset.forName(named.group(1)) : UTF_8;
+        return isMissing() ? "" : new String(response.asByteArray(), charset).replaceFirst("^\ufeff", "");
+    }
+
+    boolean isNotJson() {
+        return !isMissing() && !truncated && at("").values().isEmpty();
+    }
+
+    Selection at(String pointer) {
+        return Selection.of(Support.fromJson(text()), pointer);
+    }
+
+    private <T> T found(Optional<T> value, String what) {
+        return value.filter(any -> status() < 400)
+                .orElseThrow(() -> new SetupError("the test needs " + printable(what) + ", but " + this));
+    }
+
+    JsonNode take(String pointer) {
+        return found(at(pointer).values().stream().findFirst().filter(value -> !value.isNull()), pointer);
+    }
+
+    String takeHeader(String name) {
+        return found(headers(name).stream().findFirst(), name);
+    }
+
+    String takeLocationId() {
+        List<String> segments = List.of(header("Location").split("[?#]", -1)[0].split("/"));
+        String id = found(segments.stream().filter(own -> !own.isEmpty()).reduce((one, last) -> last), "Location");
+        return Support.percentDecoded(id);
+    }
+
+    String takeText() {
+        return found(Optional.of(text().strip()).filter(text -> !text.isEmpty()), "a body");
+    }
+
+    /** The message leaves the body out, since it may hold credentials. */
+    void requireLogin(boolean succeeded) {
+        if (status() >= 400 || !succeeded) {
+            throw new SetupError("the login failed: " + request + " answered " + status());
+        }
+    }
+
+    /** The token in a text, or the empty string. The empty pointer also takes the last line of other text. */
+    static String tokenIn(String text, String pointer) {
+        return Selection.of(Support.fromJson(text), pointer).values().stream()
+                .filter(value -> !value.isNull())
+                .map(Support::asText)
+                .findFirst()
+                .orElse(pointer.isEmpty() ? text.strip().replaceFirst("(?s).*\n", "") : "");
+    }
+
+    String token(String pointer) {
+        String token = tokenIn(text(), pointer);
+        requireLogin(!token.isEmpty());
+        return token;
+    }
+
+    String tokenInHeader(String name) {
+        requireLogin(!header(name).isEmpty());
+        return header(name);
+    }
+
+    void requireAdmitted() {
+        if (status() == 401) {
+            requireLogin(false);
+        }
+    }
+
+    String expected(String fact) {
+        return "expected that " + fact + ", but " + this;
+    }
+
+    void fail(String flaw) {
+        throw new AssertionError(flaw + ": " + this);
+    }
+}

@@ -1,0 +1,114 @@
+package apitests;
+
+import static java.util.stream.Collectors.joining;
+
+import apitests.Support.SetupError;
+import io.restassured.path.xml.XmlPath;
+import io.restassured.path.xml.element.Node;
+import java.net.URI;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Fills the login form on a page; where there is none, posts the fields there. */
+final class LoginForm {
+    private final Call page;
+    private final Map<String, String> fields = new LinkedHashMap<>();
+    private String usernameField;
+    private String passwordField;
+
+    LoginForm(Call page) {
+        this.page = page;
+    }
+
+    LoginForm usernameField(String name) {
+        usernameField = name;
+        return this;
+    }
+
+    LoginForm passwordField(String name) {
+        passwordField = name;
+        return this;
+    }
+
+    LoginForm field(String name, String value) {
+        fields.put(name, value);
+        return this;
+    }
+
+    Answer submit(String username, String password) {
+        Optional<Node> form = formIn(call("GET", page.url).send());
+        URI address = URI.create(page.url);
+        String written = form.map(own -> attribute(own, "action").replaceFirst("#.*", "")).orElse("");
+        String action = resolve(address, written).toString();
+        if (!Support.originOf(action).equals(Support.originOf(page.url))) {
+            throw new SetupError("the login form sends the password to another origin");
+        }
+        Map<String, String> values = new LinkedHashMap<>();
+        Stream.concat(inputs(form, "hidden").stream(), inputs(form, "submit").stream().limit(1))
+                .forEach(input -> values.put(attribute(input, "name"), attribute(input, "value")));
+        values.put(name(usernameField, inputs(form, "text", "email", ""), "username"), username);
+        values.put(name(passwordField, inputs(form, "password"), "password"), password);
+        values.putAll(fields);
+        String body = values.entrySet().stream()
+                .map(field -> Support.inUrl(field.getKey()) + "=" + Support.inUrl(field.getValue()))
+                .collect(joining("&"));
+        Answer answer = call(page.method, action)
+                .header("Referer", page.url)
+                .typed("application/x-www-form-urlencoded", body)
+                .send();
+        String onward = answer.header("Location");
+        boolean sentBack = !onward.isEmpty() && address.getPath().equals(resolve(URI.create(action), onward).getPath());
+        answer.requireLogin(!sentBack && formIn(answer).isEmpty());
+        return answer;
+    }
+
+    private Call call(String method, String url) {
+        Call call = new Call(page.session, method, url);
+        call.headers.addAll(page.headers);
+        return call;
+    }
+
+    /** {@link URI#resolve} drops the last segment when the reference has no path. */
+    private static URI resolve(URI base, String reference) {
+        if (reference.isEmpty()) {
+            return base;
+        }
+        return base.resolve((reference.startsWith("?") ? base.getRawPath() : "") + reference.replace(" ", "%20"));
+    }
+
+    private static Optional<Node> formIn(Answer answer) {
+        if (!answer.text().toLowerCase(Locale.ROOT).contains("<form")) {
+            return Optional.empty();
+        }
+        return named(new XmlPath(XmlPath.CompatibilityMode.HTML, answer.text()).getNode("html"), "form").stream()
+                .filter(form -> !inputs(Optional.of(form), "password").isEmpty())
+                .findFirst();
+    }
+
+    private static List<Node> named(Node root, String tag) {
+        return root.children().list().stream()
+                .flatMap(child -> (child.name().equals(tag) ? List.of(child) : named(child, tag)).stream())
+                .toList();
+    }
+
+    private static List<Node> inputs(Optional<Node> form, String... types) {
+        return form.stream()
+                .flatMap(own -> Stream.concat(named(own, "input").stream(), named(own, "button").stream()))
+                .filter(input -> List.of(types).contains(attribute(input, "type").toLowerCase(Locale.ROOT)))
+                .filter(input -> !attribute(input, "name").isEmpty())
+                .toList();
+    }
+
+    private static String attribute(Node node, String name) {
+        return Objects.requireNonNullElse(node.attributes().get(name), "");
+    }
+
+    private static String name(String configured, List<Node> inputs, String usual) {
+        return configured != null ? configured : inputs.isEmpty() ? usual : attribute(inputs.get(0), "name");
+    }
+}

@@ -1,0 +1,110 @@
+package apitests;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import apitests.Support.SetupError;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** One user's headers and cookies. */
+final class Session {
+    private static final Pattern EXPIRED = Pattern.compile("(?i);\\s*(max-age=[0-]|expires=[^;]*1970)");
+    private static final Pattern HEADER_LINE = Pattern.compile("(?m)^([\\w-]+): +(.*)$");
+    private static final Map<String, String> CSRF_HEADERS = Map.of(
+            "csrftoken", "X-CSRFToken",
+            "xsrf-token", "X-XSRF-Token",
+            "_xsrf", "X-XSRFToken",
+            "csrf-token", "X-CSRF-Token",
+            "csrf_token", "X-CSRF-Token",
+            "csrf_access_token", "X-CSRF-Token",
+            "_csrf", "X-CSRF-Token");
+
+    final Map<String, String> headers = new LinkedHashMap<>();
+    private final Map<String, String> cookies = new LinkedHashMap<>();
+    private String query = "";
+
+    Session header(String name, String value) {
+        headers.put(name, value);
+        return this;
+    }
+
+    Session copy() {
+        Session copy = new Session();
+        copy.headers.putAll(headers);
+        copy.cookies.putAll(cookies);
+        copy.query = query;
+        return copy;
+    }
+
+    /** The target is encoded already: a path under the base URL, or a whole URL. */
+    Call call(String method, String target) {
+        return new Call(this, method, target.startsWith("/") ? Support.baseUrl() + target : target);
+    }
+
+    String withToken(String url) {
+        return query.isEmpty() ? url : url + (url.contains("?") ? "&" : "?") + query;
+    }
+
+    synchronized Map<String, String> cookies() {
+        return new LinkedHashMap<>(cookies);
+    }
+
+    /** The cookies that a page's scripts would repeat in a header. */
+    Map<String, String> csrfHeaders() {
+        Map<String, String> repeated = new LinkedHashMap<>();
+        cookies().forEach((name, value) -> {
+            String header = CSRF_HEADERS.get(name.toLowerCase(Locale.ROOT).replaceFirst("^__(host|secure)-", ""));
+            if (header != null) {
+                repeated.put(header, Support.inHeader(Support.percentDecoded(value)));
+            }
+        });
+        return repeated;
+    }
+
+    synchronized void keepCookies(Answer answer) {
+        for (String line : answer.headers("Set-Cookie")) {
+            String[] pair = line.split(";", -1)[0].split("=", 2);
+            if (pair.length < 2 || pair[1].isBlank() || EXPIRED.matcher(line).find()) {
+                cookies.remove(pair[0].strip());
+            } else {
+                cookies.put(pair[0].strip(), pair[1].strip());
+            }
+        }
+    }
+
+    void useCookies(Answer answer) {
+        answer.requireLogin(!cookies.isEmpty());
+    }
+
+    void useToken(String token, String place, String name, String prefix) {
+        String value = token.startsWith(prefix) ? token : prefix + token;
+        switch (place) {
+            case "query" -> query = Support.inUrl(name) + "=" + Support.inUrl(value);
+            case "cookie" -> cookies.put(name, Support.inCookie(value));
+            default -> header(name, Support.inHeader(value));
+        }
+    }
+
+    void useBasic(String username, String password) {
+        byte[] pair = (username + ":" + password).getBytes(UTF_8);
+        header("Authorization", "Basic " + Base64.getEncoder().encodeToString(pair));
+    }
+
+    /** A login command prints a token, header lines, or JSON that holds a token. */
+    void useOutput(String output, String pointer, String place, String name, String prefix) {
+        Matcher lines = HEADER_LINE.matcher(output);
+        if (pointer.isEmpty() && lines.find()) {
+            lines.reset().results().forEach(line -> header(line.group(1), line.group(2)));
+            return;
+        }
+        String token = Answer.tokenIn(output, pointer);
+        if (token.isEmpty()) {
+            throw new SetupError("the login failed: its command printed no token");
+        }
+        useToken(token, place, name, prefix);
+    }
+}

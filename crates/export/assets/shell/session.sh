@@ -1,0 +1,118 @@
+# shellcheck shell=bash
+# Users' sessions with the app. Sessions and answers are files in $WORK, named as in the test.
+
+set -Eeuo pipefail
+trap 'exit 2' ERR
+WORK=$(mktemp -d)
+trap 'rm -rf "$WORK"' EXIT
+STARTED=()
+
+# open_session NAME [--header LINE]...
+open_session() {
+  local session=$WORK/$1
+  : >"$session.headers" && : >"$session.cookies" && : >"$session.query"
+  while (($# > 2)); do
+    printf '%s\n' "$3" >>"$session.headers"
+    shift 2
+  done
+}
+open_session anonymous
+
+copy_session() {
+  local part
+  for part in headers cookies query; do cp "$WORK/$1.$part" "$WORK/$2.$part"; done
+}
+
+# overlay SEPARATOR FILE...: the files' lines, but for those whose name a later file has too.
+overlay() {
+  awk -F"$1" '{ name[NR] = tolower($1); line[NR] = $0; file[NR] = last[tolower($1)] = FILENAME }
+    END { for (i = 1; i <= NR; i++) if (file[i] == last[name[i]]) print line[i] }' "${@:2}"
+}
+
+# send ANSWER SESSION METHOD TARGET [OPTION VALUE]...
+# The target is encoded already. --data, --value (JSON, sent as text) and --base64 add to the body.
+# Only with --within SECONDS may the answer be missing.
+send() {
+  local name=$1 user=$2 method=$3 url=$4 answer=$WORK/$1 session=$WORK/$2 within='' code=0
+  local options=(--request "$method")
+  [[ $method != HEAD ]] || options=(--head)
+  [[ $url != /* ]] || url=$BASE_URL$url
+  printf '%s %.100s' "$method" "${4%%\?*}" >"$answer.request"
+  if [[ -s $session.query ]]; then
+    if [[ $url == *\?* ]]; then url+='&'; else url+='?'; fi
+    url+=$(<"$session.query")
+  fi
+  rm -f "$answer.data"
+  : >"$answer.own" && : >"$answer.jar" && : >"$answer.head" && : >"$answer.body"
+  while (($# > 5)); do
+    case $5 in
+      --header) printf '%s\n' "$6" >>"$answer.own" ;;
+      --cookies) printf '%s\n' "$6" | tr -d ' ' | tr ';' '\n' >>"$answer.jar" ;;
+      --data) printf %s "$6" >>"$answer.data" ;;
+      --value) as_text "$6" >>"$answer.data" ;;
+      --base64) base64 -d <<<"$6" >>"$answer.data" ;;
+      --within) within=$6 ;;
+      *) die "send: unknown option $5" ;;
+    esac
+    shift 2
+  done
+  [[ ! -e $answer.data ]] || options+=(--data-binary "@$answer.data")
+  # A header without a value switches off curl's own; one that ends in a semicolon goes out empty.
+  printf 'Content-Type:\nExpect:\n' >"$answer.implied"
+  overlay '=' "$answer.jar" "$session.cookies" |
+    awk '{ printf "%s%s", NR == 1 ? "Cookie: " : "; ", $0 } END { if (NR) print "" }' >>"$answer.implied"
+  csrf_headers "$session.cookies" >>"$answer.implied"
+  [[ -e $answer.data || ! $method =~ ^(POST|PUT|PATCH)$ ]] || echo 'Content-Length: 0' >>"$answer.implied"
+  overlay : "$answer.implied" "$WORK/common.headers" "$session.headers" "$answer.own" |
+    sed -E 's/^([^:]*): $/\1;/' >"$answer.sent"
+  printf 'url = "%s"\n' "$url" |
+    curl -q --config - --silent --show-error --globoff --path-as-is --http1.1 --noproxy '*' \
+      --max-time "${within:-30}" --header "@$answer.sent" "${options[@]}" --write-out '%{http_code}' \
+      --dump-header "$answer.head" --output "$answer.body" >"$answer.status" 2>"$answer.problem" || code=$?
+  [[ $method != HEAD ]] || : >"$answer.body"
+  case $code in
+    0) ;;
+    # An answer whose head came in time counts, with its body cut short.
+    28) ! grep -Eqi 'connect|resolv' "$answer.problem" || die "cannot reach the app; check BASE_URL" ;;
+    1 | 8 | 18 | 52 | 55 | 56) echo 000 >"$answer.status" ;;
+    *) die "cannot reach the app; check BASE_URL: $(<"$answer.problem")" ;;
+  esac
+  if is_missing "$name" && [[ -z $within ]]; then die "$(describe "$name")"; fi
+  [[ $user == anonymous ]] || keep_cookies "$name" "$session"
+}
+
+# The cookies that a page's scripts would repeat in a header.
+csrf_headers() {
+  local name value header
+  while IFS='=' read -r name value; do
+    case $(tr '[:upper:]' '[:lower:]' <<<"$name" | sed -E 's/^__(host|secure)-//') in
+      csrftoken) header=X-CSRFToken ;;
+      xsrf-token) header=X-XSRF-Token ;;
+      _xsrf) header=X-XSRFToken ;;
+      csrf-token | csrf_token | csrf_access_token | _csrf) header=X-CSRF-Token ;;
+      *) continue ;;
+    esac
+    printf '%s: %s\n' "$header" "$(percent_decode "$value" | percent_encode .)"
+  done <"$1"
+}
+
+keep_cookies() {
+  all_headers "$1" Set-Cookie | awk -F';' '
+    tolower($0) ~ /; *(max-age=[0-]|expires=[^;]*1970)/ { sub(/=.*/, "=", $1) } { print $1 }' >"$WORK/$1.new"
+  overlay '=' "$2.cookies" "$WORK/$1.new" | sed '/^[^=]*=$/d' >"$WORK/$1.kept"
+  mv "$WORK/$1.kept" "$2.cookies"
+}
+
+# Like send, but at the same moment as the others that are started before await_answers.
+start() {
+  send "$@" &
+  STARTED+=("$!")
+}
+
+await_answers() {
+  local job
+  for job in "${STARTED[@]}"; do wait "$job"; done
+  STARTED=()
+}
+
+reset_app() { sh -c "$RESET_COMMAND" >/dev/null || die "the reset failed"; }

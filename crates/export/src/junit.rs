@@ -1,0 +1,466 @@
+//! A Maven project with JUnit 5 and REST Assured.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::Value;
+use shakedown_model::{Extract, Fact, Fresh};
+
+use crate::File;
+use crate::plan::{
+    self, Argument, Call, Check, Encoding, Handshake, Input, Json, Login, Pairs, Piece,
+};
+use crate::plan::{
+    Plan, Request, Root, Session, Statement, Template, Test, Verdict, camel_case, pascal_case,
+};
+use crate::source::{self, enclose, indent};
+
+const SOURCES: &str = "src/test/java/apitests";
+
+const SUPPORT: [(&str, &str); 7] = [
+    ("Answer", include_str!("../assets/junit/Answer.java")),
+    ("Call", include_str!("../assets/junit/Call.java")),
+    ("LoginForm", include_str!("../assets/junit/LoginForm.java")),
+    ("Selection", include_str!("../assets/junit/Selection.java")),
+    ("Session", include_str!("../assets/junit/Session.java")),
+    ("Support", include_str!("../assets/junit/Support.java")),
+    ("Transport", include_str!("../assets/junit/Transport.java")),
+];
+
+/// The static methods of `Support`.
+const HELPERS: [&str; 23] = [
+    "anonymous",
+    "array",
+    "asText",
+    "concat",
+    "decimal",
+    "freshInteger",
+    "freshText",
+    "freshUuid",
+    "fromBase64",
+    "fromJson",
+    "inCookie",
+    "inHeader",
+    "inJson",
+    "inJsonString",
+    "inUrl",
+    "object",
+    "origin",
+    "pause",
+    "require",
+    "resetApp",
+    "runCommand",
+    "secret",
+    "together",
+];
+
+/// In characters, which take up to six of a constant's 65,535 bytes each.
+const LONGEST_LITERAL: usize = 10_000;
+/// JSON values written as code in one method, which must compile to less than 64 KB.
+const NODES_IN_A_METHOD: usize = 1500;
+
+pub fn write(plan: &Plan) -> Vec<File> {
+    let java = |name: &str, code: String| File::text(format!("{SOURCES}/{name}.java"), code);
+    let mut files = vec![File::text("pom.xml", include_str!("../assets/junit/pom.xml"))];
+    files.extend(SUPPORT.iter().map(|(name, code)| java(name, (*code).to_owned())));
+    let settings = [
+        format!("static final String DEFAULT_URL = {};", string(&plan.url)),
+        format!(
+            "static Session commonHeaders() {{\n    return {};\n}}",
+            new_session(&plan.headers)
+        ),
+    ];
+    files.push(java(
+        "Settings",
+        class("Settings", "Where the app is, and what every request carries.", &[], &settings),
+    ));
+    if !plan.logins.is_empty() {
+        let logins: Vec<String> = plan.logins.iter().map(login).collect();
+        files.push(java("Logins", class("Logins", "How the users log in.", &[], &logins)));
+    }
+    for (name, group, tests) in plan.files() {
+        let name = format!("{}Test", pascal_case(&name));
+        let tests: Vec<String> =
+            tests.iter().enumerate().map(|(index, own)| test(plan, index, own)).collect();
+        files.push(java(&name, class(&name, group.summary(), &plan.logins, &tests)));
+    }
+    files
+}
+
+fn class(name: &str, summary: &str, logins: &[Login], members: &[String]) -> String {
+    let code = members.join("\n\n");
+    let logins: Vec<String> = logins.iter().map(|login| camel_case(&login.name)).collect();
+    let imports = |class: &str, names: Vec<&str>| -> String {
+        names.iter().map(|name| format!("import static {class}.{name};\n")).collect()
+    };
+    let mut head =
+        imports("apitests.Logins", source::called(&code, logins.iter().map(String::as_str)))
+            + &imports("apitests.Support", source::called(&code, HELPERS))
+            + &imports("org.junit.jupiter.api.Assertions", source::called(&code, ["assertTrue"]));
+    let mut annotation = "";
+    head += if head.is_empty() { "" } else { "\n" };
+    if name.ends_with("Test") {
+        for class in ["MethodOrderer", "Order", "Test", "TestMethodOrder"] {
+            head += &format!("import org.junit.jupiter.api.{class};\n");
+        }
+        head += "\n";
+        annotation = "@TestMethodOrder(MethodOrderer.OrderAnnotation.class)\n";
+    }
+    format!(
+        "package apitests;\n\n{head}/** {summary} */\n{annotation}final class {name} {{\n{}\n}}\n",
+        indent(&code, 4)
+    )
+}
+
+fn login(login: &Login) -> String {
+    let with_token_use = |start: &str, first: &[String]| {
+        enclose(start, &[first, &login.token_use().map(|word| string(&word))].concat(), ");")
+    };
+    let use_token = |token: String| with_token_use("session.useToken(", &[token]);
+    let finish = match &login.token {
+        Some(Extract::Header(name)) => use_token(format!("answer.tokenInHeader({})", string(name))),
+        Some(_) => use_token(format!("answer.token({})", string(login.output_pointer()))),
+        None => "session.useCookies(answer);".into(),
+    };
+    let body = match &login.handshake {
+        Handshake::Post(request) => {
+            let send = |start, request| {
+                chain(start, &[links(request, true), vec![".send()".into()]].concat()) + ";"
+            };
+            let mut lines = vec![send("Answer answer = session", request)];
+            if let Some(retry) = &login.retry {
+                let basic = enclose(
+                    "client.useBasic(",
+                    &[template(&retry.id), template(&retry.secret)],
+                    ");",
+                );
+                let again = format!(
+                    "Session client = session.copy();\n{basic}\n{}",
+                    send("answer = client", &retry.request)
+                );
+                lines.push(format!("if (answer.statusIn(400, 403)) {{\n{}\n}}", indent(&again, 4)));
+            }
+            format!("{}\n{finish}", lines.join("\n"))
+        }
+        Handshake::Form(form) => {
+            let mut links = [links(&form.request, true), vec![".loginForm()".into()]].concat();
+            links.extend(
+                form.username_field.iter().map(|name| format!(".usernameField({})", string(name))),
+            );
+            links.extend(
+                form.password_field.iter().map(|name| format!(".passwordField({})", string(name))),
+            );
+            links.extend(
+                form.fields
+                    .iter()
+                    .map(|(name, value)| format!(".field({}, {})", string(name), text(value))),
+            );
+            links.push(".submit(username, password)".into());
+            format!("{};\n{finish}", chain("Answer answer = session", &links))
+        }
+        Handshake::Basic => "session.useBasic(username, password);".into(),
+        Handshake::Token => use_token("password".into()),
+        Handshake::Command(command) => {
+            let mut run = vec!["username".to_owned(), "password".to_owned()];
+            run.extend(command.iter().map(|word| string(word)));
+            let output = with_token_use(
+                "session.useOutput(",
+                &["output".into(), string(login.output_pointer())],
+            );
+            format!("{}\n{output}", enclose("String output = runCommand(", &run, ");"))
+        }
+    };
+    let name = camel_case(&login.name);
+    format!(
+        "static Session {name}(Session session, String username, String password) {{\n{}\n    return session;\n}}",
+        indent(&body, 4)
+    )
+}
+
+fn test(plan: &Plan, index: usize, test: &Test) -> String {
+    // The compiler reads `\u` even in a comment, and a tag or markup would be Javadoc's.
+    let entities =
+        [("&", "&amp;"), ("<", "&lt;"), ("\\", "&#92;"), ("@", "&#64;"), ("*/", "*&#47;")];
+    let safe = |line: String| {
+        entities.iter().fold(line, |line, (text, entity)| line.replace(text, entity))
+    };
+    let lines = source::prose(&test.description).into_iter().map(safe);
+    let comment: String =
+        lines.map(|line| format!("{}\n", format!(" * {line}").trim_end())).collect();
+    let mut nodes = 0;
+    let body: Vec<String> =
+        test.statements.iter().map(|own| statement(plan, test, own, &mut nodes)).collect();
+    let (name, body) = (camel_case(&test.name), indent(body.join("\n").trim_start(), 4));
+    format!(
+        "/**\n{comment} */\n@Test\n@Order({})\nvoid test{}() {{\n{body}\n}}",
+        index + 1,
+        pascal_case(&name)
+    )
+}
+
+fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize) -> String {
+    match statement {
+        Statement::Heading(role) => format!("\n// {}", plan::heading(*role)),
+        Statement::Open(session) => open(plan, session),
+        Statement::Keep { name, session } => {
+            format!("Session {} = {}.copy();", camel_case(name), camel_case(session))
+        }
+        Statement::Fresh { name, fresh } => {
+            let value = match fresh {
+                Fresh::Text { prefix, letters, suffix } => {
+                    format!(
+                        "freshText({}, {}, {})",
+                        string(prefix),
+                        letters.min(&4096),
+                        string(suffix)
+                    )
+                }
+                Fresh::Uuid => "freshUuid()".into(),
+                Fresh::Integer { min, max } => format!("freshInteger({min}L, {}L)", max.max(min)),
+            };
+            format!("var {} = {value};", camel_case(name))
+        }
+        Statement::Send(calls) => send(test, calls, nodes),
+        Statement::Admitted { answer } => format!("{}.requireAdmitted();", camel_case(answer)),
+        Statement::PassIfRefused { answer } => format!(
+            "if ({}.refused()) {{\n    return; // The app no longer accepts what the flaw builds on.\n}}",
+            camel_case(answer)
+        ),
+        Statement::Take { name, answer, extract, .. } => {
+            let take = match extract {
+                Extract::Json(at) => format!("take({})", string(at)),
+                Extract::Header(header) => format!("takeHeader({})", string(header)),
+                Extract::LocationId => "takeLocationId()".into(),
+                Extract::Text => "takeText()".into(),
+            };
+            format!("var {} = {}.{take};", camel_case(name), camel_case(answer))
+        }
+        Statement::Wait { milliseconds } => {
+            format!("pause({}L);", milliseconds.min(&i64::MAX.unsigned_abs()))
+        }
+        Statement::Reset => "resetApp();".into(),
+        Statement::Expect(Check { answer, fact: Fact::Status { min, max } }) if min == max => {
+            format!("{}.then().statusCode({min});", camel_case(answer))
+        }
+        Statement::Expect(check) => {
+            let expected = format!("{}.expected({})", camel_case(&check.answer), described(check));
+            enclose("assertTrue(", &[condition(check), expected], ");")
+        }
+        Statement::Verdict(own) => verdict(own),
+    }
+}
+
+fn new_session(headers: &Pairs) -> String {
+    chain("new Session()", &pairs("header", headers).collect::<Vec<_>>())
+}
+
+fn open(plan: &Plan, session: &Session) -> String {
+    let (start, new) =
+        (format!("Session {} = ", camel_case(&session.name)), new_session(&session.headers));
+    let Some(sign_in) = &session.sign_in else { return format!("{start}{new};") };
+    let login = camel_case(&plan.logins[sign_in.login].name);
+    enclose(
+        &format!("{start}{login}("),
+        &[new, text(&sign_in.username), text(&sign_in.password)],
+        ");",
+    )
+}
+
+fn send(test: &Test, calls: &[Call], nodes: &mut usize) -> String {
+    let mut built = |start: &str, call: &Call, end: Option<&str>| {
+        *nodes += call.request.json.as_ref().map_or(0, Json::size);
+        let mut links = links(&call.request, *nodes <= NODES_IN_A_METHOD);
+        links.extend(call.within.map(|seconds| format!(".within({seconds:?})")));
+        links.extend(end.map(str::to_owned));
+        chain(
+            &format!("{start}{}", call.session.as_deref().map_or("anonymous()".into(), camel_case)),
+            &links,
+        )
+    };
+    let declared = |call: &Call| {
+        test.reads(&call.answer).then(|| format!("Answer {} = ", camel_case(&call.answer)))
+    };
+    if let [call] = calls {
+        return built(&declared(call).unwrap_or_default(), call, Some(".send()")) + ";";
+    }
+    let list =
+        calls.first().map(|call| format!("{}_race", camel_case(&call.answer))).unwrap_or_default();
+    let race: Vec<String> = calls.iter().map(|call| built("", call, None)).collect();
+    let answers = calls
+        .iter()
+        .enumerate()
+        .filter_map(|(index, call)| Some(format!("\n{}{list}.get({index});", declared(call)?)));
+    enclose(&format!("var {list} = together("), &race, ");") + &answers.collect::<String>()
+}
+
+fn links(request: &Request, native: bool) -> Vec<String> {
+    let root = if request.root == Root::Origin { "origin() + " } else { "" };
+    let mut links =
+        vec![format!(".call({}, {root}{})", string(&request.method), template(&request.target))];
+    let tree = request.json.as_ref().filter(|_| native);
+    links.extend(pairs(
+        "header",
+        &if native { request.headers_beside_json() } else { request.headers.clone() },
+    ));
+    links.extend(pairs("cookie", &request.cookies));
+    links.extend(match tree {
+        Some(tree) => Some(format!(".json({})", json(tree))),
+        None => request
+            .body
+            .as_ref()
+            .map(|body| enclose(".body(", &body.0.iter().map(term).collect::<Vec<_>>(), ")")),
+    });
+    links
+}
+
+fn pairs<'a>(method: &'a str, pairs: &'a Pairs) -> impl Iterator<Item = String> + 'a {
+    pairs
+        .iter()
+        .map(move |(name, value)| format!(".{method}({}, {})", string(name), template(value)))
+}
+
+/// Method calls on one line if they are short, else one to a line.
+fn chain(start: &str, links: &[String]) -> String {
+    match (format!("{start}{}", links.concat()), links.split_first()) {
+        (line, Some((first, rest)))
+            if !rest.is_empty() && (line.len() > 90 || line.contains('\n')) =>
+        {
+            format!("{start}{first}\n{}", indent(&rest.join("\n"), 8))
+        }
+        (line, _) => line,
+    }
+}
+
+fn described(check: &Check) -> String {
+    string(&source::message(&check.fact.to_string()))
+}
+
+fn verdict(verdict: &Verdict) -> String {
+    let require = |check| {
+        enclose("require(", &[condition(check), described(check), camel_case(&check.answer)], ");")
+    };
+    let mut lines: Vec<String> = verdict.premises.iter().map(require).collect();
+    lines.push(format!(
+        "{}.fail({});",
+        camel_case(&verdict.decisive.answer),
+        string(&source::message(&verdict.message))
+    ));
+    let flaw: Vec<String> = verdict.flaw().map(condition).collect();
+    format!("if ({}) {{\n{}\n}}", flaw.join(" && "), indent(&lines.join("\n"), 4))
+}
+
+fn condition(check: &Check) -> String {
+    let test = match &check.fact {
+        Fact::Status { min, max } if min == max => format!("status() == {min}"),
+        Fact::Status { min, max } => format!("statusIn({min}, {max})"),
+        Fact::NoAnswer(_) => "isMissing()".into(),
+        Fact::MediaType(media_type) => format!("mediaType().equals({})", string(media_type)),
+        Fact::BodyContains(needle) => format!("text().contains({})", string(needle)),
+        Fact::NotJson {} => "isNotJson()".into(),
+        Fact::Json { at, is } => {
+            let (helper, value) = plan::predicate(is);
+            let value = match Json::of(&value).filter(|tree| tree.size() <= 20) {
+                Some(tree) => json(&tree),
+                None => format!("fromJson({})", string(&value.to_string())),
+            };
+            format!("at({}).{}({value})", string(at), camel_case(helper))
+        }
+    };
+    format!("{}.{test}", camel_case(&check.answer))
+}
+
+fn json(tree: &Json) -> String {
+    match tree {
+        // Alone in a list of arguments, a bare null would stand for the whole list.
+        Json::Scalar(Value::Null) => "(Object) null".into(),
+        Json::Scalar(Value::String(text)) => string(text),
+        Json::Scalar(Value::Number(number)) => match number.as_i64() {
+            Some(whole) if i32::try_from(whole).is_ok() => whole.to_string(),
+            Some(whole) => format!("{whole}L"),
+            None => format!("decimal(\"{number}\")"),
+        },
+        Json::Scalar(other) => other.to_string(),
+        Json::Hole(input, Encoding::Json) => value(input),
+        Json::Hole(input, _) => format!("asText({})", value(input)),
+        Json::Array(items) => {
+            let items: Vec<String> = items.iter().map(json).collect();
+            enclose("array(", &items, ")")
+        }
+        Json::Object(members) => {
+            let member = |(key, member): &(String, Json)| match member {
+                Json::Scalar(Value::Null) => format!("{}, null", string(key)),
+                _ => format!("{}, {}", string(key), json(member)),
+            };
+            enclose("object(", &members.iter().map(member).collect::<Vec<_>>(), ")")
+        }
+    }
+}
+
+fn value(input: &Input) -> String {
+    match input {
+        Input::Variable(name) | Input::Random(name) => camel_case(name),
+        Input::Secret(name) => format!("secret(\"{name}\")"),
+    }
+}
+
+fn text(argument: &Argument) -> String {
+    template(&argument.encoded(Encoding::Plain))
+}
+
+fn term(piece: &Piece) -> String {
+    match piece {
+        Piece::Text(text) => string(text),
+        Piece::Bytes(bytes) => format!("fromBase64({})", string(&STANDARD.encode(bytes))),
+        Piece::Hole(secret @ Input::Secret(_), Encoding::Plain) => value(secret),
+        Piece::Hole(input, encoding) => {
+            format!("{}({})", camel_case(encoding.helper()), value(input))
+        }
+    }
+}
+
+fn template(template: &Template) -> String {
+    let terms: Vec<String> = template.0.iter().map(term).collect();
+    if terms.is_empty() { literal("") } else { terms.join(" + ") }
+}
+
+/// The compiler folds a sum of literals into one constant, so long ones are joined at run time.
+fn string(text: &str) -> String {
+    let runs = Some(source::runs(text)).filter(|runs| runs.len() <= 100).unwrap_or(vec![(text, 1)]);
+    let mut terms = Vec::new();
+    for (unit, count) in runs {
+        let repeat = if count == 1 { String::new() } else { format!(".repeat({count})") };
+        let characters: Vec<char> = unit.chars().collect();
+        terms.extend(
+            characters
+                .chunks(LONGEST_LITERAL)
+                .map(|chunk| literal(&String::from_iter(chunk)) + &repeat),
+        );
+    }
+    match terms.as_slice() {
+        [] => literal(""),
+        [term] => term.clone(),
+        _ => enclose("concat(", &terms, ")"),
+    }
+}
+
+fn literal(text: &str) -> String {
+    let escape = |c: char| match c {
+        '"' | '\\' | '\n' | '\r' | '\t' => c.escape_default().to_string(),
+        _ if shakedown_model::text::is_unprintable(c) => format!("\\u{:04x}", u32::from(c)),
+        _ => c.into(),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_literal_outgrows_a_constant() {
+        assert_eq!(string("\\u000a\"\0"), r#""\\u000a\"\u0000""#);
+        assert_eq!(string(&"x".repeat(70_000)), r#""x".repeat(70000)"#);
+        let varied: String = (0..20_000).map(|number| number.to_string()).collect();
+        let code = string(&varied);
+        assert!(code.starts_with("concat(") && code.lines().all(|line| line.len() < 10_010));
+    }
+}

@@ -1,0 +1,383 @@
+//! What every format writes, decided once: names, sessions, variables, calls and checks.
+//!
+//! A test is a flat list of [`Statement`]s. Set-up that a scenario needs before its first step is
+//! one more kind of statement, which [`steps`] puts in front and each writer renders.
+
+mod login;
+mod names;
+mod request;
+mod steps;
+mod template;
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use shakedown_model::{Access, Extract, Fact, Failure, Finding, Fresh, JsonFact, JsonType};
+use shakedown_model::{Role, Scenario};
+
+pub use login::{Form, Handshake, Login, PASSWORD, USERNAME};
+pub use names::{camel_case, pascal_case};
+pub use request::{Json, Request, Root};
+pub use template::{Argument, Encoding, Input, Piece, Template};
+
+use crate::Suite;
+use names::Names;
+use steps::Builder;
+
+/// The variable with the shell command that stands in for the reset hook.
+pub const RESET_COMMAND: &str = "RESET_COMMAND";
+
+pub struct Plan {
+    pub title: String,
+    /// Without a slash at its end.
+    pub url: String,
+    /// Sent with every request.
+    pub headers: Pairs,
+    pub logins: Vec<Login>,
+    /// In the order in which they run.
+    pub tests: Vec<Test>,
+    pub notes: Vec<String>,
+}
+
+pub type Pairs = Vec<(String, Template)>;
+
+pub struct Test {
+    /// In snake case, without a prefix.
+    pub name: String,
+    pub group: Group,
+    /// Paragraphs of untrusted text.
+    pub description: Vec<String>,
+    pub statements: Vec<Statement>,
+}
+
+/// The names sort in the order in which the groups run, which is all that some runners go by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    Behavior,
+    Findings,
+    StopsTheApp,
+}
+
+#[derive(Debug)]
+pub enum Statement {
+    /// Starts one of several runs.
+    Heading(Role),
+    Open(Session),
+    /// Remembers a session's credentials under another name.
+    Keep {
+        name: String,
+        session: String,
+    },
+    Fresh {
+        name: String,
+        fresh: Fresh,
+    },
+    /// Calls that go out at the same moment; nearly always one.
+    Send(Vec<Call>),
+    /// An error if the answer is a 401: the first proof of credentials that no login request checked.
+    Admitted {
+        answer: String,
+    },
+    /// Ends the test, passed, if the answer is a 400 or 422.
+    PassIfRefused {
+        answer: String,
+    },
+    /// `kind` is the type that the value had when it was recorded, as far as that is known.
+    Take {
+        name: String,
+        answer: String,
+        extract: Extract,
+        kind: JsonType,
+    },
+    Wait {
+        milliseconds: u64,
+    },
+    Reset,
+    Expect(Check),
+    Verdict(Verdict),
+}
+
+/// A user's headers and cookies.
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub name: String,
+    pub headers: Pairs,
+    pub sign_in: Option<SignIn>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SignIn {
+    /// An index into [`Plan::logins`].
+    pub login: usize,
+    pub username: Argument,
+    /// For a fixed token, the token.
+    pub password: Argument,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub answer: String,
+    /// None sends neither credentials nor cookies.
+    pub session: Option<String>,
+    pub request: Request,
+    /// Seconds. With a limit, a missing answer is a result to check; without, it is an error.
+    pub within: Option<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub answer: String,
+    pub fact: Fact,
+}
+
+#[derive(Debug)]
+pub struct Verdict {
+    pub decisive: Check,
+    /// The other facts about the decisive answer. The test passes if one is false.
+    pub symptoms: Vec<Check>,
+    /// Facts about the set-up and the control. If the flaw shows and one is false, nothing is proved.
+    pub premises: Vec<Check>,
+    pub message: String,
+}
+
+/// Why a test cannot be written.
+#[derive(Debug, thiserror::Error)]
+pub enum Gap {
+    #[error("its user `{0}` is not configured")]
+    UnknownUser(String),
+    #[error("`{0}` has no password")]
+    NoPassword(String),
+    #[error("it logs out, and no logout is configured")]
+    NoLogout,
+    #[error("it uses stale credentials before any logout")]
+    NothingStale,
+    #[error("a value is bound from a step that does not provide it")]
+    Unbound,
+    #[error("`{0}` is not a legal method or header name")]
+    IllegalName(String),
+    #[error("it checks no request")]
+    NothingChecked,
+    #[error("this format cannot {0}")]
+    Unsupported(&'static str),
+}
+
+impl Gap {
+    pub fn note(&self, test: &str) -> String {
+        format!("{test}: left out, because {}", shakedown_model::text::inert(&self.to_string()))
+    }
+}
+
+impl Group {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Behavior => "behavior",
+            Self::Findings => "findings",
+            Self::StopsTheApp => "stops_the_app",
+        }
+    }
+
+    pub fn summary(self) -> &'static str {
+        match self {
+            Self::Behavior => "Regression tests: what the app did each time it was asked.",
+            Self::Findings => "One test for each finding. It fails while the flaw is there.",
+            Self::StopsTheApp => "Findings that stop the app, and therefore run last.",
+        }
+    }
+}
+
+impl Plan {
+    pub fn of(suite: &Suite<'_>) -> Self {
+        let mut plan = Self::empty(suite.title, suite.url, suite.access);
+        let mut names = Names::default();
+        let mut findings: Vec<&Finding> = suite.findings.iter().collect();
+        // A hang can tie up the app for the tests that follow it.
+        findings.sort_by_key(|finding| {
+            (lacks_answer(finding, Failure::Timeout), &finding.operation, &finding.id)
+        });
+        for finding in findings {
+            let name = names.of_finding(finding);
+            let statements = Builder::new(suite.access, &mut plan).finding(finding);
+            let died = lacks_answer(finding, Failure::Died);
+            let group = if died { Group::StopsTheApp } else { Group::Findings };
+            plan.add(name, group, describe(finding), statements);
+        }
+        for scenario in suite.scenarios {
+            let name = names.of_scenario(scenario);
+            let statements = Builder::new(suite.access, &mut plan).regression(scenario);
+            plan.add(name, Group::Behavior, vec![outline(scenario)], statements);
+        }
+        plan.tests.sort_by_key(|test| test.group);
+        plan
+    }
+
+    /// The steps of a finding's follow-up run, up to the decisive one, without any check.
+    pub fn of_follow_up(
+        finding: &Finding,
+        access: &Access,
+        url: &str,
+    ) -> Result<(Self, Vec<Statement>), Gap> {
+        let mut plan = Self::empty("", url, access);
+        let statements = Builder::new(access, &mut plan).follow_up(finding)?;
+        Ok((plan, statements))
+    }
+
+    fn empty(title: &str, url: &str, access: &Access) -> Self {
+        Self {
+            title: title.to_owned(),
+            url: shakedown_model::wire::encode_illegal(url.trim_end_matches('/')).into_owned(),
+            headers: login::headers(&access.headers),
+            logins: Vec::new(),
+            tests: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    fn add(
+        &mut self,
+        name: String,
+        group: Group,
+        description: Vec<String>,
+        statements: Result<Vec<Statement>, Gap>,
+    ) {
+        match statements {
+            Ok(statements) => self.tests.push(Test { name, group, description, statements }),
+            Err(gap) => self.notes.push(gap.note(&name)),
+        }
+    }
+
+    /// The scheme, host and port of the base URL.
+    pub fn origin(&self) -> &str {
+        let authority = self.url.find("://").map_or(0, |scheme| scheme + 3);
+        let path = self.url[authority..].find('/');
+        &self.url[..path.map_or(self.url.len(), |path| authority + path)]
+    }
+
+    /// The tests in files of one group each, small enough for a Java class, with the files' names.
+    pub fn files(&self) -> Vec<(String, Group, &[Test])> {
+        let mut files = Vec::new();
+        for tests in self.tests.chunk_by(|one, other| one.group == other.group) {
+            for (index, tests) in tests.chunks(100).enumerate() {
+                let group = tests[0].group;
+                let number = if index == 0 { String::new() } else { format!("_{}", index + 1) };
+                files.push((format!("{}{number}", group.name()), group, tests));
+            }
+        }
+        files
+    }
+
+    /// The headers of a request, after the common ones and those of its session that it does not replace.
+    pub fn headers_of(&self, session: &Pairs, request: &Request) -> Pairs {
+        let mut headers = self.headers.clone();
+        for layer in [session, &request.headers] {
+            headers
+                .retain(|(own, _)| !layer.iter().any(|(name, _)| name.eq_ignore_ascii_case(own)));
+            headers.extend(layer.iter().cloned());
+        }
+        if request.body.is_none() && ["POST", "PUT", "PATCH"].contains(&request.method.as_str()) {
+            headers.push(("Content-Length".into(), Template::text("0")));
+        }
+        headers
+    }
+
+    /// Every template that these statements send, with each login's arguments filled in.
+    pub fn spelled_out(&self, statements: &[Statement]) -> Vec<Template> {
+        let values = |pairs: &Pairs| pairs.iter().map(|pair| pair.1.clone()).collect::<Vec<_>>();
+        let mut templates = values(&self.headers);
+        for statement in statements {
+            match statement {
+                Statement::Open(session) => {
+                    templates.extend(values(&session.headers));
+                    if let Some(sign_in) = &session.sign_in {
+                        let own = self.logins[sign_in.login].templates();
+                        templates.extend(own.iter().map(|own| own.filled(&sign_in.arguments())));
+                    }
+                }
+                Statement::Send(calls) => {
+                    templates
+                        .extend(calls.iter().flat_map(|call| call.request.templates()).cloned());
+                }
+                _ => {}
+            }
+        }
+        templates
+    }
+
+    /// The environment variables without which a test cannot run.
+    pub fn variables_of(&self, test: &Test) -> BTreeSet<String> {
+        let templates = self.spelled_out(&test.statements);
+        let inputs = templates.iter().flat_map(Template::inputs).map(|(input, _)| input);
+        let secrets = inputs.filter(|input| matches!(input, Input::Secret(_))).map(Input::name);
+        let resets = test.statements.iter().any(|own| matches!(own, Statement::Reset));
+        secrets.chain(resets.then_some(RESET_COMMAND)).map(str::to_owned).collect()
+    }
+
+    pub fn variables(&self) -> BTreeSet<String> {
+        self.tests.iter().flat_map(|test| self.variables_of(test)).collect()
+    }
+}
+
+impl Test {
+    /// Whether any statement looks at this answer.
+    pub fn reads(&self, name: &str) -> bool {
+        self.statements.iter().any(|statement| match statement {
+            Statement::Admitted { answer }
+            | Statement::PassIfRefused { answer }
+            | Statement::Take { answer, .. }
+            | Statement::Expect(Check { answer, .. }) => answer == name,
+            Statement::Verdict(verdict) => {
+                verdict.premises.iter().chain([&verdict.decisive]).any(|check| check.answer == name)
+            }
+            _ => false,
+        })
+    }
+}
+
+impl Verdict {
+    /// The facts about the decisive answer, which together are the flaw.
+    pub fn flaw(&self) -> impl Iterator<Item = &Check> {
+        self.symptoms.iter().chain([&self.decisive])
+    }
+}
+
+pub fn heading(role: Role) -> &'static str {
+    match role {
+        Role::Source => "Honest use.",
+        Role::Control => "The control, which differs in a harmless way.",
+        Role::FollowUp => "The attempt.",
+    }
+}
+
+/// The helper that tests a JSON fact, by the name that it has in every language, and its argument.
+pub fn predicate(fact: &JsonFact) -> (&'static str, Value) {
+    match fact {
+        JsonFact::OfType(kind) => ("is_type", serde_json::to_value(kind).unwrap_or_default()),
+        JsonFact::Without(key) => ("lacks", key.as_str().into()),
+        JsonFact::With(key) => ("has_member", key.as_str().into()),
+        JsonFact::Equal(value) => ("is_equal_to", value.clone()),
+        JsonFact::Outside(values) => ("is_none_of", values.clone().into()),
+        JsonFact::Below(bound) => ("is_below", bound.clamp(f64::MIN, f64::MAX).into()),
+        JsonFact::Above(bound) => ("is_above", bound.clamp(f64::MIN, f64::MAX).into()),
+        JsonFact::Shorter(bound) => ("is_shorter_than", (*bound).into()),
+        JsonFact::Longer(bound) => ("is_longer_than", (*bound).into()),
+        JsonFact::NotMatching(pattern) => ("does_not_match", pattern.as_str().into()),
+    }
+}
+
+fn lacks_answer(finding: &Finding, failure: Failure) -> bool {
+    finding.verdict.iter().any(|assertion| assertion.fact == Fact::NoAnswer(failure))
+}
+
+fn describe(finding: &Finding) -> Vec<String> {
+    let cwe: String = finding.cwe.iter().map(|cwe| format!(", CWE-{cwe}")).collect();
+    let fix = if finding.fix.is_empty() { String::new() } else { format!("Fix: {}", finding.fix) };
+    let label = format!("Finding {} ({}, {}{cwe}).", finding.id, finding.check, finding.severity);
+    let paragraphs = [finding.title.clone(), finding.detail.clone(), fix, label];
+    paragraphs.into_iter().filter(|paragraph| !paragraph.trim().is_empty()).collect()
+}
+
+fn outline(scenario: &Scenario) -> String {
+    let requests = scenario.steps.iter().filter_map(|step| step.request());
+    let calls: Vec<String> =
+        requests.map(|request| format!("{} {}", request.method, request.path)).collect();
+    format!("{}.", calls.join(", then "))
+}
