@@ -4,6 +4,10 @@ use shakedown_model::access::{Endpoint, LoginKind, is_password_name};
 use shakedown_model::request::is_safe_method;
 use shakedown_model::{Access, Login, text};
 
+use super::segment::{
+    ASPECTS, AUTH, CHANGING, CREATING, PEOPLE, REMOVING, SELF, SESSIONS, Segment, listed, segments,
+};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Hazard {
     None,
@@ -34,123 +38,6 @@ pub fn hazard(
 
 /// Whether any field's name passes a test. Most paths are settled without asking.
 pub(super) type Fields<'a> = &'a dyn Fn(fn(&str) -> bool) -> bool;
-
-/// Nouns that mean an account only where a password or the configured sign-up says so.
-const PEOPLE: &str = "admin administrator client customer employee identity member patient people person player \
-    principal profile staff student teacher";
-const SELF: &str = "me self myself current whoami currentuser myaccount myprofile";
-const AUTH: &str = "auth authn authentication oauth oauth2 oidc sso jwt";
-/// Sub-paths that are the account under another name.
-const ASPECTS: &str = "profile setting account security detail info preference auth user";
-const REMOVING: &str =
-    "delete remove destroy deactivate disable lock ban block suspend close erase purge";
-const CHANGING: &str = "update edit change modify save set rename activate enable unlock unban unblock promote \
-    demote merge anonymize restore";
-const CREDENTIALS: &str = "credential role status state email username login permission privilege authority group \
-    admin active enabled locked 2fa mfa otp totp factor authenticator";
-const SESSIONS: &str = "session token apikey jwt";
-const CREATING: &str = "create add new register signup invite import bulk batch";
-
-struct Segment<'a> {
-    /// As in the path, with the braces of a variable.
-    raw: &'a str,
-    /// Singular; none for a variable.
-    words: Vec<String>,
-    joined: String,
-    plural: bool,
-}
-
-pub(super) fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|entry| entry == word)
-}
-
-impl<'a> Segment<'a> {
-    fn of(raw: &'a str, words: &[String]) -> Self {
-        let singular: Vec<String> =
-            words.iter().map(|word| text::singular(word).into_owned()).collect();
-        Self {
-            raw,
-            joined: singular.concat(),
-            plural: singular.last() != words.last(),
-            words: singular,
-        }
-    }
-
-    fn is_variable(&self) -> bool {
-        self.raw.contains('{')
-    }
-
-    fn is(&self, list: &str) -> bool {
-        listed(list, &self.joined)
-    }
-
-    fn has(&self, list: &str) -> bool {
-        self.is(list) || self.words.iter().any(|word| listed(list, word))
-    }
-
-    fn is_account(&self) -> bool {
-        match &self.words[..] {
-            [.., last] if last == "user" => true,
-            [kind, last] if last == "account" => listed("user service admin", kind),
-            _ => self.is("account useraccount"),
-        }
-    }
-
-    fn is_id(&self, access: &Access) -> bool {
-        self.is_variable()
-            || self.raw.contains('@')
-            || (self.raw.contains(|c: char| c.is_ascii_digit()) && !self.has(CREDENTIALS))
-            || access.users.iter().any(|user| user.login_name().eq_ignore_ascii_case(self.raw))
-    }
-
-    fn is_password(&self) -> bool {
-        self.words.iter().any(|word| is_password_name(word) && word != "pass")
-            && !self.has("policy rule strength")
-    }
-
-    fn is_logout(&self) -> bool {
-        ["logout", "signout", "logoff"].iter().any(|word| self.joined.contains(word))
-    }
-
-    fn is_login(&self) -> bool {
-        self.has("login signin logon authenticate") || self.joined.starts_with("signin")
-    }
-
-    fn is_sensitive(&self) -> bool {
-        self.is_password() || self.has(CREDENTIALS) || self.has(REMOVING) || self.has(CHANGING)
-    }
-}
-
-fn segments(path: &str) -> Vec<Segment<'_>> {
-    let mut segments = Vec::new();
-    for raw in path.split('?').next().unwrap_or_default().split(['/', ':']) {
-        let version = raw.strip_prefix(['v', 'V']).is_some_and(|rest| {
-            rest.starts_with(|c: char| c.is_ascii_digit())
-                && (rest.len() <= 4 || rest.contains("beta"))
-        });
-        if raw.is_empty() || version || listed("api rest {version} {apiVersion}", raw) {
-            continue;
-        }
-        let name = [".json", ".xml", ".php", ".{format}"]
-            .iter()
-            .find_map(|end| raw.strip_suffix(end))
-            .unwrap_or(raw);
-        let words = if name.contains('{') { Vec::new() } else { text::words(name) };
-        // `deleteUser` and `users.update` read like `/user/delete` and `/users/update`.
-        let is_verb =
-            |word: &str| [REMOVING, CHANGING, CREATING].iter().any(|list| listed(list, word));
-        let noun = words.iter().position(|word| listed("user users account accounts", word));
-        match noun {
-            Some(noun) if words.iter().any(|word| is_verb(word)) && noun <= 1 => {
-                let mut rest = words;
-                segments.push(Segment::of(name, &[rest.remove(noun)]));
-                segments.push(Segment::of(name, &rest));
-            }
-            _ => segments.push(Segment::of(name, &words)),
-        }
-    }
-    segments
-}
 
 /// Whether a configured path, which may include the base path or be a whole URL, is this one.
 pub(super) fn same_path(configured: &str, path: &str) -> bool {

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use serde_json::{Map, Value};
 use shakedown_model::{Access, Extract, Response, pointer, text};
 
-use super::hazard::listed;
+use super::segment::listed;
 
 const MOST_CREATED: usize = 8192;
 const MOST_LEARNT: usize = 1024;

@@ -2,6 +2,8 @@
 
 mod hazard;
 mod identity;
+mod reading;
+mod segment;
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -11,12 +13,13 @@ use shakedown_model::access::{is_password_name, is_secret_name};
 use shakedown_model::filter::Filter;
 use shakedown_model::request::is_safe_method;
 use shakedown_model::target::Hook;
-use shakedown_model::wire::{self, Piece};
-use shakedown_model::{Access, Content, Request, Response, Slot, Target, pointer, text};
+use shakedown_model::{Access, Content, Request, Response, Target, text, wire};
 
 pub use self::hazard::{Hazard, hazard};
-use self::hazard::{classify, is_about_a_person, listed, logins, same_path};
+use self::hazard::{classify, is_about_a_person, logins, same_path};
 use self::identity::{Identities, canonical, is_id_name, is_name_field};
+use self::reading::{concrete_path, filled, has_field, methods, values, words_of};
+use self::segment::listed;
 use crate::lock;
 
 pub(crate) const NAMES_USER: &str = "it names a configured user";
@@ -263,130 +266,6 @@ pub(crate) fn is_about_caller(path: &str) -> bool {
 pub(crate) fn is_about_accounts(path: &str) -> bool {
     ["user", "account", "profile", "whoami"].iter().any(|word| path.contains(word))
         || path.ends_with("/me")
-}
-
-/// The request's method, and any that it asks the framework to use instead.
-fn methods(request: &Request) -> Vec<String> {
-    let fields = match request.body.as_ref().map(|body| &body.content) {
-        Some(Content::Form(fields)) => fields.as_slice(),
-        _ => &[],
-    };
-    let overrides = ["_method", "x-http-method-override", "x-http-method", "x-method-override"];
-    let asked = request.headers.iter().chain(&request.query).chain(fields);
-    let asked =
-        asked.filter(|param| overrides.iter().any(|name| param.name.eq_ignore_ascii_case(name)));
-    [&request.method]
-        .into_iter()
-        .chain(asked.map(|param| &param.value))
-        .map(|method| method.to_uppercase())
-        .collect()
-}
-
-/// A piece of a path template with its values, decoded.
-fn filled(template: &str, request: &Request) -> String {
-    let piece = |piece| match piece {
-        Piece::Literal(text) => wire::decode(text),
-        Piece::Variable(name) => {
-            match request.path_params.iter().find(|param| param.name == name) {
-                Some(param) if param.encoded => wire::decode(&param.value),
-                Some(param) => param.value.as_str().into(),
-                None => name.into(),
-            }
-        }
-    };
-    wire::pieces(template).into_iter().map(piece).collect()
-}
-
-/// The path as a server routes it, and whether its values made that another route than the template's.
-fn concrete_path(request: &Request) -> (String, bool) {
-    let template = request.path.split('?').next().unwrap_or_default();
-    let written = filled(template, request);
-    let mut kept = Vec::new();
-    for segment in written.split(['/', '\\']) {
-        match segment.split(';').next().unwrap_or_default() {
-            "" | "." => {}
-            ".." => drop(kept.pop()),
-            name => kept.push(name),
-        }
-    }
-    let path =
-        ["/", &kept.join("/"), if written.ends_with('/') && !kept.is_empty() { "/" } else { "" }]
-            .concat();
-    let routes = |value: &str| {
-        value.is_empty() || value.contains(['/', '%']) || listed("user users accounts me", value)
-    };
-    let changed = path != written || request.path_params.iter().any(|param| routes(&param.value));
-    (path, changed)
-}
-
-fn has_field(request: &Request, test: fn(&str) -> bool) -> bool {
-    fn has_key(json: &Value, test: fn(&str) -> bool) -> bool {
-        match json {
-            Value::Object(members) => {
-                members.iter().any(|(key, member)| test(key) || has_key(member, test))
-            }
-            Value::Array(items) => items.iter().any(|item| has_key(item, test)),
-            _ => false,
-        }
-    }
-    request.query.iter().any(|param| test(&param.name))
-        || match request.body.as_ref().map(|body| &body.content) {
-            Some(Content::Json(json)) => has_key(json, test),
-            Some(Content::Form(fields)) => fields.iter().any(|field| test(&field.name)),
-            Some(Content::Multipart(parts)) => parts.iter().any(|part| test(&part.name)),
-            Some(Content::Text(body)) => words_of(body).any(test),
-            Some(Content::Binary(_)) | None => false,
-        }
-}
-
-fn words_of(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && !"_-.@+".contains(c))
-        .filter(|word| !word.is_empty())
-}
-
-/// The name and text of each value in the path, the query and the body. Repeated names all count.
-fn values(request: &Request) -> Vec<(String, String)> {
-    let pair = |param: &shakedown_model::Param| {
-        (
-            param.name.clone(),
-            if param.encoded {
-                wire::decode(&param.value).into_owned()
-            } else {
-                param.value.clone()
-            },
-        )
-    };
-    let mut values: Vec<_> = request.path_params.iter().chain(&request.query).map(pair).collect();
-    match request.body.as_ref().map(|body| &body.content) {
-        Some(Content::Form(fields)) => values.extend(fields.iter().map(pair)),
-        Some(Content::Json(json)) => pointer::walk(json, &mut |at, value| {
-            if value.is_string() || value.is_number() {
-                values.push((json_name(at), pointer::plain(value)));
-            }
-        }),
-        Some(Content::Multipart(parts)) => values.extend(parts.iter().filter_map(|part| {
-            Some((
-                part.name.clone(),
-                pointer::plain(&request.get(&Slot::Field(part.name.clone()))?),
-            ))
-        })),
-        _ => {}
-    }
-    values
-}
-
-/// The last key of a pointer. An id inside another thing gets that thing's name too, as in `role id`.
-fn json_name(at: &str) -> String {
-    let mut keys = pointer::keys(at).rev().filter(|key| key.parse::<usize>().is_err());
-    match (keys.next().unwrap_or_default(), keys.next()) {
-        (key, Some(parent))
-            if (key == "id" || key == "name")
-                && !listed("data user account attribute", &text::singular(&parent)) =>
-        {
-            format!("{parent} {key}")
-        }
-        (key, _) => key,
-    }
 }
 
 fn names_a_user(request: &Request, hazard: Hazard, identities: &Identities) -> bool {

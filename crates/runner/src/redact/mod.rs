@@ -177,10 +177,11 @@ impl Redactor {
     fn json(&self, name: &str, json: &mut Value) {
         match json {
             Value::String(text) => self.value(name, text),
-            Value::Number(number) if is_secret_name(name) => {
-                if self.known.needles().any(|needle| needle.value == number.to_string()) {
-                    *json = REDACTED.into();
-                }
+            Value::Number(number)
+                if is_secret_name(name)
+                    && self.known.needles().any(|needle| needle.value == number.to_string()) =>
+            {
+                *json = REDACTED.into();
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.json(name, item)),
             Value::Object(members) => {

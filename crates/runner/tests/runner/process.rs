@@ -25,7 +25,7 @@ fn helper_process() {
             tokio::time::sleep(Duration::from_secs(60)).await;
         }),
         Ok(port) => serve_app(port),
-        Err(_) => assert_eq!(std::thread::current().name(), Some(own_command()[2].as_str())),
+        Err(_) => assert!(std::any::type_name_of_val(&helper_process).ends_with(&own_command()[2])),
     }
 }
 
