@@ -1,29 +1,27 @@
 //! A Maven project with JUnit 5 and REST Assured.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use serde_json::Value;
+mod literals;
+
 use shakedown_model::{Extract, Fact, Fresh};
 
 use crate::File;
+use crate::plan::{self, Call, Check, Handshake, Json, Login, Pairs};
 use crate::plan::{
-    self, Argument, Call, Check, Encoding, Handshake, Input, Json, Login, Pairs, Piece,
-};
-use crate::plan::{
-    Plan, Request, Root, Session, Statement, Template, Test, Verdict, camel_case, pascal_case,
+    Plan, Request, Root, Session, Statement, Test, Verdict, camel_case, pascal_case,
 };
 use crate::source::{self, enclose, indent};
+use literals::{json, string, template, term, text};
 
 const SOURCES: &str = "src/test/java/apitests";
 
 const SUPPORT: [(&str, &str); 7] = [
-    ("Answer", include_str!("../assets/junit/Answer.java")),
-    ("Call", include_str!("../assets/junit/Call.java")),
-    ("LoginForm", include_str!("../assets/junit/LoginForm.java")),
-    ("Selection", include_str!("../assets/junit/Selection.java")),
-    ("Session", include_str!("../assets/junit/Session.java")),
-    ("Support", include_str!("../assets/junit/Support.java")),
-    ("Transport", include_str!("../assets/junit/Transport.java")),
+    ("Answer", include_str!("../../assets/junit/Answer.java")),
+    ("Call", include_str!("../../assets/junit/Call.java")),
+    ("LoginForm", include_str!("../../assets/junit/LoginForm.java")),
+    ("Selection", include_str!("../../assets/junit/Selection.java")),
+    ("Session", include_str!("../../assets/junit/Session.java")),
+    ("Support", include_str!("../../assets/junit/Support.java")),
+    ("Transport", include_str!("../../assets/junit/Transport.java")),
 ];
 
 /// The static methods of `Support`.
@@ -53,14 +51,12 @@ const HELPERS: [&str; 23] = [
     "together",
 ];
 
-/// In characters, which take up to six of a constant's 65,535 bytes each.
-const LONGEST_LITERAL: usize = 10_000;
 /// JSON values written as code in one method, which must compile to less than 64 KB.
 const NODES_IN_A_METHOD: usize = 1500;
 
 pub fn write(plan: &Plan) -> Vec<File> {
     let java = |name: &str, code: String| File::text(format!("{SOURCES}/{name}.java"), code);
-    let mut files = vec![File::text("pom.xml", include_str!("../assets/junit/pom.xml"))];
+    let mut files = vec![File::text("pom.xml", include_str!("../../assets/junit/pom.xml"))];
     files.extend(SUPPORT.iter().map(|(name, code)| java(name, (*code).to_owned())));
     let settings = [
         format!("static final String DEFAULT_URL = {};", string(&plan.url)),
@@ -366,101 +362,4 @@ fn condition(check: &Check) -> String {
         }
     };
     format!("{}.{test}", camel_case(&check.answer))
-}
-
-fn json(tree: &Json) -> String {
-    match tree {
-        // Alone in a list of arguments, a bare null would stand for the whole list.
-        Json::Scalar(Value::Null) => "(Object) null".into(),
-        Json::Scalar(Value::String(text)) => string(text),
-        Json::Scalar(Value::Number(number)) => match number.as_i64() {
-            Some(whole) if i32::try_from(whole).is_ok() => whole.to_string(),
-            Some(whole) => format!("{whole}L"),
-            None => format!("decimal(\"{number}\")"),
-        },
-        Json::Scalar(other) => other.to_string(),
-        Json::Hole(input, Encoding::Json) => value(input),
-        Json::Hole(input, _) => format!("asText({})", value(input)),
-        Json::Array(items) => {
-            let items: Vec<String> = items.iter().map(json).collect();
-            enclose("array(", &items, ")")
-        }
-        Json::Object(members) => {
-            let member = |(key, member): &(String, Json)| match member {
-                Json::Scalar(Value::Null) => format!("{}, null", string(key)),
-                _ => format!("{}, {}", string(key), json(member)),
-            };
-            enclose("object(", &members.iter().map(member).collect::<Vec<_>>(), ")")
-        }
-    }
-}
-
-fn value(input: &Input) -> String {
-    match input {
-        Input::Variable(name) | Input::Random(name) => camel_case(name),
-        Input::Secret(name) => format!("secret(\"{name}\")"),
-    }
-}
-
-fn text(argument: &Argument) -> String {
-    template(&argument.encoded(Encoding::Plain))
-}
-
-fn term(piece: &Piece) -> String {
-    match piece {
-        Piece::Text(text) => string(text),
-        Piece::Bytes(bytes) => format!("fromBase64({})", string(&STANDARD.encode(bytes))),
-        Piece::Hole(secret @ Input::Secret(_), Encoding::Plain) => value(secret),
-        Piece::Hole(input, encoding) => {
-            format!("{}({})", camel_case(encoding.helper()), value(input))
-        }
-    }
-}
-
-fn template(template: &Template) -> String {
-    let terms: Vec<String> = template.0.iter().map(term).collect();
-    if terms.is_empty() { literal("") } else { terms.join(" + ") }
-}
-
-/// The compiler folds a sum of literals into one constant, so long ones are joined at run time.
-fn string(text: &str) -> String {
-    let runs = Some(source::runs(text)).filter(|runs| runs.len() <= 100).unwrap_or(vec![(text, 1)]);
-    let mut terms = Vec::new();
-    for (unit, count) in runs {
-        let repeat = if count == 1 { String::new() } else { format!(".repeat({count})") };
-        let characters: Vec<char> = unit.chars().collect();
-        terms.extend(
-            characters
-                .chunks(LONGEST_LITERAL)
-                .map(|chunk| literal(&String::from_iter(chunk)) + &repeat),
-        );
-    }
-    match terms.as_slice() {
-        [] => literal(""),
-        [term] => term.clone(),
-        _ => enclose("concat(", &terms, ")"),
-    }
-}
-
-fn literal(text: &str) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' | '\n' | '\r' | '\t' => c.escape_default().to_string(),
-        _ if shakedown_model::text::is_unprintable(c) => format!("\\u{:04x}", u32::from(c)),
-        _ => c.into(),
-    };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_literal_outgrows_a_constant() {
-        assert_eq!(string("\\u000a\"\0"), r#""\\u000a\"\u0000""#);
-        assert_eq!(string(&"x".repeat(70_000)), r#""x".repeat(70000)"#);
-        let varied: String = (0..20_000).map(|number| number.to_string()).collect();
-        let code = string(&varied);
-        assert!(code.starts_with("concat(") && code.lines().all(|line| line.len() < 10_010));
-    }
 }
