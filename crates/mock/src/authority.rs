@@ -12,7 +12,7 @@ use rcgen::{
     Issuer, KeyPair, KeyUsagePurpose,
 };
 use rustls::ServerConfig;
-use rustls::crypto::ring::default_provider;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::Acceptor;
@@ -66,7 +66,7 @@ impl Authority {
         let unreadable = || broken("ca.pem holds no certificate");
         let certificate =
             CertificateDer::from_pem_slice(pem.as_bytes()).map_err(|_| unreadable())?;
-        CertifiedKey::from_der(vec![certificate], private(&key), &default_provider())
+        CertifiedKey::from_der(vec![certificate], private(&key), &provider())
             .map_err(|_| broken("the key is not that of the certificate"))?;
         Self::new(pem, key).map_err(|_| unreadable())
     }
@@ -107,7 +107,7 @@ impl Authority {
         // The serial number comes from the key, and Firefox rejects one that it has seen on another certificate.
         let key = KeyPair::generate()?;
         let certificate = params.signed_by(&key, &self.0.issuer)?;
-        let mut config = ServerConfig::builder_with_provider(Arc::new(default_provider()))
+        let mut config = ServerConfig::builder_with_provider(Arc::new(provider()))
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(vec![certificate.der().clone()], private(&key))?;
@@ -123,6 +123,11 @@ impl fmt::Debug for Authority {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Authority").finish_non_exhaustive()
     }
+}
+
+#[allow(deprecated, reason = "it lacks post-quantum key exchange, which loopback does not need")]
+fn provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
 
 fn private(key: &KeyPair) -> PrivateKeyDer<'static> {

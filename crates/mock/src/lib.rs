@@ -9,6 +9,7 @@ mod error;
 mod messages;
 mod mocks;
 mod net;
+pub mod proxy;
 mod tunnel;
 
 pub use authority::Authority;
