@@ -135,7 +135,7 @@ impl<'a> Mapping<'a> {
                     replace(value, &local_cookie(cookie, self.route.tls));
                 }
             } else if name == ACCESS_CONTROL_ALLOW_ORIGIN {
-                if let Some((sent, _)) = self.origins.as_ref().filter(|(_, told)| told == &*value) {
+                if let Some((sent, _)) = self.origins.as_ref().filter(|(_, told)| told == value) {
                     *value = sent.clone();
                 }
             } else {
