@@ -39,14 +39,12 @@ pub enum Problem {
         "this is a {0} archive; unpack it, or export the session from the tool that made it as HAR"
     )]
     Archive(&'static str),
-    #[error("the JSON is broken: {0}; export the recording again")]
-    Json(serde_json::Error),
-    #[error(
-        "the file ends or is damaged at byte {0}, before its first request; export the recording again"
-    )]
-    CutOff(u64),
-    #[error("the collection is larger than {0} MB; export its folders one at a time")]
-    TooLarge(u64),
+    #[error("the JSON is cut off or broken in line {0}; export the file again")]
+    BrokenJson(u64),
+    #[error("the capture's header is cut off or damaged; make the capture again")]
+    BrokenCapture,
+    #[error("the document is too large for a Postman collection; export its folders one at a time")]
+    TooLarge,
     #[error(
         "this is not a HAR file, a Postman collection, a pcap or pcapng capture, or a tshark CSV export with the columns time, protocol, status, method, URI, source port and destination port"
     )]

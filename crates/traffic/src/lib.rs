@@ -2,9 +2,18 @@
 //!
 //! [`read`] streams a file as [`Recorded`] exchanges in bounded memory; [`message`] turns raw HTTP into the model.
 
+mod address;
 mod asset;
+mod collect;
+mod csv;
+mod document;
 mod error;
+mod har;
+mod json;
 pub mod message;
+mod pcap;
+mod postman;
+mod source;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -13,7 +22,12 @@ use indexmap::IndexMap;
 pub use shakedown_model::recording::Recorded;
 
 pub use asset::is_asset;
+pub use collect::Reason;
 pub use error::{Problem, ReadError};
+
+use collect::Collector;
+use postman::Environment;
+use source::{Content, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -70,13 +84,44 @@ impl Summary {
 /// window allows. Static assets, CORS preflights, other protocols and broken entries are skipped and counted.
 pub fn read(
     path: &Path,
-    _options: &Options,
-    _sink: &mut dyn FnMut(Recorded),
+    options: &Options,
+    sink: &mut dyn FnMut(Recorded),
 ) -> Result<Summary, ReadError> {
-    Err(ReadError { path: path.to_owned(), problem: Problem::Unknown })
+    let environments = options
+        .environments
+        .iter()
+        .map(|path| environment(path).map_err(|problem| ReadError { path: path.clone(), problem }))
+        .collect::<Result<Vec<_>, _>>()?;
+    stream(path, environments, Collector::new(sink))
+        .map_err(|problem| ReadError { path: path.to_owned(), problem })
 }
 
 /// Whether a file is a Postman environment or globals file, and so belongs in [`Options::environments`].
-pub fn is_postman_environment(_path: &Path) -> bool {
-    false
+pub fn is_postman_environment(path: &Path) -> bool {
+    environment(path).is_ok()
+}
+
+fn stream(
+    path: &Path,
+    environments: Vec<Environment>,
+    mut out: Collector<'_>,
+) -> Result<Summary, Problem> {
+    let Source { content, failure } = source::open(path)?;
+    let format = match content {
+        Content::Pcap(input) => pcap::read_classic(input, &mut out).map(|()| Format::Pcap),
+        Content::PcapNg(input) => pcap::read_ng(input, &mut out).map(|()| Format::Pcap),
+        Content::Json(input) => document::read(input, environments, &mut out),
+        Content::Text { head, input } => csv::read(&head, input, &mut out).map(|()| Format::Csv),
+    }?;
+    if let Some(error) = failure.take() {
+        out.note(format!("The file could not be read to its end: {error}."));
+    }
+    Ok(out.finish(format))
+}
+
+fn environment(path: &Path) -> Result<Environment, Problem> {
+    match source::open(path)?.content {
+        Content::Json(input) => document::environment(input),
+        _ => Err(Problem::NotEnvironment),
+    }
 }

@@ -5,10 +5,11 @@ mod multipart;
 
 use std::borrow::Cow;
 
+use encoding_rs::Encoding;
 use percent_encoding::{CONTROLS, percent_decode_str, percent_encode};
 use serde_json::Value;
 use shakedown_model::media::{self, Kind};
-use shakedown_model::{Body, Content, Param, Request, Response, text, wire};
+use shakedown_model::{Body, Content, Param, Part, Request, Response, text, wire};
 
 /// The most bytes of a body that a recording keeps, and that a compressed body may expand to.
 pub const BODY_LIMIT: usize = 8 << 20;
@@ -198,4 +199,37 @@ fn cookies(header: &str) -> impl Iterator<Item = Param> {
 
 fn unquoted(text: &str) -> &str {
     text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text)
+}
+
+/// Adds a header unless it is there already or its value is empty.
+pub(crate) fn add_header(headers: &mut Vec<(String, String)>, name: &str, value: &str) {
+    if !value.is_empty() && header(headers, name).is_none() {
+        headers.push((name.to_owned(), value.to_owned()));
+    }
+}
+
+/// A form of fields that a source lists one by one; none if there are none.
+pub(crate) fn form(fields: Vec<Param>) -> Option<Body> {
+    let media_type = "application/x-www-form-urlencoded".to_owned();
+    (!fields.is_empty()).then_some(Body { media_type, content: Content::Form(fields) })
+}
+
+/// The same for a multipart form.
+pub(crate) fn multipart_form(parts: Vec<Part>) -> Option<Body> {
+    let media_type = "multipart/form-data".to_owned();
+    (!parts.is_empty()).then_some(Body { media_type, content: Content::Multipart(parts) })
+}
+
+/// Text that a tool has decoded, in the charset that its media type declares.
+pub(crate) fn encoded_text(text: &str, media_type: &str) -> Vec<u8> {
+    let declared =
+        media::charset(media_type).and_then(|label| Encoding::for_label(label.as_bytes()));
+    match declared {
+        // `encoding_rs` writes no UTF-16, but a byte order mark overrules the declared charset.
+        Some(encoding) if encoding.output_encoding() != encoding && !text.is_empty() => {
+            ["\u{feff}", text].concat().into_bytes()
+        }
+        Some(encoding) => encoding.encode(text).0.into_owned(),
+        None => text.as_bytes().to_vec(),
+    }
 }
