@@ -253,7 +253,8 @@ impl<'a> Builder<'a> {
         {
             self.supply(test, &mut call, &spot, self.resources.edge(edge).need, Some(edge));
         }
-        if call.exemplar.is_none() {
+        // An exemplar's literal id may have worked only because the app has such a record.
+        if call.exemplar.is_none() || self.rng.chance(0.5) {
             self.tie_references(test, &mut call, None);
         }
         self.waiting.pop();
@@ -327,7 +328,11 @@ impl<'a> Builder<'a> {
             let wanted = only.is_none_or(|only| place.spot.within(only))
                 && !surface.is_path(call.op, &place.spot);
             let tied = call.tie_at(&place.spot).map(|tie| matches!(tie.origin, Origin::Fresh(_)));
-            if !scalar || !wanted || tied == Some(false) {
+            if !scalar
+                || !wanted
+                || tied == Some(false)
+                || (tied.is_some() && call.exemplar.is_some())
+            {
                 continue;
             }
             let Some(need) = self.resources.need(surface, call.op, &place) else { continue };

@@ -8,7 +8,8 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use rand::SeedableRng;
-use shakedown_model::event::Skipped;
+use shakedown_model::event::{Inconclusive, Skipped};
+use shakedown_model::finding::finding_id;
 use shakedown_model::{Api, Event, Events, Finding, Scenario, Severity, Target, Trace};
 use shakedown_oracle::{Check, Checks, Confirmation, Inspector, Lab, Suspect};
 use shakedown_runner::{Mode, Runner};
@@ -50,7 +51,8 @@ pub async fn fuzz(
     let surface = Surface::new(api.clone(), target);
     let inspector = Inspector::new(api, settings.checks.clone());
     let builder = Builder::new(&surface, Rng::seed_from_u64(settings.seed));
-    let search = RefCell::new(Search::new(builder, &inspector, runner.has_reset()));
+    let search =
+        RefCell::new(Search::new(builder, &inspector, runner.has_reset(), runner.can_restart()));
     let (hurry, lab_requests) = (Cell::new(false), Cell::new(0));
     let observe = |scenario: &Scenario, trace: &Trace| {
         let search = &mut *search.borrow_mut();
@@ -92,7 +94,7 @@ enum Done {
     Judged(Box<Suspect>, Confirmation),
     Verified(Candidate, Trace),
     Rechecked(Option<Box<Finding>>),
-    Cleaned,
+    Cleaned(Scenario, Trace),
 }
 
 type Job<'a> = LocalBoxFuture<'a, Done>;
@@ -262,7 +264,10 @@ impl<'a> Engine<'a, '_> {
         let (runner, impatient) = (self.runner, left < limit);
         Some(
             async move {
-                let trace = runner.run(&trial.scenario, mode).await;
+                let goes_on = |trace: &Trace, step| {
+                    trial.ladder.as_ref().is_none_or(|ladder| ladder.holds(trace, step))
+                };
+                let trace = runner.run_while(&trial.scenario, mode, &goes_on).await;
                 Done::Tried(trial, trace, impatient)
             }
             .boxed_local(),
@@ -294,10 +299,9 @@ impl<'a> Engine<'a, '_> {
         let (runner, mode, wanted) = (self.runner, self.mode(), self.settings.cleanup);
         Some(
             async move {
-                if wanted {
-                    runner.run(&scenario, mode).await;
-                }
-                Done::Cleaned
+                let trace =
+                    if wanted { runner.run(&scenario, mode).await } else { Trace::default() };
+                Done::Cleaned(scenario, trace)
             }
             .boxed_local(),
         )
@@ -403,7 +407,7 @@ impl<'a> Engine<'a, '_> {
             Done::Rechecked(finding) => {
                 finding.into_iter().for_each(|finding| self.events.send(Event::Finding(finding)))
             }
-            Done::Cleaned => {}
+            Done::Cleaned(scenario, trace) => search.litter.settle(&scenario, &trace),
         }
     }
 }
@@ -437,6 +441,24 @@ fn conclude(
                 redactor.scenario(&Scenario { name, ..suspect.scenario.clone() }),
             )));
         }
+    }
+    for (op, field, length) in search
+        .probation
+        .iter()
+        .flat_map(|probation| probation.explosive())
+        .filter(|_| settings.checks.has(Check::Hang))
+    {
+        let (check, operation) = (Check::Hang.name(), surface.ops[op].name.clone());
+        let reason = format!(
+            "it slows down steeply once `{field}` has {length} characters, as a backtracking pattern does; longer values were not sent, \
+             since they may freeze the app; let Shakedown start it (-- COMMAND) to confirm this"
+        );
+        events.send(Event::Inconclusive(Inconclusive {
+            id: finding_id(check, &operation, ""),
+            check: check.into(),
+            operation,
+            reason,
+        }));
     }
     let skip = |check: Check, reason: &str| {
         if settings.checks.has(check) {

@@ -1,22 +1,27 @@
 //! What the run created and has yet to delete.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
 use shakedown_model::{Param, Request, Scenario, Slot, Source, Step, Trace, pointer, wire};
 use shakedown_runner::Hazard;
 
 use crate::build::{Builder, Fill};
+use crate::chance::Odds;
 use crate::genome::Who;
 use crate::resources::Take;
 
 /// The most requests in one cleaning scenario.
 const BATCH: usize = 8;
+/// So many children that went with their parents show that they always do.
+const CASCADE_TRIALS: u32 = 4;
 
 /// The DELETEs for what one scenario created, the last created first.
 #[derive(Default)]
 pub struct Litter {
     piles: VecDeque<Vec<Step>>,
     size: usize,
+    /// For a DELETE, how often the deletion of a parent had left it nothing to do.
+    cascades: HashMap<Option<String>, Odds>,
 }
 
 impl Litter {
@@ -25,7 +30,8 @@ impl Litter {
     }
 
     pub fn clear(&mut self) {
-        *self = Self::default();
+        self.piles.clear();
+        self.size = 0;
     }
 
     /// A scenario that deletes the oldest things.
@@ -52,9 +58,47 @@ impl Litter {
                 pile.extend(step.request().map(path).map(|own| (own, step.clone())));
             }
         }
-        if !pile.is_empty() {
-            self.size += pile.len();
-            self.piles.push_back(pile.into_iter().rev().map(|(_, step)| step).collect());
+        // Children go before their parents, except while it is being learnt whether they need to go at all.
+        let (mut steps, mut trials) = (Vec::new(), Vec::new());
+        for (index, (own, step)) in pile.iter().enumerate().rev() {
+            let has_parent = pile[..index].iter().any(|(other, _)| pointer::within(own, other));
+            let odds = self.cascades.get(&step.operation).copied().unwrap_or_default();
+            if !has_parent || odds.wins < odds.tries {
+                steps.push(step.clone());
+            } else if odds.tries < CASCADE_TRIALS {
+                trials.push(step.clone());
+            }
+        }
+        steps.append(&mut trials);
+        self.push(steps);
+    }
+
+    fn push(&mut self, steps: Vec<Step>) {
+        self.size += steps.len();
+        self.piles.extend(Some(steps).filter(|steps| !steps.is_empty()));
+    }
+
+    /// Learns from a cleaning scenario. A parent that would not go before its child is tried again.
+    pub fn settle(&mut self, scenario: &Scenario, trace: &Trace) {
+        let paths: Vec<String> =
+            scenario.steps.iter().filter_map(Step::request).map(path).collect();
+        for (index, (own, ran)) in paths
+            .iter()
+            .zip(&trace.steps)
+            .enumerate()
+            .filter(|(_, (_, ran))| ran.status().is_some())
+        {
+            for parent in (0..index)
+                .filter(|parent| paths[*parent] != *own && pointer::within(own, &paths[*parent]))
+            {
+                self.cascades
+                    .entry(scenario.steps[index].operation.clone())
+                    .or_default()
+                    .record(!ran.succeeded());
+                if ran.succeeded() && !trace.steps[parent].succeeded() {
+                    self.push(vec![scenario.steps[parent].clone()]);
+                }
+            }
         }
     }
 }

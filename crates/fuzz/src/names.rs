@@ -77,7 +77,8 @@ pub fn likeness(wanted: &[String], offered: &[String]) -> f64 {
         // Abbreviations and near spellings: `repo` and `repository`.
         let one_word = offered.len() == 1;
         let (wanted, offered) = (wanted.concat(), offered.concat());
-        let abbreviates = one_word && wanted.len() >= 3 && wanted.len() <= 4 && offered.starts_with(&wanted);
+        let abbreviates =
+            one_word && wanted.len() >= 3 && wanted.len() <= 4 && offered.starts_with(&wanted);
         if abbreviates || strsim::sorensen_dice(&wanted, &offered) >= 0.85 { 0.45 } else { 0.0 }
     }
 }

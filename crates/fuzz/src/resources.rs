@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 use shakedown_model::api::LinkValue;
-use shakedown_model::{Extract, JsonType, Response, pointer};
+use shakedown_model::{Extract, JsonType, Request, Response, pointer};
 use shakedown_runner::Hazard;
 use shakedown_schema::ShapeId;
 
@@ -268,7 +268,7 @@ impl Resources {
     }
 
     /// Learns the outputs of a successful call.
-    pub fn observe(&mut self, surface: &Surface, call: &Call, response: &Response) {
+    pub fn observe(&mut self, surface: &Surface, call: &Call, sent: &Request, response: &Response) {
         let (op, method) = (&surface.ops[call.op], surface.method(call.op));
         if method == "DELETE" || !matches!(op.hazard, Hazard::None | Hazard::SignUp | Hazard::Login)
         {
@@ -335,6 +335,11 @@ impl Resources {
                 offer(Take::Sent(spot), "", value, true);
             }
         }
+        // An answer that repeats the id in its own path offers nothing that its set-up did not.
+        let repeats = |output: &Output| {
+            sent.path_params.iter().any(|param| param.value == pointer::plain(&output.sample))
+        };
+        seen.retain(|(_, output)| output.made || !repeats(output));
         seen.sort_by_key(|(depth, _)| *depth);
         for (_, output) in seen {
             self.add_output(surface, output);
@@ -480,11 +485,7 @@ fn score(surface: &Surface, need: &Need, output: &Output) -> f64 {
         None if on_path || by_name == 1.0 => 2.2,
         Some("id" | "uuid" | "guid" | "pk") if bare && need.handle.is_none() => 2.0,
         Some(_) if bare && (need.prefix.is_some() || need.handle.is_none()) => {
-            if need.handle.is_none() {
-                1.5
-            } else {
-                0.7
-            }
+            if need.handle.is_none() { 1.5 } else { 0.7 }
         }
         _ => 0.0,
     };

@@ -11,10 +11,13 @@ use shakedown_runner::Hazard;
 use crate::archive::{Archive, Goal};
 use crate::build::{Builder, LONGEST};
 use crate::chance::{Chance, glide};
-use crate::genome::{Call, Test};
+use crate::edges::Raw;
+use crate::genome::{Call, Root, Test};
 use crate::litter::Litter;
+use crate::probation::{Ladder, Probation};
 use crate::sample::Opening;
 use crate::suite::Suite;
+use crate::surface::Op;
 use crate::targets;
 use crate::vary::{Change, Mutator, Operator};
 
@@ -28,13 +31,15 @@ pub struct Trial {
     /// What it is charged to.
     goal: Option<(usize, Goal)>,
     repairs: u8,
+    pub ladder: Option<Ladder>,
 }
 
-/// A value that crashed one operation, to be tried in the field of that name in another.
-struct Trick {
-    op: usize,
-    name: String,
-    value: Value,
+/// What crashed one operation, to be tried on another.
+#[derive(Clone)]
+enum Trick {
+    /// A value, for the field of this name.
+    Value(String, Value),
+    Damage(Raw),
 }
 
 /// A value that is known to hang or kill the app, and the harmless one to send instead.
@@ -50,12 +55,14 @@ pub struct Search<'a> {
     pub ledger: Ledger,
     pub litter: Litter,
     pub suite: Suite,
+    /// None where the app can be restarted, so that freezing it is a finding and no loss.
+    pub probation: Option<Probation>,
     inspector: &'a Inspector,
     archive: Archive,
     mutator: Mutator,
     openings: VecDeque<(Opening, usize)>,
     repaired: VecDeque<(Test, u8)>,
-    tricks: VecDeque<Trick>,
+    tricks: VecDeque<(usize, Trick)>,
     known_tricks: HashSet<String>,
     hurts: Vec<Hurt>,
     /// A read without parameters that has succeeded.
@@ -64,7 +71,12 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(builder: Builder<'a>, inspector: &'a Inspector, resets: bool) -> Self {
+    pub fn new(
+        builder: Builder<'a>,
+        inspector: &'a Inspector,
+        resets: bool,
+        restarts: bool,
+    ) -> Self {
         Self {
             archive: Archive::new(
                 builder.surface.ops.iter().map(|op| if op.enabled { op.room } else { 0.0 }),
@@ -76,6 +88,7 @@ impl<'a> Search<'a> {
             ledger: Ledger::default(),
             litter: Litter::default(),
             suite: Suite::default(),
+            probation: (!restarts).then(Probation::default),
             mutator: Mutator::default(),
             repaired: VecDeque::new(),
             tricks: VecDeque::new(),
@@ -104,9 +117,13 @@ impl<'a> Search<'a> {
             },
         };
         test.calls.iter_mut().for_each(|call| self.builder.keep_on_route(call));
+        let ladder = self
+            .probation
+            .as_ref()
+            .and_then(|probation| probation.guard(self.builder.surface, &mut test));
         let mut scenario = test.lower(self.builder.surface);
         self.spare_the_app(&mut test, &mut scenario);
-        Some(Trial { test, scenario, goal, repairs })
+        Some(Trial { test, scenario, goal, repairs, ladder })
     }
 
     fn opening(&mut self) -> Option<Test> {
@@ -119,16 +136,24 @@ impl<'a> Search<'a> {
     }
 
     fn trick(&mut self) -> Option<Test> {
-        let Trick { op, name, value } =
-            self.tricks.pop_front_if(|_| self.builder.rng.chance(0.5))?;
+        let (op, trick) = self.tricks.pop_front_if(|_| self.builder.rng.chance(0.5))?;
         let mut test = Test::default();
         let who = self.builder.choose_user(op);
         let last = self.builder.push_likely(&mut test, op, who, true);
         let call = &mut test.calls[last];
-        let place =
-            self.builder.surface.places(call).into_iter().find(|place| place.name == name)?;
         (call.honest, call.exemplar) = (false, None);
-        call.set(&place.spot, value).then_some(test)
+        let mut places = self.builder.surface.places(call).into_iter();
+        match trick {
+            Trick::Value(name, value) => {
+                call.set(&places.find(|place| place.name == name)?.spot, value);
+            }
+            Trick::Damage(Raw::Literal { literal, .. }) => {
+                let at = places.rfind(|place| place.spot.root == Root::Body)?.spot.pointer;
+                call.raw = Some(Raw::Literal { at, literal });
+            }
+            Trick::Damage(raw) => call.raw = Some(raw),
+        }
+        Some(test)
     }
 
     /// One round of MIO for a goal: a fresh sample or a test from the archive, then its mutants. They go in one
@@ -170,7 +195,7 @@ impl<'a> Search<'a> {
         let mutants = if ends_the_item {
             2
         } else {
-            (glide(2.0, 4.0, focus) as usize + 2 * test.calls.len()).min(10)
+            (glide(3.0, 5.0, focus) as usize + 3 * test.calls.len()).min(12)
         };
         let mutants = mutants.min(1 + (builder.surface.ops[op].room * 5.0) as usize);
         for _ in 0..mutants {
@@ -229,8 +254,13 @@ impl<'a> Search<'a> {
 
     /// `cost` is what the trial took, in average requests. `impatient`: its time limit was cut short by the budget's end.
     pub fn absorb(&mut self, trial: Trial, trace: &Trace, cost: f64, impatient: bool) {
-        if let Some((op, goal)) = trial.goal {
+        if let Some((op, goal)) =
+            trial.goal.or(trial.test.calls.last().map(|call| (call.op, Goal::Fault)))
+        {
             self.archive.charge(op, goal, cost - 1.0);
+        }
+        if let Some((probation, ladder)) = self.probation.as_mut().zip(trial.ladder.as_ref()) {
+            probation.record(ladder, &trial.test, trace);
         }
         let mut written = None;
         let mut repair = None;
@@ -257,6 +287,14 @@ impl<'a> Search<'a> {
             self.learn(&trial.test, trace, index, novel);
             if let Some(change) = &call.change {
                 self.credit(call, change, crashed, novel);
+                if let Some((probation, place)) = self
+                    .probation
+                    .as_mut()
+                    .zip(change.place.as_ref())
+                    .filter(|_| response.is_success())
+                {
+                    probation.accepted(call, &place.spot);
+                }
             }
             if response.is_success() && !self.builder.surface.is_safe(call.op) {
                 written = Some(call.op);
@@ -374,7 +412,11 @@ impl<'a> Search<'a> {
 
     fn learn(&mut self, test: &Test, trace: &Trace, index: usize, novel: bool) {
         let (builder, call) = (&mut self.builder, &test.calls[index]);
-        let Some(response) = trace.steps[index].response() else { return };
+        let (Some(sent), Some(response)) =
+            (&trace.steps[index].request, trace.steps[index].response())
+        else {
+            return;
+        };
         let (surface, success) = (builder.surface, response.is_success());
         let set_up_worked = call
             .ties
@@ -423,7 +465,7 @@ impl<'a> Search<'a> {
         }
         if success && (novel || builder.rng.chance(0.02)) {
             if call.honest || first {
-                builder.resources.observe(surface, call, response);
+                builder.resources.observe(surface, call, sent, response);
             }
             if let Some(body) = response.json().filter(|_| call.honest) {
                 builder.pool.harvest(body, &mut builder.rng);
@@ -439,25 +481,33 @@ impl<'a> Search<'a> {
 
     fn credit(&mut self, call: &Call, change: &Change, crashed: bool, novel: bool) {
         self.mutator.record(change, crashed, novel);
-        let Some(place) = &change.place else { return };
         let impact = &mut self.builder.experience[call.op].impact;
-        if impact.len() < 2000 {
+        if let Some(place) = change.place.as_ref().filter(|_| impact.len() < 2000) {
             impact.entry(place.spot.pattern()).or_default().record(novel);
         }
-        let Some(value) = call.get(&place.spot).filter(|_| crashed && !place.name.is_empty())
-        else {
+        if !crashed {
             return;
+        }
+        let value =
+            change.place.as_ref().and_then(|place| Some((&place.name, call.get(&place.spot)?)));
+        let (key, trick) = match (&call.raw, value) {
+            (Some(Raw::BadEscape(_) | Raw::ExtraQuery(_)), _) | (None, None) => return,
+            (Some(raw @ Raw::Literal { literal, .. }), _) => {
+                ((*literal).to_owned(), Trick::Damage(raw.clone()))
+            }
+            (Some(raw), _) => (format!("{raw:?}"), Trick::Damage(raw.clone())),
+            (None, Some((name, value))) => {
+                (format!("{name} {value}"), Trick::Value(name.clone(), value.clone()))
+            }
         };
-        if self.known_tricks.insert(format!("{} {value}", place.name)) {
+        if self.known_tricks.insert(key) {
             let surface = self.builder.surface;
-            let alike = surface
-                .enabled()
-                .filter(|op| *op != call.op && surface.ops[*op].names.contains(&place.name));
-            self.tricks.extend(alike.take(60).map(|op| Trick {
-                op,
-                name: place.name.clone(),
-                value: value.clone(),
-            }));
+            let suits = |op: &Op| match &trick {
+                Trick::Value(name, _) if !name.is_empty() => op.names.contains(name),
+                _ => !op.bodies.is_empty() && op.hazard == Hazard::None,
+            };
+            let others = surface.enabled().filter(|op| *op != call.op && suits(&surface.ops[*op]));
+            self.tricks.extend(others.map(|op| (op, trick.clone())));
         }
     }
 }

@@ -3,17 +3,16 @@
 use std::collections::HashSet;
 
 use serde_json::Value;
-use shakedown_model::api::In;
-use shakedown_model::media::{self, Kind};
+
 use shakedown_model::{JsonType, Param, Slot, pointer};
-use shakedown_oracle::Invalid;
+
 use shakedown_runner::Hazard;
-use shakedown_schema::Rule;
 
 use crate::build::{Builder, Fill};
 use crate::chance::{Chance, Odds, glide};
 use crate::edges::{Class, EDGES, LITERALS, Raw};
 use crate::genome::{Call, Origin, Root, Spot, Test, Who};
+use crate::invalid::Violator;
 use crate::surface::Place;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +63,7 @@ pub struct Mutator {
     operators: [Odds; OPERATORS.len()],
     edges: Vec<Odds>,
     tried: HashSet<(usize, u64, usize)>,
+    violator: Violator,
 }
 
 /// A factor around 1 that favours what has paid, without ever starving the rest.
@@ -77,6 +77,7 @@ impl Default for Mutator {
             operators: Default::default(),
             edges: vec![Odds::default(); EDGES.len()],
             tried: HashSet::new(),
+            violator: Violator::default(),
         }
     }
 }
@@ -94,7 +95,7 @@ impl Mutator {
     pub fn vary(&mut self, builder: &mut Builder<'_>, test: &mut Test, call: &mut Call) {
         let places = builder.surface.places(call);
         (call.invalid, call.raw, call.exemplar, call.change) = (None, None, None, None);
-        let was_honest = call.honest;
+
         for _ in 0..6 {
             let weights = OPERATORS
                 .iter()
@@ -106,7 +107,7 @@ impl Mutator {
                 Operator::Edge => self.edge(builder, call, &places, &mut change),
                 Operator::Flood => self.flood(builder, call, &places, &mut change),
                 Operator::Boundary => boundary(builder, call, &places, &mut change),
-                Operator::Violate => violate(builder, call, was_honest),
+                Operator::Violate => self.violator.violate(builder, call, &places),
                 Operator::Nudge => nudge(builder, call, &places),
                 Operator::Toggle => toggle(builder, test, call, &places, &mut change),
                 Operator::Enrich => enrich(builder, test, call, &places),
@@ -263,85 +264,10 @@ fn boundary(
 ) -> bool {
     let Some(place) = choose_place(builder, call, places, |_| true) else { return false };
     change.place = Some(place.clone());
-    call.set(&place.spot, builder.surface.shapes.boundary_named(place.shape, &place.name, &mut builder.rng))
-}
-
-fn violate(builder: &mut Builder<'_>, call: &mut Call, was_honest: bool) -> bool {
-    let surface = builder.surface;
-    let (op, operation) = (&surface.ops[call.op], surface.operation(call.op));
-    let roots = (0..op.params.len())
-        .map(|index| (Root::Param(index), 1.0))
-        .chain(call.body.as_ref().map(|_| (Root::Body, 2.0 + op.room)));
-    let Some(root) = builder.rng.weighted(roots) else { return false };
-    let (shape, textual, parameter) = match (root, &call.body, &operation.body) {
-        (Root::Param(index), ..) => (op.params[index], true, Some(&operation.parameters[index])),
-        (Root::Body, Some((media, _)), Some(body)) => {
-            (op.bodies[*media], media::kind(&body.content[*media].media_type) != Kind::Json, None)
-        }
-        _ => return false,
-    };
-    let whole = Spot::whole(root);
-    if let Some(parameter) = parameter.filter(|parameter| {
-        parameter.required && parameter.location == In::Query && builder.rng.chance(0.3)
-    }) {
-        let slot = Slot::Query(parameter.name.clone());
-        let definite = was_honest
-            && parameter.schema.get("default").is_none()
-            && whole.slot(surface, call.op, None).is_some();
-        let invalid = Invalid {
-            parameter: slot.to_string(),
-            description: format!("the required {slot} is missing"),
-            slot: Some(slot),
-        };
-        call.invalid = definite.then(|| Box::new(invalid));
-        return call.remove(&whole);
-    }
-    let name = parameter.map_or("", |parameter| &parameter.name);
-    let mut value =
-        call.get(&whole).cloned().unwrap_or_else(|| builder.value(shape, name, Fill::MINIMAL));
-    let Some(violation) = surface.shapes.violate_named(shape, name, &mut value, textual, &mut builder.rng)
-    else {
-        return false;
-    };
-    let spot = Spot { root, pointer: violation.pointer };
-    let ties = std::mem::take(&mut call.ties);
-    call.set(&whole, value);
-    call.ties = ties;
-    call.untie(&spot);
-
-    // Only what reaches the app as it was made, and what no sound server lets pass, can be held against it.
-    let survives_encoding = call.get(&spot).is_none_or(|sent| {
-        let text = pointer::plain(sent);
-        !textual
-            || (!sent.is_array()
-                && !sent.is_object()
-                && !text.is_empty()
-                && text.chars().all(|c| c.is_ascii_graphic()))
-    });
-    let partial = operation.method == "PATCH" && violation.rule == Rule::Required;
-    let unread = parameter
-        .map_or(surface.is_safe(call.op) && operation.method != "QUERY", |parameter| {
-            matches!(parameter.location, In::Header | In::Cookie)
-        });
-    if let Some(slot) = spot
-        .slot(surface, call.op, call.media())
-        .filter(|_| violation.definite && was_honest && survives_encoding && !partial && !unread)
-    {
-        let outermost = Spot {
-            root,
-            pointer: spot.keys().first().map_or_else(String::new, |key| pointer::child("", key)),
-        };
-        let parameter = outermost
-            .slot(surface, call.op, call.media())
-            .unwrap_or_else(|| slot.clone())
-            .to_string();
-        call.invalid = Some(Box::new(Invalid {
-            parameter,
-            description: format!("{slot} {}", violation.description),
-            slot: Some(slot),
-        }));
-    }
-    true
+    call.set(
+        &place.spot,
+        builder.surface.shapes.boundary_named(place.shape, &place.name, &mut builder.rng),
+    )
 }
 
 /// Hypermutation: about a quarter of the values at first, and one in the focused phase, each by its impact.
@@ -363,7 +289,13 @@ fn nudge(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]) -> bool {
         if let Some(value) =
             call.root_mut(place.spot.root).and_then(|root| root.pointer_mut(&place.spot.pointer))
         {
-            builder.surface.shapes.mutate_named(place.shape, &place.name, value, builder.focus, &mut builder.rng);
+            builder.surface.shapes.mutate_named(
+                place.shape,
+                &place.name,
+                value,
+                builder.focus,
+                &mut builder.rng,
+            );
             changed = true;
         }
     }
@@ -466,7 +398,9 @@ fn damage(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]) -> bool 
     let odd = rng
         .pick(&EDGES)
         .filter(|edge| !edge.is_wildcard())
-        .map_or_else(String::new, |edge| pointer::plain(&edge.value));
+        .map(|edge| pointer::plain(&edge.value))
+        .filter(|text| text.len() <= 20)
+        .unwrap_or_default();
     call.raw = match slot {
         Some(Slot::Json(at)) if rng.chance(0.7) => {
             rng.pick(&LITERALS).map(|literal| Raw::Literal { at, literal })

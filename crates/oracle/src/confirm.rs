@@ -300,7 +300,11 @@ impl Lab<'_> {
                 && last.status().is_none_or(|status| status >= 500)
                 && last.request.is_some();
             let differs = accepted || self.symptom(suspect, &scenario, &trace).is_none();
-            if differs && last.succeeded() {
+            // A twin that is refused in good order still shows which value is to blame.
+            let refused = difference.is_some()
+                && !accepted
+                && matches!(last.status(), Some(400 | 404 | 409 | 422));
+            if differs && (last.succeeded() || refused) {
                 return Ok(Some(Control {
                     scenario,
                     trace,

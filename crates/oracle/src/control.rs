@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use shakedown_model::text::clip;
-use shakedown_model::{Action, Request, Scenario, Slot, Step};
+use shakedown_model::{Action, Binding, Content, Request, Scenario, Slot, Step};
 
 use crate::shrink::{contains, without_slots};
 
@@ -46,8 +46,41 @@ pub(crate) fn twins(scenario: &Scenario, honest: &Step, only: Option<&Slot>) -> 
             }),
         );
     }
+    twins.extend(
+        honest_body(scenario, request, honest).filter(|_| only.is_none()).map(|twin| (false, twin)),
+    );
     twins.sort_by_key(|(plain, _)| *plain);
     twins.into_iter().map(|(_, twin)| twin).collect()
+}
+
+/// For a body that has no fields to blame: the honest step's body instead.
+fn honest_body(scenario: &Scenario, request: &Request, honest: &Step) -> Option<Twin> {
+    let (ours, theirs) = (request.body.as_ref()?, honest.request()?.body.as_ref()?);
+    let difference = match &ours.content {
+        _ if ours == theirs => return None,
+        Content::Text(text) if text.is_empty() => "the body is empty".to_owned(),
+        Content::Text(text) => format!("the body is `{}`", clip(text, 60)),
+        Content::Binary(bytes) => {
+            format!("the body is `{}`", clip(&bytes.escape_ascii().to_string(), 60))
+        }
+        _ if ours.media_type != theirs.media_type => {
+            format!("the body is sent as {}", ours.media_type)
+        }
+        _ => return None,
+    };
+    let mut scenario = scenario.clone();
+    let step = scenario.steps.last_mut()?;
+    step.request_mut()?.body = Some(theirs.clone());
+    let in_body = |binding: &Binding| matches!(binding.into, Slot::Json(_) | Slot::Field(_));
+    step.bindings.retain(|binding| !in_body(binding));
+    step.bindings.extend(
+        honest
+            .bindings
+            .iter()
+            .filter(|binding| in_body(binding) && binding.from.step().is_none())
+            .cloned(),
+    );
+    Some(Twin { scenario, difference })
 }
 
 fn is_plain(value: &Value) -> bool {

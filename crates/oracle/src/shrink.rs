@@ -57,10 +57,21 @@ impl<J: Judge> Shrinker<J> {
         for index in (0..=self.last()).rev() {
             self.remove_slots(index).await;
         }
-        if self.last() == 0 {
-            let mut anonymous = self.best.clone();
-            anonymous.steps.iter_mut().for_each(|step| step.user = None);
-            self.attempt(anonymous).await;
+        let owner = self
+            .best
+            .steps
+            .first()
+            .filter(|_| self.last() > 0 && self.best.accounts.is_empty())
+            .and_then(|step| step.user.clone());
+        if self.best.accounts.is_empty() {
+            // One user throughout; for a single step, nobody.
+            let mut alone = self.best.clone();
+            alone
+                .steps
+                .iter_mut()
+                .filter(|step| step.user.is_some())
+                .for_each(|step| step.user.clone_from(&owner));
+            self.attempt(alone).await;
         }
         for index in (0..=self.last()).rev() {
             for slot in self.best.steps[index].request().map(Request::slots).unwrap_or_default() {

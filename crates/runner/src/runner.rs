@@ -98,12 +98,22 @@ impl Runner {
 
     /// The trace has an entry for each step. A scenario that resets the app runs alone.
     pub async fn run(&self, scenario: &Scenario, mode: Mode) -> Trace {
+        self.run_while(scenario, mode, &|_, _| true).await
+    }
+
+    /// Like [`Self::run`], but asks after each step whether to go on. The steps after a no stay unsent.
+    pub async fn run_while(
+        &self,
+        scenario: &Scenario,
+        mode: Mode,
+        goes_on: run::GoesOn<'_>,
+    ) -> Trace {
         if scenario.steps.iter().any(|step| matches!(step.action, Action::Reset {})) {
             let _alone = self.0.gate.write().await;
-            return self.run_now(scenario, mode).await;
+            return self.run_now(scenario, mode, goes_on).await;
         }
         match self.0.link.options.stop.unless_stopped(self.0.gate.read()).await {
-            Some(_among_others) => self.run_now(scenario, mode).await,
+            Some(_among_others) => self.run_now(scenario, mode, goes_on).await,
             None => run::unsent(scenario),
         }
     }
@@ -167,14 +177,14 @@ impl Runner {
         self.0.link.app.terminate().await;
     }
 
-    async fn run_now(&self, scenario: &Scenario, mode: Mode) -> Trace {
+    async fn run_now(&self, scenario: &Scenario, mode: Mode, goes_on: run::GoesOn<'_>) -> Trace {
         let mut trace = run::unsent(scenario);
         // Boxed, so that the caller moves a pointer around and not the state of every step.
         self.0
             .link
             .options
             .stop
-            .unless_stopped(Box::pin(run::run(&self.0, scenario, mode, &mut trace)))
+            .unless_stopped(Box::pin(run::run(&self.0, scenario, mode, goes_on, &mut trace)))
             .await;
         trace
     }
@@ -195,7 +205,7 @@ impl Runner {
 
 impl Exclusive {
     pub async fn run(&self, scenario: &Scenario, mode: Mode) -> Trace {
-        self.runner.run_now(scenario, mode).await
+        self.runner.run_now(scenario, mode, &|_, _| true).await
     }
 
     /// Calls the reset hook. False if there is none or it failed.

@@ -23,8 +23,17 @@ use crate::http::{Limits, after};
 use crate::link::{Call, Sent};
 use crate::session::Jar;
 
+/// Given the trace so far and the step that has just ended.
+pub type GoesOn<'a> = &'a (dyn Fn(&Trace, usize) -> bool + Sync);
+
 /// Fills `trace` as the steps end. If it is cancelled, the steps that are open stay [`Skip::Stopped`].
-pub(crate) async fn run(context: &Context, scenario: &Scenario, mode: Mode, trace: &mut Trace) {
+pub(crate) async fn run(
+    context: &Context,
+    scenario: &Scenario,
+    mode: Mode,
+    goes_on: GoesOn<'_>,
+    trace: &mut Trace,
+) {
     let mut run = Run {
         context,
         scenario,
@@ -49,6 +58,9 @@ pub(crate) async fn run(context: &Context, scenario: &Scenario, mode: Mode, trac
         run.notice_restart();
         run.group(first, group).await;
         first += group.len();
+        if !goes_on(run.trace, first - 1) {
+            break;
+        }
     }
     context.recover().await;
 }
