@@ -15,8 +15,9 @@ use crate::collect::Collector;
 use crate::source::Input;
 use flows::Flows;
 
-/// More than the largest block that capture tools write.
-const BUFFER: usize = 4 << 20;
+const BUFFER: usize = 64 << 10;
+/// The buffer grows up to this, the largest block that Wireshark reads.
+const BLOCK_LIMIT: usize = 16 << 20;
 const MOST_INTERFACES: usize = 4096;
 
 /// Which packet something came in.
@@ -56,6 +57,7 @@ pub(crate) fn read_ng(input: Input, out: &mut Collector<'_>) -> Result<(), Probl
 
 fn read(reader: &mut dyn PcapReaderIterator, out: &mut Collector<'_>) {
     let mut capture = Capture::default();
+    let mut room = BUFFER;
     let fault = loop {
         match reader.next() {
             Ok((length, block)) if length > 0 => {
@@ -67,6 +69,14 @@ fn read(reader: &mut dyn PcapReaderIterator, out: &mut Collector<'_>) {
                 let before = reader.data().len();
                 if reader.refill().is_err() || reader.data().len() == before {
                     break (before > 0).then_some("cut off");
+                }
+            }
+            Err(PcapError::BufferTooSmall) if room < BLOCK_LIMIT => {
+                room *= 2;
+                reader.grow(room);
+                // Growing is of use only while the file has more to give.
+                if reader.refill().is_err() || reader.reader_exhausted() {
+                    break Some("cut off");
                 }
             }
             Err(PcapError::UnexpectedEof) => break Some("cut off"),
