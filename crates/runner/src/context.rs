@@ -108,7 +108,20 @@ impl Context {
     pub async fn reset(&self) -> Result<(), RunnerError> {
         let result = match &self.target.app.reset {
             None => return Ok(()),
-            Some(Hook::Request(endpoint)) => self.reset_by_request(endpoint).await,
+            Some(Hook::Request(endpoint)) => {
+                // A hook that fails halfway may have wiped the users, so a 5xx gets further tries.
+                let mut tries = 1;
+                loop {
+                    match self.reset_by_request(endpoint).await {
+                        Err(RunnerError::Reset(HookError::Answered { status: 500.., .. }))
+                            if tries < 4 =>
+                        {
+                            tries += 1;
+                        }
+                        other => break other,
+                    }
+                }
+            }
             Some(Hook::Command(words)) => {
                 let (url, redactor) = (self.link.url(), self.link.secrets.redactor());
                 let ended =
