@@ -48,6 +48,7 @@ impl<'a> Lower<'a> {
                 exclude: self.patterns("/exclude", &file.exclude)?,
             },
             app: self.app(file.app)?,
+            upstreams: Vec::new(),
             tls: self.tls(file.tls)?,
             timeout: self.duration("/timeout", file.timeout)?.unwrap_or(defaults.timeout),
             max_body_bytes: self
@@ -160,6 +161,7 @@ impl<'a> Lower<'a> {
                 .duration("/app/start_timeout", app.start_timeout)?
                 .unwrap_or(App::default().start_timeout),
             reset: self.hook("/app/reset", app.reset)?,
+            clock: None,
         })
     }
 

@@ -73,6 +73,9 @@ fn condition(Check { answer, fact }: &Check) -> String {
         Fact::Status { min, max } if min == max => format!("status_is {answer} {min}"),
         Fact::Status { min, max } => format!("status_is {answer} {min} {max}"),
         Fact::NoAnswer(_) => format!("is_missing {answer}"),
+        Fact::Not(_) | Fact::HeaderContains { .. } | Fact::CalledBack {} | Fact::Calls { .. } => {
+            unreachable!("the plan refuses it")
+        }
         Fact::MediaType(name) => format!("media_type_is {answer} {}", Bash.quote(name)),
         Fact::BodyContains(needle) => {
             format!("body_contains {answer} {}", json(needle.as_str().into()))
@@ -213,6 +216,9 @@ impl Writer<'_> {
                 Extract::Json(at) => format!("{name}=$(take {answer} {})", pointer(at)),
                 Extract::Header(header) => {
                     format!("{name}=$(take_header {answer} {})", Bash.quote(header))
+                }
+                Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
+                    unreachable!("the plan refuses it")
                 }
                 Extract::LocationId => format!("{name}=$(take_location_id {answer})"),
                 Extract::Text => format!("{name}=$(take_text {answer})"),

@@ -180,6 +180,7 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
                     string(suffix)
                 )
             }
+            Fresh::Capitals { .. } => unreachable!("the plan refuses it"),
             Fresh::Uuid => format!("{name} = fresh_uuid()"),
             Fresh::Integer { min, max } => {
                 format!("{name} = fresh_integer({min}, {})", max.max(min))
@@ -210,6 +211,9 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
         Statement::Take { name, answer, extract, .. } => match extract {
             Extract::Json(at) => format!("{name} = {answer}.take({})", string(at)),
             Extract::Header(header) => format!("{name} = {answer}.take_header({})", string(header)),
+            Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
+                unreachable!("the plan refuses it")
+            }
             Extract::LocationId => format!("{name} = {answer}.take_location_id()"),
             Extract::Text => format!("{name} = {answer}.take_text()"),
         },
@@ -288,6 +292,9 @@ fn condition(Check { answer, fact }: &Check) -> String {
         Fact::Status { min, max } if min == max => format!("{answer}.status == {min}"),
         Fact::Status { min, max } => format!("{min} <= {answer}.status <= {max}"),
         Fact::NoAnswer(_) => format!("{answer}.is_missing"),
+        Fact::Not(_) | Fact::HeaderContains { .. } | Fact::CalledBack {} | Fact::Calls { .. } => {
+            unreachable!("the plan refuses it")
+        }
         Fact::MediaType(media_type) => format!("{answer}.media_type == {}", string(media_type)),
         Fact::BodyContains(needle) => format!("{} in {answer}.text", string(needle)),
         Fact::NotJson {} => format!("{answer}.is_not_json"),

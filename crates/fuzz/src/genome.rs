@@ -321,10 +321,9 @@ impl Test {
                     Origin::Own(spot) => call.get(spot).and(sent(index, spot))?,
                     Origin::Fresh(fresh) => Source::Fresh(fresh.clone()),
                 };
-                Some(Binding {
-                    into: call.get(&tie.spot).and(tie.spot.slot(surface, call.op, call.media()))?,
-                    from,
-                })
+                let into =
+                    call.get(&tie.spot).and(tie.spot.slot(surface, call.op, call.media()))?;
+                Some(Binding::new(into, from))
             };
             step.bindings = call.ties.iter().filter_map(binding).collect();
             step.bindings.sort_by_key(|binding| binding.from.step() == Some(index));
@@ -335,6 +334,7 @@ impl Test {
         });
         Scenario {
             name: String::new(),
+            service: None,
             steps: steps.collect(),
             accounts: account.into_iter().collect(),
         }

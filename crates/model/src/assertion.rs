@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::trace::{Failure, Outcome, Response, Trace};
+use crate::trace::{Failure, Outcome, Response, StepTrace, Trace};
 use crate::{pointer, text};
 
 /// A fact about one step of one of a finding's runs, both counted from 0.
@@ -17,7 +17,7 @@ pub struct Assertion {
     pub fact: Fact,
 }
 
-/// Every fact but `NoAnswer` is false of a step that got no answer.
+/// Every fact but `NoAnswer`, `CalledBack` and `Calls` is false of a step that got no answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
@@ -37,6 +37,21 @@ pub enum Fact {
     Json {
         at: String,
         is: JsonFact,
+    },
+    /// The step was answered, and this fact is false.
+    Not(Box<Fact>),
+    /// Some header of this name, in any case, holds the text.
+    HeaderContains {
+        name: String,
+        text: String,
+    },
+    /// The app visited the URL that the step got from `Source::Callback`.
+    CalledBack {},
+    /// The step's stub with this index answered between `min` and `max` calls, inclusive.
+    Calls {
+        stub: usize,
+        min: usize,
+        max: usize,
     },
 }
 
@@ -92,7 +107,7 @@ impl JsonType {
 impl Assertion {
     pub fn holds(&self, traces: &[Trace]) -> bool {
         let step = traces.get(self.run).and_then(|trace| trace.steps.get(self.step));
-        step.is_some_and(|step| self.fact.holds(&step.outcome))
+        step.is_some_and(|step| self.fact.holds_at(step))
     }
 }
 
@@ -103,6 +118,20 @@ impl Fact {
         Self::Status { min: code, max: code }
     }
 
+    pub fn holds_at(&self, step: &StepTrace) -> bool {
+        match self {
+            _ if matches!(step.outcome, Outcome::Skipped(_)) => false,
+            Self::Not(fact) => step.response().is_some() && !fact.holds_at(step),
+            Self::CalledBack {} => step.called_back,
+            Self::Calls { stub, min, max } => {
+                let calls = step.calls.iter().filter(|call| call.stub == Some(*stub));
+                (*min..=*max).contains(&calls.count())
+            }
+            _ => self.holds(&step.outcome),
+        }
+    }
+
+    /// An outcome tells nothing of callbacks and calls: [`Self::holds_at`] evaluates those too.
     pub fn holds(&self, outcome: &Outcome) -> bool {
         match outcome {
             Outcome::Answered(response) => self.holds_of(response),
@@ -114,7 +143,12 @@ impl Fact {
     pub fn holds_of(&self, response: &Response) -> bool {
         match self {
             Self::Status { min, max } => (*min..=*max).contains(&response.status),
-            Self::NoAnswer(_) => false,
+            Self::NoAnswer(_) | Self::CalledBack {} | Self::Calls { .. } => false,
+            Self::Not(fact) => !fact.holds_of(response),
+            Self::HeaderContains { name, text } => response
+                .headers
+                .iter()
+                .any(|(own, value)| own.eq_ignore_ascii_case(name) && value.contains(text)),
             Self::MediaType(expected) => response.media_type().as_ref() == Some(expected),
             Self::BodyContains(needle) => response.text().contains(needle),
             Self::NotJson {} => !response.truncated && response.json().is_none(),
@@ -189,6 +223,20 @@ impl fmt::Display for Fact {
             Self::NotJson {} => f.write_str("the body is not JSON"),
             Self::Json { at, is } if at.is_empty() => write!(f, "the body {is}"),
             Self::Json { at, is } => write!(f, "{at} {is}"),
+            Self::Not(fact) => write!(f, "it is not so that {fact}"),
+            Self::HeaderContains { name, text } => {
+                write!(f, "the header {name} contains \"{}\"", text::clip(text, 120))
+            }
+            Self::CalledBack {} => f.write_str("the app visited the callback URL"),
+            Self::Calls { stub, min, max } => {
+                write!(f, "stub {} is called ", stub.saturating_add(1))?;
+                match (min, max) {
+                    (1, 1) => f.write_str("once"),
+                    _ if min == max => write!(f, "{min} times"),
+                    (_, &usize::MAX) => write!(f, "{min} or more times"),
+                    _ => write!(f, "{min} to {max} times"),
+                }
+            }
         }
     }
 }
@@ -228,6 +276,19 @@ mod tests {
         assert!(!check("/items/*/n", JsonFact::Outside(vec![json!(1.0), json!(2.5)])));
         assert!(!check("/missing/*", JsonFact::Without("n".into())));
         assert!(!Fact::NotJson {}.holds_of(&response));
+    }
+
+    #[test]
+    fn a_negation_needs_an_answer_and_calls_do_not() {
+        let call = crate::UpstreamCall { stub: Some(1), ..Default::default() };
+        let step = |outcome| StepTrace { calls: vec![call.clone()], ..StepTrace::new(outcome) };
+        let answered = step(Outcome::Answered(Response::new(200, vec![], "")));
+        let timed_out = step(Outcome::Failed(Failure::Timeout));
+        let once = |stub| Fact::Calls { stub, min: 1, max: 1 };
+        assert!(once(1).holds_at(&timed_out) && !once(0).holds_at(&timed_out));
+        assert!(Fact::Not(once(0).into()).holds_at(&answered));
+        assert!(!Fact::Not(once(1).into()).holds_at(&answered));
+        assert!(!Fact::Not(Fact::SUCCESS.into()).holds_at(&timed_out));
     }
 
     #[test]

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::access::Access;
 use crate::finding::Finding;
 use crate::scenario::Scenario;
+use crate::stub::Upstream;
 use crate::trace::Exchange;
 
 /// Text in an event is free of secrets, but may be the target's: a reader makes it inert.
@@ -33,6 +34,13 @@ pub enum Event {
     Scenario(Box<Scenario>),
     /// Every request, but only when the user asked to see or log them.
     Exchange(Box<Logged>),
+    /// How many entries of the recordings were kept, and how many left out. Totals.
+    Imported {
+        exchanges: u64,
+        skipped: u64,
+    },
+    /// Totals, not differences.
+    Operators(Vec<OperatorTally>),
     Finished(Status),
 }
 
@@ -53,6 +61,18 @@ pub struct RunInfo {
     /// The names of the checks that are on.
     pub checks: Vec<String>,
     pub access: Access,
+    pub upstreams: Vec<Upstream>,
+}
+
+/// The verdicts on the mutants of one operator.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct OperatorTally {
+    pub operator: String,
+    pub mutants: u64,
+    pub pass: u64,
+    pub fail: u64,
+    pub inconclusive: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

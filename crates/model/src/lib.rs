@@ -27,7 +27,10 @@ pub use assertion::{Assertion, Fact, JsonFact, JsonType};
 pub use event::{Event, Events, Place, Warning};
 pub use finding::{Finding, Role, Run, Severity};
 pub use request::{Body, Content, Param, Part, Request, Slot};
-pub use scenario::{Account, Action, Binding, Credentials, Extract, Fresh, Scenario, Source, Step};
+pub use scenario::{
+    Account, Action, Binding, Credentials, Extract, Forgery, Fresh, Label, Scenario, Source, Step,
+};
+pub use stub::{Fault, Reply, Stub, Upstream, UpstreamCall};
 pub use target::Target;
 pub use trace::{Exchange, Failure, Outcome, Response, Skip, StepTrace, Trace};
 

@@ -4,13 +4,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::assertion::Fact;
-use crate::is_default;
 use crate::request::{Request, Slot};
+use crate::stub::Stub;
+use crate::{is_default, pointer};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scenario {
     #[serde(default, skip_serializing_if = "is_default")]
     pub name: String,
+    /// The recorded `host:port` of the service that it tests.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub service: Option<String>,
     /// Accounts that the scenario registers for itself. Its steps name them like configured users.
     #[serde(default, skip_serializing_if = "is_default")]
     pub accounts: Vec<Account>,
@@ -46,6 +50,25 @@ pub struct Step {
     /// What held each time the step ran; a regression test asserts it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub expect: Vec<Fact>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub labels: Vec<Label>,
+    /// What the mocks answer while this step runs. Steps that are sent together share theirs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stubs: Vec<Stub>,
+}
+
+/// What a recorded step or stub was seen to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Label {
+    Login,
+    /// Its answer gives a token.
+    TokenCreation,
+    /// Its request carries a token.
+    Token,
+    Logout,
+    /// Its answer was a 5xx.
+    Crash,
 }
 
 // Nearly every step is a request, so boxing the large variant would only add an allocation.
@@ -58,12 +81,16 @@ pub enum Action {
     Login {},
     /// Ends the scenario's own session of the step's user; never a shared one.
     Logout {},
+    /// A wait longer than [`LONGEST_SLEEP`] moves the app's clock instead, until the scenario ends.
     Wait {
         milliseconds: u64,
     },
     /// Calls the reset hook.
     Reset {},
 }
+
+/// In milliseconds.
+pub const LONGEST_SLEEP: u64 = 5000;
 
 /// How a step alters its user's credentials. The scenario stores the change, never the secret.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +101,24 @@ pub enum Credentials {
     Dropped,
     /// Those that the user held before the scenario's last logout.
     Stale,
+    Forged(Forgery),
+    /// The user's own, with this cookie replaced.
+    Cookie {
+        name: String,
+        value: String,
+    },
+}
+
+/// A change to a token or session cookie that its issuer must notice.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Forgery {
+    /// The last part of a JWT is changed; of an opaque token or a session cookie, some characters.
+    Signature,
+    /// A JWT with the algorithm `none` and no signature.
+    Unsigned,
+    /// A JWT with this claim set, under its old signature.
+    Claim { name: String, value: Value },
 }
 
 /// Fills a slot of a step's request when the scenario runs.
@@ -81,6 +126,25 @@ pub enum Credentials {
 pub struct Binding {
     pub into: Slot,
     pub from: Source,
+    /// Text before the value, which makes it a string.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub prefix: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub suffix: String,
+}
+
+impl Binding {
+    pub fn new(into: Slot, from: Source) -> Self {
+        Self { into, from, prefix: String::new(), suffix: String::new() }
+    }
+
+    /// What goes into the slot, given the value of the source.
+    pub fn wrap(&self, value: Value) -> Value {
+        if self.prefix.is_empty() && self.suffix.is_empty() {
+            return value;
+        }
+        format!("{}{}{}", self.prefix, pointer::plain(&value), self.suffix).into()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,6 +158,8 @@ pub enum Source {
     Fresh(Fresh),
     /// The password of a configured user.
     Password { user: String },
+    /// A URL on the run's loopback listener, new at each run.
+    Callback,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -106,6 +172,15 @@ pub enum Extract {
     LocationId,
     /// The whole body as text, trimmed.
     Text,
+    /// The value of the page's `input`, or the content of its `meta`, of this name.
+    HtmlField(String),
+    /// The value that `Set-Cookie` gives this cookie.
+    Cookie(String),
+    /// The first text in the body that stands between these two. Without `after`, the rest of the body.
+    Between {
+        before: String,
+        after: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -119,6 +194,10 @@ pub enum Fresh {
         #[serde(default, skip_serializing_if = "is_default")]
         suffix: String,
     },
+    /// Random letters from `A` to `Z`.
+    Capitals {
+        letters: usize,
+    },
     Uuid,
     /// Between both bounds, inclusive.
     Integer {
@@ -130,13 +209,14 @@ pub enum Fresh {
 impl Fresh {
     /// A value, given a source of random bits.
     pub fn value(&self, mut random: impl FnMut() -> u64) -> Value {
+        let mut word = |first: u8, letters: usize| -> String {
+            (0..letters.min(4096)).map(|_| char::from(first + (random() % 26) as u8)).collect()
+        };
         match self {
             Self::Text { prefix, letters, suffix } => {
-                let middle: String = (0..(*letters).min(4096))
-                    .map(|_| char::from(b'a' + (random() % 26) as u8))
-                    .collect();
-                format!("{prefix}{middle}{suffix}").into()
+                format!("{prefix}{}{suffix}", word(b'a', *letters)).into()
             }
+            Self::Capitals { letters } => word(b'A', *letters).into(),
             Self::Uuid => {
                 let (high, low) = (random(), random());
                 let (version, variant) = (0x4000 | (high & 0xfff), 0x8000 | ((low >> 48) & 0x3fff));
@@ -159,14 +239,14 @@ impl Source {
     pub fn step(&self) -> Option<usize> {
         match self {
             Self::Answer { step, .. } | Self::Sent { step, .. } => Some(*step),
-            Self::Fresh(_) | Self::Password { .. } => None,
+            Self::Fresh(_) | Self::Password { .. } | Self::Callback => None,
         }
     }
 
     pub fn step_mut(&mut self) -> Option<&mut usize> {
         match self {
             Self::Answer { step, .. } | Self::Sent { step, .. } => Some(step),
-            Self::Fresh(_) | Self::Password { .. } => None,
+            Self::Fresh(_) | Self::Password { .. } | Self::Callback => None,
         }
     }
 }
@@ -181,6 +261,8 @@ impl Step {
             bindings: Vec::new(),
             together: false,
             expect: Vec::new(),
+            labels: Vec::new(),
+            stubs: Vec::new(),
         }
     }
 
@@ -191,7 +273,7 @@ impl Step {
     }
 
     pub fn bind(mut self, into: Slot, from: Source) -> Self {
-        self.bindings.push(Binding { into, from });
+        self.bindings.push(Binding::new(into, from));
         self
     }
 
@@ -250,7 +332,7 @@ impl Scenario {
             }
             registered && used
         });
-        Self { name: self.name.clone(), accounts, steps }
+        Self { name: self.name.clone(), service: self.service.clone(), accounts, steps }
     }
 
     /// Adds the steps of another scenario at the end.
@@ -292,6 +374,7 @@ mod tests {
         let sent = |name: &str| Source::Sent { step: 0, slot: Slot::Field(name.into()) };
         Scenario {
             name: String::new(),
+            service: None,
             accounts: vec![Account {
                 name: "guest".into(),
                 username: sent("name"),
@@ -327,6 +410,7 @@ mod tests {
     fn fresh_values_keep_their_shape() {
         assert_eq!(Fresh::Uuid.value(|| u64::MAX), "ffffffff-ffff-4fff-bfff-ffffffffffff");
         assert_eq!(Fresh::Integer { min: -1, max: 1 }.value(|| 5), 1);
+        assert_eq!(Fresh::Capitals { letters: 2 }.value(|| 27), "BB");
         let mail = Fresh::Text { prefix: "u".into(), letters: 2, suffix: "@x.invalid".into() };
         assert_eq!(mail.value(|| 27), "ubb@x.invalid");
     }

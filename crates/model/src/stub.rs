@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::is_default;
 use crate::request::{Body, Param, Request};
+use crate::scenario::Label;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,6 +21,8 @@ pub struct Stub {
     /// How often the app is expected to call it. Of several stubs that match a call, the first that has not
     /// had its calls answers, else the last.
     pub calls: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    pub labels: Vec<Label>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -74,4 +77,11 @@ pub struct Upstream {
     /// The mock speaks HTTPS, with a certificate from the run's own authority.
     #[serde(skip_serializing_if = "is_default")]
     pub tls: bool,
+}
+
+impl Upstream {
+    /// Whether a stub that names this upstream, by name or by recorded host, is meant for it.
+    pub fn is(&self, name: &str) -> bool {
+        self.name == name || self.host.as_ref().is_some_and(|host| host.eq_ignore_ascii_case(name))
+    }
 }

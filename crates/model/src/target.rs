@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::access::{Access, Endpoint};
 use crate::filter::Filter;
+use crate::stub::Upstream;
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -15,6 +16,8 @@ pub struct Target {
     pub access: Access,
     pub filter: Filter,
     pub app: App,
+    /// The services that mocks stand in for.
+    pub upstreams: Vec<Upstream>,
     pub tls: Tls,
     /// For one request and its answer.
     pub timeout: Duration,
@@ -34,6 +37,8 @@ pub struct App {
     pub directory: Option<PathBuf>,
     pub start_timeout: Duration,
     pub reset: Option<Hook>,
+    /// A command that sets the app's clock `{seconds}` ahead of the real time; 0 puts it back.
+    pub clock: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,6 +67,7 @@ impl Default for Target {
             access: Access::default(),
             filter: Filter::default(),
             app: App::default(),
+            upstreams: Vec::new(),
             tls: Tls::default(),
             timeout: Duration::from_secs(10),
             max_body_bytes: 4 << 20,
@@ -78,6 +84,7 @@ impl Default for App {
             directory: None,
             start_timeout: Duration::from_secs(120),
             reset: None,
+            clock: None,
         }
     }
 }

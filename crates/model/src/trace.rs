@@ -6,11 +6,13 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use bytes::Bytes;
+use scraper::{ElementRef, Html};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::request::{Param, Request};
 use crate::scenario::{Extract, Source};
+use crate::stub::UpstreamCall;
 use crate::{is_default, media, text, wire};
 
 /// One entry for each step of the scenario, in its order.
@@ -25,6 +27,10 @@ pub struct StepTrace {
     pub request: Option<Request>,
     pub outcome: Outcome,
     pub elapsed: Duration,
+    /// What the app asked of the mocks meanwhile.
+    pub calls: Vec<UpstreamCall>,
+    /// The URL that the step got from [`Source::Callback`] was visited.
+    pub called_back: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -118,11 +124,44 @@ impl Response {
             Extract::Text => {
                 Some(self.text().trim().to_owned()).filter(|text| !text.is_empty()).map(Value::from)
             }
+            Extract::HtmlField(name) => self.html_field(name).map(Value::from),
+            Extract::Cookie(name) => {
+                let set =
+                    self.headers.iter().filter(|(own, _)| own.eq_ignore_ascii_case("set-cookie"));
+                let mut pairs = set.filter_map(|(_, line)| line.split(';').next()?.split_once('='));
+                let value = pairs.rfind(|(own, _)| own.trim() == name)?.1.trim();
+                (!value.is_empty()).then(|| value.into())
+            }
+            Extract::Between { before, after } => {
+                let text = self.text();
+                let rest = text.split_once(before.as_str())?.1;
+                let found =
+                    if after.is_empty() { rest } else { rest.split_once(after.as_str())?.0 };
+                (!found.is_empty()).then(|| found.into())
+            }
         }
+    }
+
+    fn html_field(&self, name: &str) -> Option<String> {
+        let page = Html::parse_document(&self.text());
+        let elements = page.root_element().descendants().filter_map(ElementRef::wrap);
+        elements.filter(|element| element.attr("name") == Some(name)).find_map(|element| {
+            match element.value().name() {
+                "input" => element.attr("value").map(str::to_owned),
+                "meta" => element.attr("content").map(str::to_owned),
+                _ => None,
+            }
+        })
     }
 }
 
 impl StepTrace {
+    /// A step that sent no request of its own and took no time.
+    pub fn new(outcome: Outcome) -> Self {
+        let (elapsed, calls) = (Duration::ZERO, Vec::new());
+        Self { request: None, outcome, elapsed, calls, called_back: false }
+    }
+
     pub fn response(&self) -> Option<&Response> {
         match &self.outcome {
             Outcome::Answered(response) => Some(response),
@@ -150,7 +189,7 @@ impl Trace {
                 .filter(|response| response.status < 400)?
                 .extract(take),
             Source::Sent { step, slot } => self.steps.get(*step)?.request.as_ref()?.get(slot),
-            Source::Fresh(_) | Source::Password { .. } => None,
+            Source::Fresh(_) | Source::Password { .. } | Source::Callback => None,
         }
     }
 
@@ -200,4 +239,29 @@ pub struct Exchange {
     #[serde(skip_serializing_if = "is_default")]
     pub problem: Option<String>,
     pub milliseconds: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub calls: Vec<UpstreamCall>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_taken_from_pages_and_cookies() {
+        let cookies = ["sid=old", "xsid=other", "sid=a=b; Path=/", "gone=; Max-Age=0"];
+        let headers = cookies.map(|line| ("set-cookie".to_owned(), line.to_owned()));
+        let page = r#"<meta content="m" name=csrf-token><!-- <input name=t value=no> -->
+            <INPUT value='a&amp;b' name="t"><a href="/confirm?code=42">"#;
+        let response = Response::new(200, headers.into(), page);
+        let take = |what| response.extract(&what);
+        let between =
+            |after: &str| Extract::Between { before: "code=".into(), after: after.into() };
+        assert_eq!(take(Extract::HtmlField("t".into())), Some("a&b".into()));
+        assert_eq!(take(Extract::HtmlField("csrf-token".into())), Some("m".into()));
+        assert_eq!(take(Extract::Cookie("sid".into())), Some("a=b".into()));
+        assert_eq!(take(Extract::Cookie("gone".into())), None);
+        assert_eq!(take(between("\"")), Some("42".into()));
+        assert_eq!(take(between("&")), None);
+    }
 }

@@ -139,6 +139,7 @@ impl Reporter {
                 }
                 self.with_har(|har| har.log(&logged));
             }
+            Event::Imported { .. } | Event::Operators(_) => {}
             Event::Finished(status) => self.state.status = status,
         }
     }

@@ -314,7 +314,8 @@ impl Link {
             Ok(response) => Outcome::Answered(response.clone()),
             Err(fault) => Outcome::Failed(fault.failure),
         };
-        let step = StepTrace { request: Some(call.request.clone()), outcome, elapsed };
+        let step =
+            StepTrace { request: Some(call.request.clone()), elapsed, ..StepTrace::new(outcome) };
         let headers = message.headers.iter().map(|(name, value)| {
             let text = String::from_utf8_lossy(value.as_bytes());
             (name.to_string(), redactor.header(name.as_str(), &text, value.is_sensitive()))

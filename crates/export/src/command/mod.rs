@@ -374,6 +374,7 @@ fn random(fresh: &Fresh) -> String {
         Fresh::Text { letters, .. } => {
             format!("$(LC_ALL=C tr -dc a-z </dev/urandom | head -c {})", (*letters).min(4096))
         }
+        Fresh::Capitals { .. } => unreachable!("the plan refuses it"),
         Fresh::Uuid => concat!(
             r"$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n' | ",
             r"sed -E 's/(.{8})(.{4}).(.{3}).(.{3})/\1-\2-4\3-a\4-/')"

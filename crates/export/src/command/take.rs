@@ -45,6 +45,9 @@ pub fn jq(extract: &Extract, with_head: bool, then: &str, encoding: Encoding) ->
         Extract::Json(at) => (false, path(at)),
         Extract::Text => (true, format!(r#"{body}sub("\\A\\s+";"")|sub("\\s+\\z";"")"#)),
         Extract::Header(name) => (true, header(name)),
+        Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
+            unreachable!("the plan refuses it")
+        }
         Extract::LocationId => {
             let segment =
                 format!(r#"{}|sub("/*([?#].*)?$";"")|split("/")[-1]"#, header("location"));

@@ -70,6 +70,9 @@ pub fn query(extract: &Extract) -> String {
             )
         }
         Extract::Header(name) => format!("header {}", quoted(name)),
+        Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
+            unreachable!("the plan refuses it")
+        }
         Extract::LocationId => {
             r#"header "Location" regex /^[^?\x23]*?([^\/?\x23]+)\/*(?:[?\x23]|$)/ urlDecode"#.into()
         }
@@ -120,6 +123,9 @@ pub fn assertion(fact: &Fact, holds: bool) -> Option<String> {
         Fact::NoAnswer(_) | Fact::NotJson {} if holds => return None,
         Fact::NoAnswer(_) => "status >= 100".into(),
         Fact::NotJson {} => r#"jsonpath "$" exists"#.into(),
+        Fact::Not(_) | Fact::HeaderContains { .. } | Fact::CalledBack {} | Fact::Calls { .. } => {
+            unreachable!("the plan refuses it")
+        }
         Fact::MediaType(name) => {
             let pattern = literal_pattern(name).replace(r"\x{2f}", r"\/");
             format!(r#"header "Content-Type" {not}matches /(?i)^{pattern}\s*(;|$)/"#)

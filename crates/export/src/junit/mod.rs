@@ -210,6 +210,7 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize)
                         string(suffix)
                     )
                 }
+                Fresh::Capitals { .. } => unreachable!("the plan refuses it"),
                 Fresh::Uuid => "freshUuid()".into(),
                 Fresh::Integer { min, max } => format!("freshInteger({min}L, {}L)", max.max(min)),
             };
@@ -225,6 +226,9 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize)
             let take = match extract {
                 Extract::Json(at) => format!("take({})", string(at)),
                 Extract::Header(header) => format!("takeHeader({})", string(header)),
+                Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
+                    unreachable!("the plan refuses it")
+                }
                 Extract::LocationId => "takeLocationId()".into(),
                 Extract::Text => "takeText()".into(),
             };
@@ -349,6 +353,9 @@ fn condition(check: &Check) -> String {
         Fact::Status { min, max } if min == max => format!("status() == {min}"),
         Fact::Status { min, max } => format!("statusIn({min}, {max})"),
         Fact::NoAnswer(_) => "isMissing()".into(),
+        Fact::Not(_) | Fact::HeaderContains { .. } | Fact::CalledBack {} | Fact::Calls { .. } => {
+            unreachable!("the plan refuses it")
+        }
         Fact::MediaType(media_type) => format!("mediaType().equals({})", string(media_type)),
         Fact::BodyContains(needle) => format!("text().contains({})", string(needle)),
         Fact::NotJson {} => "isNotJson()".into(),

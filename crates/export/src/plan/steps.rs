@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 use shakedown_model::{self as model, Access, Action, Assertion, Credentials, Extract, Fact};
-use shakedown_model::{Exchange, Finding, JsonFact, JsonType, Role, Scenario, Slot, Source, Step};
+use shakedown_model::{
+    Exchange, Finding, Fresh, JsonFact, JsonType, Role, Scenario, Slot, Source, Step,
+};
 
 use super::names::{self, Names};
 use super::request::Markers;
@@ -116,6 +118,7 @@ impl<'a> Builder<'a> {
         }
         let check = |assertion: &Assertion| {
             let sent = runs.get(assertion.run).and_then(|run| run.sent.get(&assertion.step));
+            checkable(&assertion.fact)?;
             let answer = sent.ok_or(Gap::NothingChecked)?.answer.clone();
             Ok(Check { answer, fact: assertion.fact.clone() })
         };
@@ -155,6 +158,7 @@ impl<'a> Builder<'a> {
             if index > last && !step.together {
                 break;
             }
+            expressible(step)?;
             match (&step.action, &step.user) {
                 (Action::Request(request), _) => self.request(&mut run, index, step, request)?,
                 (Action::Login {}, Some(user)) => {
@@ -189,6 +193,9 @@ impl<'a> Builder<'a> {
             (_, Credentials::Dropped) => None,
             (None, _) => self.visitor(run),
             (Some(user), Credentials::Intact) => Some(self.session(run, user)?),
+            (Some(_), Credentials::Forged(_) | Credentials::Cookie { .. }) => {
+                return Err(Gap::Unsupported("alter credentials"));
+            }
             (Some(user), Credentials::Stale) => {
                 Some(run.stale.get(user).ok_or(Gap::NothingStale)?.clone())
             }
@@ -269,6 +276,8 @@ impl<'a> Builder<'a> {
                 return run.markers.read(&run.sent.get(step).ok_or(Gap::Unbound)?.request, slot);
             }
             Source::Answer { step, take } => Input::Variable(self.take(run, *step, take, sample)?),
+            Source::Callback => return Err(Gap::Unsupported("listen for a callback")),
+            Source::Fresh(Fresh::Capitals { .. }) => return Err(Gap::Unsupported("draw capitals")),
             Source::Fresh(fresh) => {
                 let name =
                     self.names.claim(&format!("new_{}", names::snake_case(label, 3, "value")));
@@ -292,13 +301,16 @@ impl<'a> Builder<'a> {
     ) -> Result<String, Gap> {
         self.pass_if_refused(run, step);
         let sent = run.sent.get(&step).ok_or(Gap::Unbound)?;
+        let field = match extract {
+            Extract::Json(at) => Slot::Json(at.clone()).name(),
+            Extract::Header(name) => name.clone(),
+            Extract::LocationId => "id".into(),
+            Extract::Text => "text".into(),
+            Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
+                return Err(Gap::Unsupported("take a value from a page or a cookie"));
+            }
+        };
         let name = run.taken.entry((step, extract.clone())).or_insert_with(|| {
-            let field = match extract {
-                Extract::Json(at) => Slot::Json(at.clone()).name(),
-                Extract::Header(name) => name.clone(),
-                Extract::LocationId => "id".into(),
-                Extract::Text => "text".into(),
-            };
             let field = names::snake_case(&field, 3, "value");
             let resource = names::resource(&sent.request.path, true);
             let whole = field.starts_with(&format!("{resource}_"));
@@ -426,5 +438,21 @@ impl<'a> Builder<'a> {
         );
         self.sessions.remove(user);
         Ok(())
+    }
+}
+
+fn expressible(step: &Step) -> Result<(), Gap> {
+    if step.bindings.iter().any(|own| !own.prefix.is_empty() || !own.suffix.is_empty()) {
+        return Err(Gap::Unsupported("put text around a bound value"));
+    }
+    step.expect.iter().try_for_each(checkable)
+}
+
+fn checkable(fact: &Fact) -> Result<(), Gap> {
+    match fact {
+        Fact::Not(_) | Fact::HeaderContains { .. } | Fact::CalledBack {} | Fact::Calls { .. } => {
+            Err(Gap::Unsupported("check negations, headers, callbacks or calls"))
+        }
+        _ => Ok(()),
     }
 }

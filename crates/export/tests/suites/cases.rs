@@ -274,7 +274,7 @@ pub fn signed_up(mut last: Step) -> Scenario {
     let account =
         Account { name: "class".into(), username: sent("/name"), password: sent("/password") };
     last.user = Some(account.name.clone());
-    Scenario { name: "account".into(), accounts: vec![account], steps: vec![signup, last] }
+    Scenario { name: "account".into(), accounts: vec![account], ..Scenario::of(vec![signup, last]) }
 }
 
 pub fn asks_for_itself(user: &str) -> Step {

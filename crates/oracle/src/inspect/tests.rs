@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use serde_json::json;
 use shakedown_model::api::{Media, ResponseSpec};
 use shakedown_model::{Param, Step, StepTrace};
@@ -50,8 +48,7 @@ fn check(exchanges: Vec<(Request, Outcome)>) -> Vec<&'static str> {
     let scenario = Scenario::of(
         exchanges.iter().map(|(request, _)| Step::send(request.clone(), None)).collect(),
     );
-    let ran =
-        |(request, outcome)| StepTrace { request: Some(request), outcome, elapsed: Duration::ZERO };
+    let ran = |(request, outcome)| StepTrace { request: Some(request), ..StepTrace::new(outcome) };
     let trace = Trace { steps: exchanges.into_iter().map(ran).collect() };
     let symptoms = inspector().inspect(&scenario, &trace, trace.steps.len() - 1, None);
     for symptom in &symptoms {

@@ -83,6 +83,10 @@ fn shown_step(step: &Step, seen: Option<&Exchange>, facts: &[&Fact], limit: usiz
             (Some(user), Credentials::Intact) => user.clone(),
             (Some(user), Credentials::Dropped) => format!("{user}, without credentials"),
             (Some(user), Credentials::Stale) => format!("{user}, with stale credentials"),
+            (Some(user), Credentials::Forged(_)) => format!("{user}, with forged credentials"),
+            (Some(user), Credentials::Cookie { name, .. }) => {
+                format!("{user}, with another value in the cookie {name}")
+            }
         },
         status: seen.and_then(|exchange| exchange.status),
         problem: seen.and_then(|exchange| exchange.problem.clone()),
@@ -103,6 +107,11 @@ fn origin(binding: &Binding) -> Option<String> {
             format!("the id in the Location of answer {number}")
         }
         Source::Answer { take: Extract::Text, .. } => format!("the text of answer {number}"),
+        Source::Answer { take: Extract::HtmlField(name) | Extract::Cookie(name), .. } => {
+            format!("{name} of answer {number}")
+        }
+        Source::Answer { take: Extract::Between { .. }, .. } => format!("text of answer {number}"),
+        Source::Callback => "a URL on Shakedown's listener".into(),
         Source::Sent { slot, .. } => format!("{slot} of step {number}"),
         Source::Password { user } => format!("the password of {user}"),
         Source::Fresh(_) => return None,

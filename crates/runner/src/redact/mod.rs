@@ -157,8 +157,7 @@ impl Redactor {
             if let Some((user, _)) = owners.min_by_key(|(user, _)| step.user.as_ref() != Some(user))
                 && !step.bindings.iter().any(|binding| binding.into == slot)
             {
-                bindings
-                    .push(Binding { into: slot, from: Source::Password { user: user.clone() } });
+                bindings.push(Binding::new(slot, Source::Password { user: user.clone() }));
             }
         }
         // First, since a later binding may copy the slot.

@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use serde_json::json;
 use shakedown_model::{Access, Secret, Slot, User};
 
@@ -16,7 +14,7 @@ fn secrets(name: &str, password: &str) -> Secrets {
 fn answered(headers: &[(&str, &str)], body: &str) -> StepTrace {
     let headers = headers.iter().map(|(name, value)| (name.to_string(), value.to_string()));
     let response = Response::new(200, headers.collect(), body.to_owned());
-    StepTrace { request: None, outcome: Outcome::Answered(response), elapsed: Duration::ZERO }
+    StepTrace::new(Outcome::Answered(response))
 }
 
 #[test]

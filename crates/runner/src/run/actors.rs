@@ -112,6 +112,9 @@ impl<'a> Run<'a> {
                     .ok_or_else(|| unavailable("no logout came before it"))?;
                 return Ok((Identity::Own(Arc::new(stale)), None));
             }
+            (_, Credentials::Forged(_) | Credentials::Cookie { .. }) => {
+                return Err(Skip::Unavailable("its credentials cannot be so altered".into()));
+            }
             (_, Credentials::Intact) => {}
         }
         let who = self.who(step)?;

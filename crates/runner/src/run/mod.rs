@@ -67,11 +67,7 @@ pub(crate) async fn run(
 
 /// The trace of a scenario that has not begun.
 pub(crate) fn unsent(scenario: &Scenario) -> Trace {
-    let stopped = StepTrace {
-        request: None,
-        outcome: Outcome::Skipped(Skip::Stopped),
-        elapsed: Duration::ZERO,
-    };
+    let stopped = StepTrace::new(Outcome::Skipped(Skip::Stopped));
     Trace { steps: vec![stopped; scenario.steps.len()] }
 }
 
@@ -112,7 +108,7 @@ impl<'a> Run<'a> {
                     .await
                     .map_or_else(Outcome::Skipped, |()| Outcome::Done);
                 self.trace.steps[index] =
-                    StepTrace { request: None, outcome, elapsed: start.elapsed() };
+                    StepTrace { elapsed: start.elapsed(), ..StepTrace::new(outcome) };
                 continue;
             };
             match self.clear(index, step, request).await {
@@ -193,6 +189,7 @@ impl<'a> Run<'a> {
                 self.fresh.push(pointer::plain(&value));
                 Ok(value)
             }
+            Source::Callback => Err(Skip::Unbound),
             Source::Password { user } => {
                 let password =
                     self.context.member(user).and_then(|member| member.user.password.as_ref());

@@ -190,6 +190,7 @@ impl Run<'_> {
                 .collect(),
             checks: self.settings.checks.iter().map(|check| check.name().to_owned()).collect(),
             access: runner.access(),
+            upstreams: self.config.target.upstreams.clone(),
         })));
     }
 }
