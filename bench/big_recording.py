@@ -14,7 +14,7 @@ import random
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from http import HTTPStatus
 from pathlib import Path
 
@@ -111,7 +111,7 @@ def har_entry(time: float, exchange: Exchange) -> bytes:
         request["postData"] = {"mimeType": "application/json", "text": exchange.body}
     content = {"size": len(exchange.answer), "mimeType": exchange.media_type}
     entry = {
-        "startedDateTime": datetime.fromtimestamp(time, timezone.utc).isoformat(),
+        "startedDateTime": datetime.fromtimestamp(time, UTC).isoformat(),
         "time": 5,
         "request": request,
         "response": {

@@ -18,6 +18,13 @@ const LINE_LIMIT: usize = 1 << 20;
 const MOST_WAITING: usize = 4096;
 const WAITING_BYTES: usize = 32 << 20;
 
+struct Line {
+    number: u64,
+    text: String,
+    /// It has its line end.
+    ended: bool,
+}
+
 struct Waiting {
     /// The source and the destination.
     ports: (u16, u16),
@@ -35,12 +42,21 @@ struct Pairing {
 pub(crate) fn read(head: &str, mut input: Input, out: &mut Collector<'_>) -> Result<(), Problem> {
     let (mut splitter, layout) = detect(head).ok_or(Problem::Unknown)?;
     let mut pairing = Pairing::default();
-    let mut bytes = Vec::new();
-    let (mut number, mut width, mut clock) = (0_u64, None, None);
-    while let Some(ended) = next_line(&mut input, &mut bytes) {
-        number += 1;
+    let mut lines = (1_u64..).map_while(|number| next_line(&mut input, number)).peekable();
+    let (mut width, mut clock) = (None, None);
+    while let Some(Line { number, text: mut line, mut ended }) = lines.next() {
         let place = format!("line {number}");
-        let line = text::decode_file(&bytes);
+        // A quoted cell may hold line breaks, but a stray quote must not swallow the rows after it.
+        let mut open = has_open_quote(&line);
+        while open
+            && line.len() <= LINE_LIMIT
+            && let Some(next) =
+                lines.next_if(|next| layout.row(&splitter.split(&next.text)).is_none())
+        {
+            line.extend(["\n", &next.text]);
+            open ^= has_open_quote(&next.text);
+            ended = next.ended;
+        }
         let fields = splitter.split(&line);
         if fields.iter().all(String::is_empty)
             || line.starts_with('#')
@@ -48,16 +64,18 @@ pub(crate) fn read(head: &str, mut input: Input, out: &mut Collector<'_>) -> Res
         {
             continue;
         }
-        let short =
-            line.matches('"').count() % 2 == 1 || width.is_some_and(|width| fields.len() < width);
+        let short = open || width.is_some_and(|width| fields.len() < width);
         match layout.row(&fields) {
-            _ if bytes.len() > LINE_LIMIT => out.skip(Reason::TooLarge, &place),
+            _ if line.len() > LINE_LIMIT => out.skip(Reason::TooLarge, &place),
             _ if !ended && short => {
                 out.skip(Reason::CutOff, &place);
                 out.note(format!("The file is cut off in {place}."));
             }
             Some(row) => {
                 width = Some(width.unwrap_or(usize::MAX).min(fields.len()));
+                if row.time.is_none() {
+                    out.note("Some rows have no time in seconds, so their place in the file orders them.");
+                }
                 clock = row.time.or(clock);
                 pairing.add(&row, place, clock.unwrap_or(number as f64), out);
             }
@@ -85,27 +103,28 @@ fn detect(head: &str) -> Option<(Splitter, Layout)> {
     (score > 0).then_some((splitter, layout))
 }
 
-/// Reads a line, of which little more than the limit is kept, and tells whether it has its line end.
-fn next_line(input: &mut Input, line: &mut Vec<u8>) -> Option<bool> {
-    line.clear();
-    loop {
-        let Some(buffer) = input.fill_buf().ok().filter(|buffer| !buffer.is_empty()) else {
-            return (!line.is_empty()).then_some(false);
-        };
+fn has_open_quote(text: &str) -> bool {
+    text.matches('"').count() % 2 == 1
+}
+
+/// Keeps little more of a line than the limit.
+fn next_line(input: &mut Input, number: u64) -> Option<Line> {
+    let mut bytes = Vec::new();
+    let mut ended = false;
+    while !ended && let Some(buffer) = input.fill_buf().ok().filter(|buffer| !buffer.is_empty()) {
         let end = memchr::memchr2(b'\r', b'\n', buffer);
         let length = end.unwrap_or(buffer.len());
         let carriage_return = buffer.get(length) == Some(&b'\r');
-        if line.len() <= LINE_LIMIT {
-            line.extend_from_slice(&buffer[..length]);
+        if bytes.len() <= LINE_LIMIT {
+            bytes.extend_from_slice(&buffer[..length]);
         }
-        input.consume(length + usize::from(end.is_some()));
+        ended = end.is_some();
+        input.consume(length + usize::from(ended));
         if carriage_return && input.fill_buf().is_ok_and(|buffer| buffer.starts_with(b"\n")) {
             input.consume(1);
         }
-        if end.is_some() {
-            return Some(true);
-        }
     }
+    (ended || !bytes.is_empty()).then(|| Line { number, text: text::decode_file(&bytes), ended })
 }
 
 impl Pairing {

@@ -160,7 +160,11 @@ impl Connection {
 
     pub fn close(&mut self, listener: &mut Listener<'_>) {
         self.flush(listener);
-        self.streams.iter_mut().for_each(|stream| stream.closed = true);
+        for stream in &mut self.streams {
+            stream.closed = true;
+            // An emptied map keeps a node, which adds up over thousands of closed connections.
+            stream.waiting = BTreeMap::new();
+        }
     }
 
     /// The offset up to which the other direction must be passed on before this one's next segment, if it is not yet.

@@ -69,3 +69,14 @@ fn half_a_row_is_not_taken_for_a_whole_one() {
     assert!(found.recorded[0].response.is_none());
     found.assert_note("cut off in line 5");
 }
+
+#[test]
+fn a_cell_may_hold_line_breaks_but_a_stray_quote_takes_no_rows() {
+    let found =
+        import("1,HTTP,,PUT,/a,9,80,\"n:a\r\nb\"\n2,HTTP,200,,,80,9,\"5\n3,HTTP,,GET,/b,9,80,\n");
+    assert_eq!(
+        found.lines(),
+        [r#"PUT http://127.0.0.1/a {"n":"a\nb"} -> 200 5"#, "GET http://127.0.0.1/b -> none"]
+    );
+    assert_eq!(found.recorded[1].place, "line 4");
+}
