@@ -9,6 +9,7 @@ pub mod assertion;
 pub mod event;
 pub mod filter;
 pub mod finding;
+pub mod iots;
 pub mod media;
 pub mod pointer;
 pub mod recording;

@@ -9,8 +9,10 @@ const ROLES = {
 /**
  * @param {Finding} finding
  * @param {Detail} detail
+ * @param {Transition[][]} states
  */
-function findingDetail(finding, detail) {
+function findingDetail(finding, detail, states) {
+  const { tree } = detail;
   const prose = (/** @type {string} */ title, /** @type {string} */ text) =>
     text && el("div", "", el("h3", "", title), el("p", "", text));
   return el(
@@ -26,6 +28,7 @@ function findingDetail(finding, detail) {
     ),
     evidence(detail.runs),
     detail.runs.length > 0 && el("div", "", el("h3", "", "Steps"), ...detail.runs.map(runSteps)),
+    tree && lazy("as-tree", ["Draw as a test case"], () => drawTree(tree, states)),
     el(
       "div",
       "",
@@ -113,6 +116,14 @@ function exchange(step, other) {
   ];
 }
 
+/** @param {Mocked} call */
+function mockedCall({ label, outcome, request, response }) {
+  const summary = [el("span", "tag", "mock"), el("span", "what", operationName(label)), el("span", "muted", outcome)];
+  const messages = [request, response].filter((message) => message !== null);
+  if (messages.length === 0) return el("div", "mocked", el("p", "", ...summary));
+  return lazy("mocked", summary, () => el("div", "pane", ...messages.map((message) => messageBlock(message, null, []))));
+}
+
 /** @param {Run} run */
 function runSteps(run) {
   const items = run.steps.map((step) => {
@@ -122,7 +133,7 @@ function runSteps(run) {
       el("span", "muted", `as ${step.actor}`),
       step.status === null ? step.problem && el("span", "status s5", step.problem) : statusBadge(step.status),
     ];
-    return el("li", "", lazy("step", summary, () => el("div", "pane", ...exchange(step))));
+    return el("li", "", lazy("step", summary, () => el("div", "pane", ...exchange(step))), ...step.mocked.map(mockedCall));
   });
   return el("div", "run", el("h4", "", ROLES[run.role]), el("ol", "", ...items));
 }

@@ -41,6 +41,15 @@ function field(id) {
   return /** @type {HTMLInputElement | HTMLSelectElement} */ (byId(id));
 }
 
+/**
+ * Takes a section that has nothing to show off the page, with its link.
+ * @param {string} id
+ */
+function hideSection(id) {
+  byId(id).hidden = true;
+  document.querySelector(`nav a[href="#${id}"]`)?.remove();
+}
+
 /** @param {Element} toggle */
 function isPressed(toggle) {
   return toggle.getAttribute("aria-pressed") === "true";

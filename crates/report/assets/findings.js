@@ -5,10 +5,10 @@
  * @param {Data} data
  * @returns {(operation: string) => void}
  */
-function showFindings({ report, details }) {
+function showFindings({ report, details, trees }) {
   const rows = report.findings.map((finding, index) => ({
     finding,
-    node: findingRow(finding, details[index], report.baseline),
+    node: findingRow(finding, details[index], trees.states, report.baseline),
     text: searchText(finding),
   }));
   for (const row of rows) byId("list").append(row.node);
@@ -80,9 +80,10 @@ function showFindings({ report, details }) {
 /**
  * @param {Finding} finding
  * @param {Detail} detail
+ * @param {Transition[][]} states
  * @param {boolean} compared Whether there is a baseline, without which "new" says nothing.
  */
-function findingRow(finding, detail, compared) {
+function findingRow(finding, detail, states, compared) {
   const summary = [
     severityBadge(finding.severity),
     el("span", "what", el("b", "", finding.title), el("small", "muted", finding.detail)),
@@ -94,7 +95,7 @@ function findingRow(finding, detail, compared) {
       el("code", "muted", finding.id),
     ),
   ];
-  return having(lazy("finding", summary, () => findingDetail(finding, detail)), { id: anchor(finding) });
+  return having(lazy("finding", summary, () => findingDetail(finding, detail, states)), { id: anchor(finding) });
 }
 
 /** @param {Finding} finding */

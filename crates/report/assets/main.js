@@ -11,12 +11,12 @@ function showVerdict({ report, judgement, ground, caveat, duration }) {
     if (count > 0) bar.appendChild(having(el("i", severity), { title: `${count} ${severity}` })).style.flexGrow = String(count);
   }
   document.title = `${judgement}: ${report.title || report.url} · Shakedown`;
-  byId("verdict").classList.add(report.verdict);
+  byId("verdict").classList.add(report.verdict ?? "low");
   byId("verdict").append(
     el(
       "div",
       "headline",
-      having(el("span", "sign", { passed: "✓", failed: "✕", incomplete: "!" }[report.verdict]), { "aria-hidden": "true" }),
+      having(el("span", "sign", report.verdict ? { passed: "✓", failed: "✕", incomplete: "!" }[report.verdict] : "↓"), { "aria-hidden": "true" }),
       el(
         "div",
         "",
@@ -25,9 +25,14 @@ function showVerdict({ report, judgement, ground, caveat, duration }) {
         caveat && el("p", "callout", caveat),
       ),
     ),
+  );
+  if (!report.verdict) return;
+  const { imported } = report;
+  byId("verdict").append(
     el(
       "dl",
       "figures",
+      imported && figure("Exchanges imported", NUMBERS.format(imported.exchanges), el("small", "muted", `${NUMBERS.format(imported.skipped)} skipped`)),
       figure("Findings", NUMBERS.format(report.findings.length), report.findings.length > 0 && bar),
       report.baseline && figure("Fixed", NUMBERS.format(report.fixed.length)),
       figure("Operations succeeded", NUMBERS.format(succeeded), el("small", "muted", ` of ${NUMBERS.format(report.operations.length)}`)),
@@ -76,7 +81,7 @@ function showNotes(report) {
 function showFooter({ report, seed }) {
   const started = new Date(report.started).toLocaleString("en", { dateStyle: "medium", timeStyle: "long" });
   const facts = [`Shakedown ${report.version}`, report.command, `seed ${seed}`, started, report.document];
-  byId("footer").append(el("p", "", facts.filter(Boolean).join(" · ")), el("p", "", `Checks: ${report.checks.join(", ")}`));
+  byId("footer").append(el("p", "", facts.filter(Boolean).join(" · ")), report.checks.length === 0 ? "" : el("p", "", `Checks: ${report.checks.join(", ")}`));
 }
 
 function offerThemes() {
@@ -96,8 +101,14 @@ function offerThemes() {
   const data = JSON.parse(byId("data").textContent ?? "");
   offerThemes();
   showVerdict(data);
-  showOperations(data.report, showFindings(data));
-  showProgress(data.report);
+  if (data.report.verdict) {
+    showOperations(data.report, showFindings(data));
+    showProgress(data.report);
+  } else {
+    ["findings", "operations", "progress"].forEach(hideSection);
+  }
+  showOperators(data.operators);
+  showCases(data.trees);
   showNotes(data.report);
   showFooter(data);
 }

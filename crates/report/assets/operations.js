@@ -1,4 +1,4 @@
-// The sortable table of operations.
+// The sortable table of operations, and the table of operators.
 
 /** @typedef {{ operation: Operation, findings: number, node: HTMLElement }} OperationRow */
 
@@ -30,7 +30,7 @@ function showOperations(report, narrow) {
     return { operation, findings, node: operationRow(operation, findings, narrow) };
   });
   // Those that never succeeded need a reader's attention, so they come first.
-  rows.sort((a, b) => Number(a.operation.succeeded) - Number(b.operation.succeeded));
+  rows.sort((a, b) => Number(!a.operation.reason) - Number(!b.operation.reason));
 
   const body = el("tbody");
   const search = field("operation-search");
@@ -53,7 +53,7 @@ function showOperations(report, narrow) {
   function update() {
     const matches = matcher(search.value);
     const shown = rows.filter(
-      ({ operation }) => !(isPressed(onlyFailed) && operation.succeeded) && matches(operation.name.toLowerCase()),
+      ({ operation }) => !(isPressed(onlyFailed) && !operation.reason) && matches(operation.name.toLowerCase()),
     );
     body.replaceChildren();
     for (const row of shown) body.append(row.node);
@@ -61,7 +61,7 @@ function showOperations(report, narrow) {
   }
 
   search.addEventListener("input", update);
-  onlyFailed.hidden = report.operations.every((operation) => operation.succeeded);
+  onlyFailed.hidden = report.operations.every((operation) => !operation.reason);
   onlyFailed.addEventListener("click", () => {
     onlyFailed.setAttribute("aria-pressed", String(!isPressed(onlyFailed)));
     update();
@@ -92,4 +92,21 @@ function operationRow(operation, findings, narrow) {
     el("td", "", el("div", "chips", ...statuses)),
     el("td", "", findings > 0 ? link : el("span", "muted", "0")),
   );
+}
+
+/** @param {Data["operators"]} operators */
+function showOperators(operators) {
+  if (operators.length === 0) return hideSection("operators");
+  const tones = ["", "passed", "failed", "incomplete"];
+  const heads = ["Operator", "Mutants", "Pass", "Fail", "Inconclusive"].map((title) => having(el("th", "", title), { scope: "col" }));
+  const rows = operators.map(([name, counts]) =>
+    el(
+      "tr",
+      "",
+      having(el("th", "", el("code", "", name)), { scope: "row" }),
+      ...counts.map((count, column) => el("td", count > 0 ? tones[column] : "muted", NUMBERS.format(count))),
+    ),
+  );
+  const table = el("table", "", el("thead", "", el("tr", "", ...heads)), el("tbody", "", ...rows));
+  byId("operators").append(having(el("div", "card rows", table), { tabindex: 0 }));
 }

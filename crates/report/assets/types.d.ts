@@ -7,6 +7,9 @@ interface Data {
   report: RunReport;
   /** In the order of `report.findings`. */
   details: Detail[];
+  trees: Trees;
+  /** A name, and the numbers of mutants, pass, fail and inconclusive. */
+  operators: [string, number[]][];
   judgement: string;
   ground: string;
   caveat: string | null;
@@ -16,7 +19,8 @@ interface Data {
 
 interface RunReport {
   version: string;
-  verdict: "passed" | "failed" | "incomplete";
+  verdict: "passed" | "failed" | "incomplete" | null;
+  imported: { exchanges: number; skipped: number } | null;
   command: string;
   url: string;
   title: string;
@@ -62,6 +66,26 @@ interface Detail {
   curl: string | null;
   replay: string;
   runs: Run[];
+  tree: Tree | null;
+}
+
+/** An event, its labels, and where it leads. */
+type Transition = [string, string[], "next" | "pass" | "fail" | "inconclusive"];
+/** For each state on the path from the root: an index into `Trees.states`, and its step from 0. */
+type Tree = [number, number][];
+
+interface Trees {
+  states: Transition[][];
+  cases: Case[];
+  left_out: number;
+}
+
+interface Case {
+  name: string;
+  service: string | null;
+  path: string;
+  steps: number;
+  tree: Tree;
 }
 
 interface Run {
@@ -79,6 +103,14 @@ interface Step {
   notes: string[];
   facts: string[];
   needles: string[];
+  request: Message | null;
+  response: Message | null;
+  mocked: Mocked[];
+}
+
+interface Mocked {
+  label: string;
+  outcome: string;
   request: Message | null;
   response: Message | null;
 }

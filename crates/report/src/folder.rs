@@ -18,8 +18,8 @@ pub const HTML: &str = "report.html";
 pub const SARIF: &str = "report.sarif";
 pub const JUNIT: &str = "junit.xml";
 pub const MARKDOWN: &str = "summary.md";
-const FINDINGS: &str = "findings";
-const SCENARIOS: &str = "scenarios";
+pub const FINDINGS: &str = "findings";
+pub const SCENARIOS: &str = "scenarios";
 
 /// Each report, and the text near its start by which a later run knows it from a user's own file.
 const REPORTS: [(&str, &str); 5] = [
@@ -114,13 +114,13 @@ impl Folder {
         Ok(Self { root: root.to_owned() })
     }
 
-    /// Removes the last run's reports and findings, except `report.json`, which the caller replaces
-    /// in one step. A stranger's file under a report's name is renamed; returns those new names.
-    pub fn clear(&self) -> Result<Vec<PathBuf>, ReportError> {
+    /// Removes the last run's reports, except `report.json`, which the caller replaces in one step.
+    /// A stranger's file under a report's name is renamed; returns those new names.
+    pub fn clear(&self, findings_too: bool) -> Result<Vec<PathBuf>, ReportError> {
         for folder in [FINDINGS, SCENARIOS].map(|name| self.root.join(name)) {
             fs::create_dir_all(&folder).map_err(ReportError::writing(&folder))?;
         }
-        let mut stale = own_findings(&self.root);
+        let mut stale = if findings_too { own_findings(&self.root) } else { Vec::new() };
         let mut renamed = Vec::new();
         for (name, mark) in REPORTS {
             let path = self.root.join(name);

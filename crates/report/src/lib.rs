@@ -14,6 +14,7 @@ mod report;
 mod reporter;
 mod state;
 mod terminal;
+mod trees;
 mod wording;
 
 pub use baseline::{Accepted, Baseline};

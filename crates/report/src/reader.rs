@@ -7,10 +7,11 @@ use indexmap::IndexSet;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use shakedown_model::event::Status;
-use shakedown_model::{Access, Finding, Scenario, stored, text};
+use shakedown_model::{Access, Finding, Scenario, Upstream, stored, text};
 
 use crate::error::ReportError;
 use crate::folder::{self, REPORT};
+use crate::report::is_test;
 
 #[derive(Clone, Debug)]
 pub struct Stored {
@@ -20,6 +21,8 @@ pub struct Stored {
     pub title: String,
     /// Without secrets: each has only the name of its variable.
     pub access: Access,
+    /// The services that mocks stand in for.
+    pub upstreams: Vec<Upstream>,
     /// The most severe first.
     pub findings: Vec<Finding>,
     /// Those of this run, which `report.json` lists.
@@ -38,6 +41,8 @@ struct Index {
     title: String,
     #[serde(default)]
     access: Access,
+    #[serde(default)]
+    upstreams: Vec<Upstream>,
     findings: Vec<Listed>,
     #[serde(default)]
     scenarios: Vec<String>,
@@ -62,7 +67,7 @@ pub fn read_run(out: &Path) -> Result<Stored, ReportError> {
     };
     let listed = index.findings.iter().map(|finding| resolve(&finding.scenario));
     let mut findings = listed.collect::<Result<IndexSet<_>, _>>()?;
-    if index.status == Status::Running {
+    if index.status == Status::Running && is_test(&index.command) {
         // A run that was killed may have stored findings since it last wrote its report.
         findings.extend(folder::own_findings(out));
     }
@@ -79,6 +84,7 @@ pub fn read_run(out: &Path) -> Result<Stored, ReportError> {
         url: index.url,
         title: index.title,
         access: index.access,
+        upstreams: index.upstreams,
         findings: findings.iter().map(|path| read_finding(path)).collect::<Result<_, _>>()?,
         scenarios,
         missing,

@@ -3,16 +3,24 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use shakedown_model::event::{Inconclusive, RunInfo, Skipped, Status};
+use shakedown_model::event::{Inconclusive, OperatorTally, RunInfo, Skipped, Status};
 use shakedown_model::finding::Location;
-use shakedown_model::{Access, Finding, Severity, Warning, text};
+use shakedown_model::{Access, Finding, Severity, Upstream, Warning, text};
+
+use crate::trees::Trees;
+
+/// Whether a subcommand tests the app. The others only make test cases.
+pub fn is_test(command: &str) -> bool {
+    !matches!(command, "import" | "record")
+}
 
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub tool: &'static str,
     pub version: &'static str,
     pub status: Status,
-    pub verdict: Judgement,
+    /// None for a run that tests nothing.
+    pub verdict: Option<Judgement>,
     pub failing: usize,
     pub fail_on: Severity,
     pub command: String,
@@ -25,6 +33,7 @@ pub struct Report {
     pub seconds: f64,
     pub checks: Vec<String>,
     pub operations: Vec<Operation>,
+    pub operators: Vec<OperatorTally>,
     /// The most severe first.
     pub findings: Vec<Entry>,
     /// Whether the run was compared with a baseline.
@@ -34,14 +43,21 @@ pub struct Report {
     pub unused_acceptances: Vec<String>,
     /// Null: a black-box run measures no code.
     pub coverage: (),
-    /// Null: a run from a document reads no recordings.
-    pub imported: (),
+    pub imported: Option<Imported>,
     pub skipped: Vec<Skipped>,
     pub inconclusive: Vec<Inconclusive>,
     pub warnings: Vec<Warning>,
     pub timeline: Vec<Point>,
     pub scenarios: Vec<String>,
     pub access: Access,
+    pub upstreams: Vec<Upstream>,
+}
+
+/// The entries of the recordings. Together they are all that were read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Imported {
+    pub exchanges: u64,
+    pub skipped: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -139,6 +155,7 @@ pub struct View<'a> {
     pub full: Vec<&'a Finding>,
     /// The command that replays a finding, without the id.
     pub replay: &'a str,
+    pub trees: &'a Trees,
 }
 
 impl View<'_> {

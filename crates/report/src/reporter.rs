@@ -14,6 +14,7 @@ use crate::error::ReportError;
 use crate::folder::{self, Folder, REPORT};
 use crate::formats;
 use crate::har::Har;
+use crate::report::Imported;
 use crate::state::RunState;
 use crate::terminal::Terminal;
 
@@ -97,7 +98,9 @@ impl Reporter {
                 Err(RecvTimeoutError::Timeout) => {}
             }
             if self.started {
-                self.terminal.tick(&self.state);
+                if self.state.is_test() {
+                    self.terminal.tick(&self.state);
+                }
                 self.save_if_due();
             }
         }
@@ -130,6 +133,7 @@ impl Reporter {
             Event::Scenario(scenario) => {
                 let (path, json) = folder::scenario_file(&scenario);
                 if self.state.scenarios.insert(path.clone()) {
+                    self.state.trees.add_scenario(&path, &scenario);
                     self.store(path, json);
                 }
             }
@@ -139,7 +143,10 @@ impl Reporter {
                 }
                 self.with_har(|har| har.log(&logged));
             }
-            Event::Imported { .. } | Event::Operators(_) => {}
+            Event::Imported { exchanges, skipped } => {
+                self.state.imported = Some(Imported { exchanges, skipped });
+            }
+            Event::Operators(operators) => self.state.operators = operators,
             Event::Finished(status) => self.state.status = status,
         }
     }
@@ -149,7 +156,13 @@ impl Reporter {
         if std::mem::replace(&mut self.started, true) {
             return;
         }
-        match self.folder.clear() {
+        let is_test = self.state.is_test();
+        if !is_test {
+            self.state.info.operations.clear();
+            self.state.options.baseline = None;
+            self.state.options.accepted.clear();
+        }
+        match self.folder.clear(is_test) {
             Ok(renamed) => renamed.iter().for_each(|kept| {
                 let message = format!(
                     "a file that Shakedown did not write had the name of a report; it is now {}",
@@ -159,7 +172,11 @@ impl Reporter {
             }),
             Err(error) => self.lose(error),
         }
-        self.terminal.start(&self.state);
+        if is_test {
+            self.terminal.start(&self.state);
+        } else {
+            self.terminal.kept_findings(&self.state.options.out);
+        }
         self.with_har(Har::open);
         for (path, json) in std::mem::take(&mut self.unwritten) {
             self.store(path, json);

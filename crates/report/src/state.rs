@@ -4,13 +4,17 @@ use std::cmp::Reverse;
 use std::time::SystemTime;
 
 use indexmap::{IndexMap, IndexSet};
-use shakedown_model::event::{Inconclusive, Progress, RunInfo, Skipped, Status, Tally};
+use shakedown_model::event::{
+    Inconclusive, OperatorTally, Progress, RunInfo, Skipped, Status, Tally,
+};
 use shakedown_model::{Finding, Warning};
 
 use crate::baseline::Baseline;
 use crate::folder;
 use crate::report::{Earlier, Entry, Judgement, NotTested, Operation, Point, Report, State, View};
+use crate::report::{Imported, is_test};
 use crate::reporter::Options;
+use crate::trees::Trees;
 use crate::wording;
 
 const MAX_POINTS: usize = 240;
@@ -30,6 +34,9 @@ pub struct RunState {
     pub reasons: IndexMap<String, String>,
     /// Paths under `--out`.
     pub scenarios: IndexSet<String>,
+    pub trees: Trees,
+    pub imported: Option<Imported>,
+    pub operators: Vec<OperatorTally>,
     warnings: IndexMap<String, Warning>,
     started: SystemTime,
     timeline: Vec<Point>,
@@ -49,11 +56,18 @@ impl RunState {
             skipped: Vec::new(),
             reasons: IndexMap::new(),
             scenarios: IndexSet::new(),
+            trees: Trees::default(),
+            imported: None,
+            operators: Vec::new(),
             warnings: IndexMap::new(),
             started: SystemTime::now(),
             timeline: vec![Point::default()],
             spacing: 0.0,
         }
+    }
+
+    pub fn is_test(&self) -> bool {
+        is_test(&self.info.command)
     }
 
     /// False for a repeat, and for a warning beyond what a report holds.
@@ -123,7 +137,8 @@ impl RunState {
             (Reverse(entry.severity), entry.state, &finding.operation, &finding.check, &finding.id)
         });
         let (findings, full) = findings.into_iter().unzip();
-        View { report: self.report(findings), info: &self.info, full, replay: &self.options.replay }
+        let (replay, trees) = (&self.options.replay, &self.trees);
+        View { report: self.report(findings), info: &self.info, full, replay, trees }
     }
 
     fn report(&self, findings: Vec<Entry>) -> Report {
@@ -138,9 +153,10 @@ impl RunState {
             version: env!("CARGO_PKG_VERSION"),
             status: self.status,
             verdict: match (failing, self.status) {
-                (1.., _) => Judgement::Failed,
-                (0, Status::Complete) => Judgement::Passed,
-                (0, _) => Judgement::Incomplete,
+                _ if !self.is_test() => None,
+                (1.., _) => Some(Judgement::Failed),
+                (0, Status::Complete) => Some(Judgement::Passed),
+                (0, _) => Some(Judgement::Incomplete),
             },
             failing,
             fail_on: self.options.fail_on,
@@ -154,19 +170,21 @@ impl RunState {
             seconds: now.seconds,
             checks: self.info.checks.clone(),
             operations: self.info.operations.iter().map(|(name, _)| self.operation(name)).collect(),
+            operators: self.operators.clone(),
             findings,
             baseline: self.options.baseline.is_some(),
             fixed,
             not_tested,
             unused_acceptances: self.unused_acceptances(),
             coverage: (),
-            imported: (),
+            imported: self.imported,
             skipped: self.skipped.clone(),
             inconclusive: open.cloned().collect(),
             warnings: self.warnings.values().cloned().collect(),
             timeline: earlier.copied().chain([now]).collect(),
             scenarios: self.scenarios.iter().cloned().collect(),
             access: self.info.access.clone(),
+            upstreams: self.info.upstreams.clone(),
         }
     }
 
@@ -178,13 +196,15 @@ impl RunState {
             (_, 0) => "no request got an answer",
             _ => "no answer was a 2xx",
         };
-        let reason = self.reasons.get(name).map_or(plain, String::as_str);
+        // Recordings also hold requests that are meant to be refused, so only the engine can tell a gap.
+        let plain = Some(plain).filter(|_| self.info.command != "mutate");
+        let reason = self.reasons.get(name).map(String::as_str).or(plain);
         Operation {
             name: name.to_owned(),
             requests: tally.requests,
             statuses: tally.statuses,
             succeeded,
-            reason: (!succeeded).then(|| reason.to_owned()),
+            reason: reason.filter(|_| !succeeded).map(str::to_owned),
         }
     }
 

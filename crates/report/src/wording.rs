@@ -5,9 +5,9 @@ use std::time::SystemTime;
 use chrono::{DateTime, SecondsFormat, Utc};
 use indicatif::HumanCount;
 use shakedown_model::event::Status;
-use shakedown_model::{Severity, text};
+use shakedown_model::{Finding, Severity, text};
 
-use crate::report::{Entry, Judgement, Operation, Report, State};
+use crate::report::{Entry, Imported, Judgement, Operation, Report, State};
 
 /// Untrusted text as one printable line of bounded length.
 pub fn line(text: &str, limit: usize) -> String {
@@ -35,14 +35,20 @@ pub fn timestamp(time: SystemTime) -> String {
 
 pub fn judgement(report: &Report) -> &'static str {
     match report.verdict {
-        Judgement::Passed => "Passed",
-        Judgement::Failed => "Failed",
-        Judgement::Incomplete => "Incomplete",
+        Some(Judgement::Passed) => "Passed",
+        Some(Judgement::Failed) => "Failed",
+        Some(Judgement::Incomplete) => "Incomplete",
+        None if report.command == "record" => "Recorded",
+        None => "Imported",
     }
 }
 
-/// The ground of the verdict, such as `2 new findings at or above medium`.
+/// The ground of the verdict, such as `2 new findings at or above medium`; without one, what was made.
 pub fn ground(report: &Report) -> String {
+    if report.verdict.is_none() {
+        let from = imported(report).map(|imported| format!(" from {imported}"));
+        return counted(report.scenarios.len(), "test case") + &from.unwrap_or_default();
+    }
     let excused = report.baseline || report.count(|entry| entry.state != State::New) > 0;
     let noun = if excused { "new finding" } else { "finding" };
     let count = match report.failing {
@@ -55,6 +61,8 @@ pub fn ground(report: &Report) -> String {
 /// What a reader must know before trusting the results.
 pub fn caveat(report: &Report) -> Option<&'static str> {
     match report.status {
+        Status::Complete if report.verdict.is_none() => None,
+        Status::Complete if report.operators.iter().any(|tally| tally.mutants > 0) => None,
         Status::Complete if report.operations.iter().any(|operation| operation.succeeded) => None,
         Status::Complete => Some("No operation succeeded, so little was tested."),
         Status::Running => Some("The run is still going."),
@@ -79,6 +87,32 @@ pub fn counts(report: &Report) -> Option<String> {
     ];
     let lists = [list(&severities), list(&states)];
     lists.into_iter().filter(|list| !list.is_empty()).reduce(|a, b| format!("{a}; {b}"))
+}
+
+/// `57 exchanges, 12 skipped`, if the run read recordings.
+pub fn imported(report: &Report) -> Option<String> {
+    let Imported { exchanges, skipped } = report.imported?;
+    Some(format!("{}, {} skipped", counted(exchanges, "exchange"), HumanCount(skipped)))
+}
+
+/// Each operator, and then all of them, with the numbers of mutants, pass, fail and inconclusive.
+pub fn operator_rows(report: &Report) -> Vec<(&str, [u64; 4])> {
+    let rows = report.operators.iter();
+    let mut rows: Vec<_> = rows
+        .map(|own| (own.operator.as_str(), [own.mutants, own.pass, own.fail, own.inconclusive]))
+        .collect();
+    let sum = |column: usize| rows.iter().fold(0, |sum, row| row.1[column].saturating_add(sum));
+    let total = std::array::from_fn(sum);
+    rows.extend((rows.len() > 1).then_some(("total", total)));
+    rows
+}
+
+/// What is wrong, for a place that has just named the operation.
+pub fn detail(finding: &Finding) -> String {
+    let rest =
+        finding.detail.strip_prefix(&finding.operation).and_then(|rest| rest.strip_prefix(' '));
+    let Some(mut letters) = rest.map(str::chars) else { return finding.detail.clone() };
+    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
 }
 
 pub fn effort(report: &Report) -> String {

@@ -2,14 +2,16 @@
 
 use serde::Serialize;
 use shakedown_model::{
-    Action, Binding, Content, Credentials, Exchange, Extract, Fact, Finding, Request, Role, Source,
-    Step, text, wire,
+    Action, Binding, Body, Content, Exchange, Extract, Fact, Fault, Finding, Param, Request, Role,
+    Source, Step, UpstreamCall, iots, text, wire,
 };
 
 use crate::wording::{counted, line};
 
 const LINE_LENGTH: usize = 2000;
 const MAX_HEADERS: usize = 40;
+/// Of the stubs of a step, and of its calls.
+const MAX_MOCKED: usize = 12;
 
 #[derive(Serialize)]
 pub struct ShownRun {
@@ -32,6 +34,17 @@ struct ShownStep {
     facts: Vec<String>,
     /// Text that the verdict looks for in its answer.
     needles: Vec<String>,
+    request: Option<Message>,
+    response: Option<Message>,
+    mocked: Vec<Mocked>,
+}
+
+/// A stub with the calls that it answered, or a call that had no stub.
+#[derive(Serialize)]
+struct Mocked {
+    label: String,
+    outcome: String,
+    /// The first call.
     request: Option<Message>,
     response: Option<Message>,
 }
@@ -78,16 +91,7 @@ fn shown_step(step: &Step, seen: Option<&Exchange>, facts: &[&Fact], limit: usiz
             Action::Wait { milliseconds } => format!("Wait {milliseconds} ms"),
             Action::Reset {} => "Reset the app".into(),
         },
-        actor: match (&step.user, &step.credentials) {
-            (None, _) => "anonymous".into(),
-            (Some(user), Credentials::Intact) => user.clone(),
-            (Some(user), Credentials::Dropped) => format!("{user}, without credentials"),
-            (Some(user), Credentials::Stale) => format!("{user}, with stale credentials"),
-            (Some(user), Credentials::Forged(_)) => format!("{user}, with forged credentials"),
-            (Some(user), Credentials::Cookie { name, .. }) => {
-                format!("{user}, with another value in the cookie {name}")
-            }
-        },
+        actor: line(&iots::actor(step), 200),
         status: seen.and_then(|exchange| exchange.status),
         problem: seen.and_then(|exchange| exchange.problem.clone()),
         notes: step.bindings.iter().filter_map(origin).chain(together).collect(),
@@ -95,7 +99,38 @@ fn shown_step(step: &Step, seen: Option<&Exchange>, facts: &[&Fact], limit: usiz
         request: sent.or(step.request()).map(|request| request_message(request, limit)),
         response: seen.and_then(|exchange| response_message(exchange, &needles, limit)),
         needles,
+        mocked: mocked(step, seen.map(|exchange| exchange.calls.as_slice()), limit),
     }
+}
+
+/// `calls` is none for a step without evidence.
+fn mocked(step: &Step, calls: Option<&[UpstreamCall]>, limit: usize) -> Vec<Mocked> {
+    let limit = limit / step.stubs.len().clamp(1, MAX_MOCKED);
+    let answered_by = |stub| calls.into_iter().flatten().filter(move |call| call.stub == stub);
+    let stubs = step.stubs.iter().enumerate().take(MAX_MOCKED).map(|(index, stub)| {
+        let is_countable = calls.is_some() && stub.fault != Some(Fault::Refused);
+        let count = counted(answered_by(Some(index)).count(), "call");
+        let count = if is_countable { format!(", {count}") } else { String::new() };
+        let answers = matches!(stub.fault, None | Some(Fault::Slow { .. }));
+        Mocked {
+            label: line(&format!("{} {} to {}", stub.method, stub.path, stub.upstream), 200),
+            outcome: format!("stub {} gives {}{count}", index + 1, iots::reply(stub)),
+            request: answered_by(Some(index))
+                .next()
+                .map(|call| request_message(&call.request, limit)),
+            response: answers.then(|| {
+                let head = vec![format!("HTTP {}", stub.reply.status)];
+                sent_message(head, &stub.reply.headers, stub.reply.body.as_ref(), limit)
+            }),
+        }
+    });
+    let unmatched = answered_by(None).take(MAX_MOCKED).map(|call| Mocked {
+        label: line(&format!("{} to {}", request_line(&call.request), call.upstream), 200),
+        outcome: "no stub matched".into(),
+        request: Some(request_message(&call.request, limit)),
+        response: None,
+    });
+    stubs.chain(unmatched).collect()
 }
 
 fn origin(binding: &Binding) -> Option<String> {
@@ -116,7 +151,8 @@ fn origin(binding: &Binding) -> Option<String> {
         Source::Password { user } => format!("the password of {user}"),
         Source::Fresh(_) => return None,
     };
-    Some(format!("{} is {source}", binding.into))
+    let verb = if binding.prefix.is_empty() && binding.suffix.is_empty() { "is" } else { "holds" };
+    Some(format!("{} {verb} {source}", binding.into))
 }
 
 fn request_line(request: &Request) -> String {
@@ -125,13 +161,23 @@ fn request_line(request: &Request) -> String {
 }
 
 fn request_message(request: &Request, limit: usize) -> Message {
-    let mut head = vec![request_line(request)];
-    let headers = request.headers.iter();
-    head.extend(headers.map(|own| format!("{}: {}", own.name, wire::header_value(&own.value))));
+    let mut headers = request.headers.clone();
     if !request.cookies.is_empty() {
-        head.push(format!("Cookie: {}", wire::cookies(&request.cookies)));
+        headers.push(Param::new("Cookie", wire::cookies(&request.cookies)));
     }
-    let body = request.body.as_ref().map(|body| {
+    sent_message(vec![request_line(request)], &headers, request.body.as_ref(), limit)
+}
+
+fn sent_message(
+    mut head: Vec<String>,
+    headers: &[Param],
+    body: Option<&Body>,
+    limit: usize,
+) -> Message {
+    head.extend(
+        headers.iter().map(|own| format!("{}: {}", own.name, wire::header_value(&own.value))),
+    );
+    let body = body.map(|body| {
         let (media_type, bytes) = wire::body(body);
         head.push(format!("Content-Type: {media_type}"));
         match body.content {

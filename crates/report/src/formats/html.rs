@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
+use shakedown_model::iots::Tree;
 use shakedown_model::text;
 
 use super::evidence;
@@ -14,8 +15,11 @@ use crate::report::View;
 use crate::wording;
 
 const PAGE: &str = include_str!("../../assets/page.html");
-const STYLE: &str =
-    concat!(include_str!("../../assets/page.css"), include_str!("../../assets/finding.css"));
+const STYLE: &str = concat!(
+    include_str!("../../assets/page.css"),
+    include_str!("../../assets/finding.css"),
+    include_str!("../../assets/tree.css")
+);
 const SCRIPT: &str = concat!(
     include_str!("../../assets/dom.js"),
     include_str!("../../assets/diff.js"),
@@ -23,6 +27,7 @@ const SCRIPT: &str = concat!(
     include_str!("../../assets/findings.js"),
     include_str!("../../assets/operations.js"),
     include_str!("../../assets/plot.js"),
+    include_str!("../../assets/tree.js"),
     include_str!("../../assets/main.js"),
 );
 
@@ -56,6 +61,7 @@ fn data(view: &View) -> Value {
     let steps: usize =
         view.full.iter().flat_map(|finding| &finding.runs).map(|run| run.evidence.len()).sum();
     let body_limit = (ALL_BODIES / steps.max(1) / 2).clamp(ONE_BODY.0, ONE_BODY.1);
+    let mut trees = view.trees.clone();
     let details = view.full.iter().map(|finding| {
         json!({
             "why": finding.why,
@@ -63,11 +69,14 @@ fn data(view: &View) -> Value {
             "curl": Some(view.curl(finding)).filter(|curl| curl.len() <= COMMAND_LENGTH),
             "replay": view.replay(finding),
             "runs": evidence::runs(finding, body_limit),
+            "tree": Tree::of_finding(finding).map(|tree| trees.pack(&tree)),
         })
     });
     let mut data = json!({
         "report": report,
         "details": details.collect::<Value>(),
+        "trees": trees.into_json(),
+        "operators": wording::operator_rows(report),
         "judgement": wording::judgement(report),
         "ground": wording::ground(report),
         "caveat": wording::caveat(report),
@@ -76,7 +85,9 @@ fn data(view: &View) -> Value {
         "seed": report.seed.to_string(),
     });
     if let Some(report) = data["report"].as_object_mut() {
-        report.retain(|key, _| !matches!(key.as_str(), "access" | "scenarios"));
+        report.retain(|key, _| {
+            !matches!(key.as_str(), "access" | "scenarios" | "upstreams" | "operators")
+        });
     }
     make_printable(&mut data);
     data

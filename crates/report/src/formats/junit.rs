@@ -14,7 +14,8 @@ const COMMAND_LENGTH: usize = 10_000;
 pub fn render(view: &View) -> String {
     let report = &view.report;
     let findings = view.findings().map(|(entry, finding)| finding_case(view, entry, finding));
-    let operations = report.operations.iter().map(|operation| operation_case(report, operation));
+    let judged = report.operations.iter().filter(|own| own.succeeded || own.reason.is_some());
+    let operations = judged.map(|operation| operation_case(report, operation));
     let skipped_checks = report
         .skipped
         .iter()
@@ -55,7 +56,9 @@ fn run_case(report: &Report) -> TestCase {
         status.set_message(wording::caveat(report).unwrap_or_default());
     }
     let mut case = case("run", "the run completes", status);
-    case.set_system_out(wording::effort(report));
+    case.set_system_out(
+        report.verdict.map_or(wording::ground(report), |_| wording::effort(report)),
+    );
     case
 }
 

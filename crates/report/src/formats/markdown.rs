@@ -20,11 +20,28 @@ pub fn render(view: &View) -> String {
     page.extend(wording::caveat(report).map(|caveat| format!("> **{caveat}**\n\n")));
     page += &format!("- **Target:** {} {}\n", prose(&report.title, 100), code(&report.url));
     page.extend(wording::counts(report).map(|counts| format!("- **Findings:** {counts}\n")));
-    page += &format!("- **Tested:** {}\n", wording::effort(report));
+    if report.verdict.is_some() {
+        page.extend(wording::imported(report).map(|read| format!("- **Imported:** {read}\n")));
+        page += &format!("- **Tested:** {}\n", wording::effort(report));
+    }
     let failing = view.findings().filter(|(entry, _)| entry.failing);
     let failing = failing.map(|(_, finding)| failing_finding(view, finding));
     page += &within(FAILING_SHARE, report.failing, failing);
-    page + &lists(report)
+    page + &operators(report) + &lists(report)
+}
+
+fn operators(report: &Report) -> String {
+    let rows = wording::operator_rows(report);
+    if rows.is_empty() {
+        return String::new();
+    }
+    let row = |(name, [mutants, pass, fail, inconclusive]): &(&str, [u64; 4])| {
+        format!("| {} | {mutants} | {pass} | {fail} | {inconclusive} |\n", prose(name, 60))
+    };
+    format!(
+        "\n| Operator | Mutants | Pass | Fail | Inconclusive |\n| --- | ---: | ---: | ---: | ---: |\n{}",
+        within(LIST_SHARE, rows.len(), rows.iter().map(row))
+    )
 }
 
 fn failing_finding(view: &View, finding: &Finding) -> String {
@@ -37,7 +54,7 @@ fn failing_finding(view: &View, finding: &Finding) -> String {
         prose(&finding.title, 160),
         code(&finding.operation),
         code(&finding.id),
-        prose(&finding.detail, 500),
+        prose(&wording::detail(finding), 500),
         prose(&finding.fix, 500),
     )
 }

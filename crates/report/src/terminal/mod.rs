@@ -2,6 +2,7 @@
 //!
 //! Failures to print are ignored. A closed pipe must not cost the run its files or its exit status.
 
+mod kin;
 mod style;
 mod summary;
 
@@ -15,7 +16,7 @@ use shakedown_model::event::Logged;
 
 use self::style::{Environment, Look};
 use crate::error::ReportError;
-use crate::folder::REPORT;
+use crate::folder::{self, FINDINGS, REPORT};
 use crate::report::{Entry, State, View};
 use crate::state::RunState;
 use crate::wording::{counted, duration, line};
@@ -112,6 +113,14 @@ impl Terminal {
                 .ok()
                 .map(|style| ProgressBar::new(BAR_LENGTH).with_style(style.progress_chars(marks)))
                 .filter(|bar| !bar.is_hidden());
+        }
+    }
+
+    /// For a run that tests nothing, whose report lists no findings.
+    pub fn kept_findings(&mut self, out: &Path) {
+        if let kept @ 1.. = folder::own_findings(out).len() {
+            let place = line(&out.join(FINDINGS).to_string_lossy(), 400);
+            self.say(&format!("Keeping {} of an earlier run in {place}", counted(kept, "finding")));
         }
     }
 

@@ -4,11 +4,13 @@ use std::path::Path;
 
 use console::{Style, measure_text_width};
 use indexmap::IndexMap;
+use indicatif::HumanCount;
 use shakedown_model::{Finding, Severity};
 
+use super::kin::{Family, families};
 use super::style::Look;
-use crate::folder::HTML;
-use crate::report::{Earlier, Entry, Judgement, Report, State, View};
+use crate::folder::{HTML, SCENARIOS};
+use crate::report::{Earlier, Judgement, Report, State, View};
 use crate::wording::{self, counted, line};
 
 /// How many findings of `medium` and above, and how many below, are shown in full.
@@ -17,6 +19,7 @@ const MINOR_IN_FULL: usize = 5;
 const ITEMS_IN_LIST: usize = 15;
 /// Each of these is a gap that the user can close, so their list is longer.
 const FAILED_OPERATIONS: usize = 100;
+const OPERATIONS_IN_FAMILY: usize = 100;
 const COMMAND_LENGTH: usize = 3000;
 
 struct Page {
@@ -28,6 +31,7 @@ pub fn render(view: &View, out: Option<&Path>, look: Look) -> String {
     let mut page = Page { lines: Vec::new(), look };
     page.findings(view);
     page.comparison(&view.report);
+    page.operators(&view.report);
     page.gaps(&view.report);
     page.verdict(view, out);
     page.lines.join("\n")
@@ -35,24 +39,26 @@ pub fn render(view: &View, out: Option<&Path>, look: Look) -> String {
 
 impl Page {
     fn findings(&mut self, view: &View) {
-        let (major, minor): (Vec<_>, Vec<_>) = view
-            .findings()
-            .filter(|(entry, _)| entry.state == State::New)
-            .partition(|(entry, _)| entry.severity >= Severity::Medium);
+        let new: Vec<_> = view.findings().filter(|(entry, _)| entry.state == State::New).collect();
+        let (major, minor): (Vec<_>, Vec<_>) =
+            families(&new).into_iter().partition(|own| own.entry.severity >= Severity::Medium);
         // Of many minor findings, only the first few that fail the run are worth their lines.
         let minor_in_full = match minor.len() {
             few @ ..=MINOR_IN_FULL => few,
-            _ => minor.iter().filter(|(entry, _)| entry.failing).count().min(MINOR_IN_FULL),
+            _ => minor.iter().filter(|own| own.entry.failing).count().min(MINOR_IN_FULL),
         };
         let (major, more_major) = major.split_at(major.len().min(MAJOR_IN_FULL));
         let (minor, more_minor) = minor.split_at(minor_in_full);
-        for (_, finding) in major.iter().chain(minor) {
-            self.finding(view, finding);
+        for family in major.iter().chain(minor) {
+            self.finding(view, family.first);
+            self.others(family);
         }
-        let mut groups: IndexMap<_, Vec<&Entry>> = IndexMap::new();
-        for (entry, _) in more_major.iter().chain(more_minor) {
-            groups.entry((entry.severity, &entry.check)).or_default().push(entry);
+        let mut groups: IndexMap<_, Vec<&Finding>> = IndexMap::new();
+        for Family { entry, first, others } in more_major.iter().chain(more_minor) {
+            let group = groups.entry((entry.severity, &entry.check)).or_default();
+            group.extend([first].into_iter().chain(others));
         }
+        let count = groups.values().map(Vec::len).sum();
         let groups = groups.iter().map(|((severity, check), entries)| {
             let mut operations: Vec<_> = entries.iter().map(|entry| &entry.operation).collect();
             operations.dedup();
@@ -65,7 +71,6 @@ impl Page {
             let head = format!("{severity} {} ×{}", line(check, 60), entries.len());
             (head, format!("in {}{others}", named.join(", ")))
         });
-        let count = more_major.len() + more_minor.len();
         self.list("Findings detailed in the report only", count, groups.collect(), ITEMS_IN_LIST);
     }
 
@@ -82,9 +87,45 @@ impl Page {
         let place = place.map(|place| format!("  at {}:{}", line(&place.file, 200), place.line));
         let operation = look.bold(&line(&finding.operation, 200));
         self.lines.push(format!("  {operation}{}", place.unwrap_or_default()));
-        self.wrap(&line(&finding.detail, 600), "  ");
+        self.wrap(&line(&wording::detail(finding), 600), "  ");
         for command in view.command(finding, COMMAND_LENGTH).lines() {
             self.lines.push(format!("    {}", look.paint(Style::new().cyan(), command)));
+        }
+    }
+
+    fn others(&mut self, Family { others, .. }: &Family) {
+        if others.is_empty() {
+            return;
+        }
+        let title = format!("The same in {}:", counted(others.len(), "other operation"));
+        self.lines.push(format!("  {}", self.look.bold(&title)));
+        for other in others.iter().take(OPERATIONS_IN_FAMILY) {
+            let id = self.look.dim(&format!("[{}]", line(&other.id, 64)));
+            self.lines.push(format!("    {id} {}", line(&other.operation, 200)));
+        }
+        if let more @ 1.. = others.len().saturating_sub(OPERATIONS_IN_FAMILY) {
+            self.lines.push(self.look.dim(&format!("    and {more} more in the report")));
+        }
+    }
+
+    fn operators(&mut self, report: &Report) {
+        let names = report.operators.iter().map(|tally| line(&tally.operator, 40));
+        let Some(width) = names.map(|name| name.chars().count()).max() else { return };
+        let row = |name: &str, [mutants, pass, fail, inconclusive]: [String; 4]| {
+            let width = width.max(6) + 2;
+            format!("{name:<width$} {mutants:>8} {pass:>8} {fail:>8} {inconclusive:>13}")
+        };
+        let head = row("Operator", ["mutants", "pass", "fail", "inconclusive"].map(String::from));
+        self.lines.extend([String::new(), self.look.bold(&head)]);
+        for (name, counts) in wording::operator_rows(report) {
+            let cells = counts.map(|count| HumanCount(count).to_string());
+            let text = row(&format!("  {}", line(name, 40)), cells);
+            let [_, _, fail, _] = counts;
+            self.lines.push(if fail > 0 {
+                self.look.paint(Style::new().red(), &text)
+            } else {
+                text
+            });
         }
     }
 
@@ -144,19 +185,23 @@ impl Page {
     fn verdict(&mut self, view: &View, out: Option<&Path>) {
         let report = &view.report;
         let style = match report.verdict {
-            Judgement::Passed => Style::new().green(),
-            Judgement::Failed => Style::new().red(),
-            Judgement::Incomplete => Style::new().yellow(),
+            Some(Judgement::Passed) => Style::new().green(),
+            Some(Judgement::Failed) => Style::new().red(),
+            Some(Judgement::Incomplete) => Style::new().yellow(),
+            None => Style::new(),
         };
         let verdict = format!("{}: {}", wording::judgement(report), wording::ground(report));
         self.lines.extend([String::new(), self.look.paint(style.bold(), &verdict)]);
         self.lines.extend(wording::caveat(report).map(|caveat| self.look.caution(caveat)));
         let stored = out.and(view.full.first());
+        let path = |out: &Path, name| line(&out.join(name).to_string_lossy(), 1000);
         let rows = [
             ("Findings", wording::counts(report)),
-            ("Tested", Some(wording::effort(report))),
+            ("Imported", report.verdict.and(wording::imported(report))),
+            ("Tested", report.verdict.map(|_| wording::effort(report))),
+            ("Cases", out.filter(|_| report.verdict.is_none()).map(|out| path(out, SCENARIOS))),
             ("Replay", stored.map(|finding| view.replay(finding))),
-            ("Report", out.map(|out| line(&out.join(HTML).to_string_lossy(), 1000))),
+            ("Report", out.map(|out| path(out, HTML))),
         ];
         for (label, value) in rows {
             let label = self.look.dim(&format!("{label:<8}"));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::chromium::Chromium;
 use crate::support::{Bench, sample};
-use crate::{ci_formats, hostile};
+use crate::{ci_formats, hostile, recorded};
 
 const HELPERS: &str = "
     window.all = (selector) => [...document.querySelectorAll(selector)];
@@ -138,5 +138,37 @@ fn findings_without_a_control_or_evidence_still_open() {
     page.unfold();
     let panes = "all('.detail').map((detail) => detail.querySelectorAll('.evidence .pane').length)";
     assert_eq!(page.browser.evaluate(panes), json!([2, 1, 0]));
+    page.assert_quiet();
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn test_cases_and_findings_are_drawn_on_demand() {
+    let open = |events| {
+        let bench = Bench::new();
+        bench.feed(events);
+        Page::open(bench, false)
+    };
+    let mut page = open(recorded::import(60));
+    assert_eq!(page.texts("h2"), json!(["Test cases 50 of 60", "Gaps"]));
+    page.act("enter('#case-search', 'shelves/98')");
+    assert_eq!((page.texts(".case b"), page.texts(".tree")), (json!(["session 59"]), json!([])));
+    page.act("click('.case > summary')");
+    let counts = "['.number', '.mock', 'text.leaf-pass', 'text.leaf-fail'].map((own) => all(`.tree ${own}`).length)";
+    assert_eq!(page.browser.evaluate(counts), json!([40, 26, 1, 53]));
+    page.assert_quiet();
+
+    let mut page = open(recorded::mutate());
+    assert_eq!(page.texts("#operators td.failed"), json!(["1", "1"]));
+    page.unfold();
+    assert_eq!(page.texts(".mocked summary .muted")[2], "stub 1 gives a reset connection, 1 call");
+    assert_eq!(page.texts(".mocked summary .muted")[3], "no stub matched");
+    let events = page
+        .browser
+        .evaluate("all('.as-tree .event title').map((own) => own.textContent).slice(-3)");
+    assert_eq!(
+        events,
+        json!(["?a reset connection from stock", "!500", "!not so that the status is 500"])
+    );
     page.assert_quiet();
 }

@@ -9,5 +9,6 @@ mod ci_formats;
 mod files;
 mod har;
 mod hostile;
+mod recorded;
 mod support;
 mod terminal;

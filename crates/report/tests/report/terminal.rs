@@ -84,3 +84,24 @@ fn closed_pipes_cost_neither_files_nor_verdict() {
     assert_eq!(verdict.unwrap().failing, 1);
     assert_eq!(bench.json("report.json")["status"], "complete");
 }
+
+#[test]
+fn one_bug_in_ten_operations_is_shown_once() {
+    let summary = |count: usize| {
+        let finding = |n: usize| {
+            let mut finding =
+                sample::finding("server-error", Severity::Medium, &format!("PUT /r{n}"), "x");
+            let when = if n == 0 { "the id is 0" } else { "the body is cut short" };
+            finding.detail = format!("PUT /r{n} answers 500 when {when}. It says: \"at {n}\"");
+            finding
+        };
+        let findings: Vec<_> = (0..=count).map(finding).collect();
+        (Bench::new().run(&findings).stdout, findings)
+    };
+    assert_eq!(summary(9).0.matches("\n  Answers 500 when ").count(), 10);
+    let (stdout, findings) = summary(10);
+    assert_eq!(stdout.matches("\n  Answers 500 when ").count(), 2);
+    assert_eq!(stdout.matches("PUT /r1\n").count() + stdout.matches("PUT /r1 ").count(), 1);
+    assert!(stdout.contains("The same in 9 other operations:"));
+    assert!(stdout.contains(&format!("    [{}] PUT /r9\n", findings[9].id)));
+}
