@@ -38,6 +38,11 @@ impl Refusals {
         }
     }
 
+    /// Whether honest calls have crashed it.
+    pub fn crashes(&self) -> bool {
+        self.answers.contains_key(&500)
+    }
+
     /// The likely reason, with what to do about it. `redact` takes secrets out of the app's words.
     pub fn explain(&self, surface: &Surface, op: usize, redact: impl Fn(&str) -> String) -> String {
         let compiled = &surface.ops[op];

@@ -4,7 +4,7 @@
 //! app meanwhile. An app that Shakedown cannot restart would be lost, so the first long value for a field climbs a
 //! ladder of lengths, and stops where the answers slow down.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::time::Duration;
 
@@ -21,6 +21,7 @@ const SLOW: Duration = Duration::from_millis(300);
 
 #[derive(Clone, Debug, PartialEq)]
 enum Standing {
+    /// No pattern validates it.
     Cleared,
     /// It slowed down once, which may have been the load.
     Doubted,
@@ -29,7 +30,12 @@ enum Standing {
 }
 
 #[derive(Default)]
-pub struct Probation(HashMap<(usize, u64), Standing>);
+pub struct Probation {
+    /// By operation and field.
+    fields: HashMap<(usize, u64), Standing>,
+    /// A pattern may choke on letters and not on digits, so a ladder clears only its own kind of text.
+    climbed: HashSet<(usize, u64, [u8; 2])>,
+}
 
 /// The calls of a test that send ever longer values to some fields; the last is the one that was wanted.
 #[derive(Clone, Debug)]
@@ -62,8 +68,11 @@ impl Probation {
             .filter(|(_, call)| !call.honest || call.change.is_some())
         {
             let mut fields = long_fields(surface, call);
-            fields.retain(|(spot, _)| match self.0.get(&(call.op, spot.pattern())) {
+            fields.retain(|(spot, _)| match self.fields.get(&(call.op, spot.pattern())) {
                 Some(Standing::Cleared) => false,
+                None if self.climbed.contains(&(call.op, spot.pattern(), kind(call, spot))) => {
+                    false
+                }
                 None | Some(Standing::Doubted) if first.is_none() => true,
                 _ => {
                     shorten(call, spot, RUNGS[0]);
@@ -107,14 +116,23 @@ impl Probation {
         for (spot, name) in &ladder.fields {
             let key = (op, spot.pattern());
             let standing = match broke {
-                Some(step) if self.0.contains_key(&key) => {
+                Some(step) if self.fields.contains_key(&key) => {
                     Standing::Explosive(name.clone(), RUNGS[step - ladder.calls.start])
                 }
                 Some(_) => Standing::Doubted,
-                None if was_read => Standing::Cleared,
-                None => continue,
+                None => {
+                    if was_read {
+                        self.fields.remove(&key);
+                        self.climbed.insert((
+                            op,
+                            key.1,
+                            kind(&test.calls[ladder.calls.start], spot),
+                        ));
+                    }
+                    continue;
+                }
             };
-            self.0.insert(key, standing);
+            self.fields.insert(key, standing);
         }
     }
 
@@ -125,14 +143,14 @@ impl Probation {
             .and_then(Value::as_str)
             .is_some_and(|text| text.contains(['\'', '"', '\0', '<', '{', '(', '\\', '*']))
         {
-            self.0.entry((call.op, spot.pattern())).or_insert(Standing::Cleared);
+            self.fields.entry((call.op, spot.pattern())).or_insert(Standing::Cleared);
         }
     }
 
     /// Each field on which the answer's time explodes: its operation, its name, and the length at which that showed.
     pub fn explosive(&self) -> Vec<(usize, &str, usize)> {
         let mut fields = Vec::new();
-        for ((op, _), standing) in &self.0 {
+        for ((op, _), standing) in &self.fields {
             if let Standing::Explosive(name, length) = standing {
                 fields.push((*op, name.as_str(), *length));
             }
@@ -140,6 +158,17 @@ impl Probation {
         fields.sort_unstable();
         fields
     }
+}
+
+/// The classes of a text's first and last character.
+fn kind(call: &Call, spot: &Spot) -> [u8; 2] {
+    let text = call.get(spot).and_then(Value::as_str).unwrap_or_default();
+    let class = |c: char| match c {
+        _ if c.is_ascii_alphabetic() => b'a',
+        _ if c.is_ascii_digit() => b'0',
+        _ => u8::try_from(c).unwrap_or(u8::MAX),
+    };
+    [text.chars().next(), text.chars().next_back()].map(|c| c.map_or(0, class))
 }
 
 fn is_long(value: &Value) -> bool {

@@ -4,15 +4,15 @@ use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
 
 use serde_json::Value;
-use shakedown_model::{Failure, Finding, Outcome, Response, Role, Scenario, Slot, Trace};
+use shakedown_model::{Failure, Finding, Outcome, Response, Role, Scenario, Skip, Slot, Trace};
 use shakedown_oracle::{Check, Inspector, Ledger, Suspect};
 use shakedown_runner::Hazard;
 
 use crate::archive::{Archive, Goal};
-use crate::build::{Builder, LONGEST};
+use crate::build::{Builder, Fill, LONGEST};
 use crate::chance::{Chance, glide};
 use crate::edges::Raw;
-use crate::genome::{Call, Root, Test};
+use crate::genome::{Call, Origin, Root, Test};
 use crate::litter::Litter;
 use crate::probation::{Ladder, Probation};
 use crate::sample::Opening;
@@ -136,10 +136,16 @@ impl<'a> Search<'a> {
     }
 
     fn trick(&mut self) -> Option<Test> {
-        let (op, trick) = self.tricks.pop_front_if(|_| self.builder.rng.chance(0.5))?;
+        let (op, trick) = self.tricks.pop_front_if(|_| self.builder.rng.chance(0.3))?;
         let mut test = Test::default();
         let who = self.builder.choose_user(op);
-        let last = self.builder.push_likely(&mut test, op, who, true);
+        if matches!(trick, Trick::Damage(_)) {
+            // A body is parsed before anything is looked up, so this needs no set-up.
+            test.calls.push(self.builder.new_call(op, who, Fill::MINIMAL));
+        } else {
+            self.builder.push_likely(&mut test, op, who, true);
+        }
+        let last = test.calls.len() - 1;
         let call = &mut test.calls[last];
         (call.honest, call.exemplar) = (false, None);
         let mut places = self.builder.surface.places(call).into_iter();
@@ -282,6 +288,9 @@ impl<'a> Search<'a> {
                     10.0 * 2_f64.powi(experience.setbacks.min(12).cast_signed()),
                 );
             }
+            if matches!(ran.outcome, Outcome::Skipped(Skip::Unbound)) {
+                self.blame_empty_sources(call, trace);
+            }
             let Some(response) = ran.response() else { continue };
             let novel = self.score(&trial.test, trace, index, written);
             self.learn(&trial.test, trace, index, novel);
@@ -310,6 +319,19 @@ impl<'a> Search<'a> {
         self.litter.collect(&mut self.builder, &trial.scenario, trace);
     }
 
+    /// A source that succeeded and yet gave no value, such as an empty list, is a poor one.
+    fn blame_empty_sources(&mut self, call: &Call, trace: &Trace) {
+        for tie in &call.ties {
+            if let (Origin::Answer(source, take), Some(edge)) = (&tie.origin, tie.via)
+                && trace.steps[*source]
+                    .response()
+                    .is_some_and(|answer| answer.is_success() && answer.extract(take).is_none())
+            {
+                self.builder.resources.record(edge, false);
+            }
+        }
+    }
+
     fn is_worth_repair(
         &mut self,
         call: &Call,
@@ -332,6 +354,11 @@ impl<'a> Search<'a> {
             self.inspector.inspect(&trial.scenario, trace, index, call.invalid.as_deref())
         {
             let serious = symptom.check.severity() >= shakedown_model::Severity::Medium;
+            let of_parser = symptom.is_of_parser();
+            // An operation that fails on everything has one cause.
+            if of_parser && self.builder.experience[call.op].refusals.crashes() {
+                continue;
+            }
             let prepares = (0..index).any(|earlier| {
                 trace.steps[earlier].succeeded()
                     && !self.builder.surface.is_safe(trial.test.calls[earlier].op)
@@ -340,10 +367,12 @@ impl<'a> Search<'a> {
                 invalid: call.invalid.as_deref().cloned(),
                 ..Suspect::new(symptom, &trial.scenario, trace)
             };
-            crashed |= self.ledger.note(symptom, prepares, suspect) && serious;
-        }
-        if crashed {
-            self.archive.record_fault(call.op);
+            if self.ledger.note(symptom, prepares, suspect) && serious {
+                crashed = true;
+                if !of_parser {
+                    self.archive.record_fault(call.op);
+                }
+            }
         }
         crashed
     }
@@ -480,7 +509,8 @@ impl<'a> Search<'a> {
     }
 
     fn credit(&mut self, call: &Call, change: &Change, crashed: bool, novel: bool) {
-        self.mutator.record(change, crashed, novel);
+        // Damage that has crashed a parser is swept over the operations as a trick, and need not be favoured too.
+        self.mutator.record(change, crashed && call.raw.is_none(), novel);
         let impact = &mut self.builder.experience[call.op].impact;
         if let Some(place) = change.place.as_ref().filter(|_| impact.len() < 2000) {
             impact.entry(place.spot.pattern()).or_default().record(novel);

@@ -11,7 +11,7 @@ use shakedown_runner::{Mode, Runner};
 
 use crate::catalogue::Check;
 use crate::control::{self, Twin};
-use crate::inspect::{Inspector, Invalid, Symptom};
+use crate::inspect::{Inspector, Invalid, MALFORMED, Symptom};
 use crate::likeness::Noise;
 use crate::shrink::{Judge, Shrinker, closure};
 use crate::signature;
@@ -143,7 +143,8 @@ impl Lab<'_> {
 
     async fn prove(&self, suspect: &Suspect) -> Result<Finding, Confirmation> {
         let check = suspect.symptom.check;
-        let serious = check.severity() >= Severity::Medium;
+        // Load cannot explain a crash in the parser, and one bug there shows in every operation, so it takes the short way.
+        let serious = check.severity() >= Severity::Medium && !suspect.symptom.is_of_parser();
         // When the app dies, every open request looks guilty.
         let working = if check == Check::AppDied { Setting::Clean } else { Setting::Shared };
         // A hang is replayed by its first shrinking step instead, which waits less.
@@ -255,6 +256,7 @@ impl Lab<'_> {
     ) -> Scenario {
         let tries = match suspect.symptom.check {
             Check::AppDied | Check::Hang => 16,
+            _ if suspect.symptom.is_of_parser() => 3,
             check if check.severity() >= Severity::Medium => 60,
             _ => 12,
         };
@@ -368,7 +370,8 @@ impl Lab<'_> {
         let mut verdict = Vec::new();
         let mut detail = format!("{} {}", symptom.operation, symptom.detail);
         if let Some(control) = control {
-            detail.extend(control.difference.map(|difference| format!(" when {difference}")));
+            let difference = control.difference.filter(|_| !symptom.is_of_parser());
+            detail.extend(difference.map(|difference| format!(" when {difference}")));
             verdict.extend(control.fact.map(|fact| Assertion {
                 run: 1,
                 step: control.scenario.steps.len() - 1,
@@ -419,9 +422,10 @@ impl Lab<'_> {
 
 /// Whether a finding is worth a [`Lab::recheck`]: it is cheap to replay, and stored data can be its cause.
 pub fn may_lean_on_state(finding: &Finding) -> bool {
-    [Check::ServerError, Check::StackTrace, Check::ResponseSchema]
-        .iter()
-        .any(|check| check.name() == finding.check)
+    !finding.cause.ends_with(MALFORMED)
+        && [Check::ServerError, Check::StackTrace, Check::ResponseSchema]
+            .iter()
+            .any(|check| check.name() == finding.check)
 }
 
 /// A fact that quotes a secret is weakened to the type of that value.

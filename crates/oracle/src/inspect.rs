@@ -8,12 +8,15 @@ use shakedown_model::finding::finding_id;
 use shakedown_model::media::{self, Kind};
 use shakedown_model::text::{clip, words};
 use shakedown_model::{
-    Api, Fact, Failure, Operation, Outcome, Request, Response, Scenario, Slot, Trace, pointer, wire,
+    Api, Content, Fact, Failure, Operation, Outcome, Request, Response, Scenario, Slot, Trace,
+    pointer, wire,
 };
 
 use crate::catalogue::{Check, Checks};
 use crate::contract::Contract;
 use crate::{signature, stack_trace};
+
+pub(crate) const MALFORMED: &str = ", on malformed JSON";
 
 #[derive(Clone, Debug)]
 pub struct Symptom {
@@ -30,6 +33,10 @@ pub struct Symptom {
 }
 
 impl Symptom {
+    /// Whether it is a crash on a body that is not even JSON.
+    pub fn is_of_parser(&self) -> bool {
+        self.cause.ends_with(MALFORMED)
+    }
     pub fn id(&self) -> String {
         finding_id(self.check.name(), &self.operation, &self.cause)
     }
@@ -250,14 +257,36 @@ fn server_error(case: &mut Case<'_>, response: &Response, operation: Option<&Ope
         _ => false,
     };
     if !deliberate {
-        let cause = signature::signature(response, Some(case.request));
-        case.note(
-            Check::ServerError,
-            cause,
-            format!("answers {status}"),
-            Fact::Status { min: 500, max: 599 },
-        );
+        let (mut cause, mut detail) =
+            (signature::signature(response, Some(case.request)), format!("answers {status}"));
+        // Such a crash is the parser's, and with a generic answer it would hide every crash of the operation's own code.
+        if let Some(defect) = json_defect(case.request) {
+            cause += MALFORMED;
+            detail += &format!(" when the body is malformed JSON ({defect})");
+        }
+        case.note(Check::ServerError, cause, detail, Fact::Status { min: 500, max: 599 });
     }
+}
+
+/// Why a strict parser would refuse a body that is sent as JSON.
+fn json_defect(request: &Request) -> Option<String> {
+    let body = request.body.as_ref().filter(|body| media::kind(&body.media_type) == Kind::Json)?;
+    let bytes = match &body.content {
+        Content::Text(text) if !text.is_empty() => text.as_bytes(),
+        Content::Binary(bytes) => bytes,
+        _ => return None,
+    };
+    let error = serde_json::from_slice::<Value>(bytes).err()?.to_string();
+    let defect = match error.split(" at line").next().unwrap_or_default() {
+        "number out of range" => "a number too large for a float",
+        "recursion limit exceeded" => "nested very deeply",
+        "expected value" => "a bare word such as NaN",
+        other if other.contains("escape") => "half of a surrogate pair",
+        other if other.contains("unicode") => "not UTF-8",
+        other if other.starts_with("EOF") => "cut short",
+        other => other,
+    };
+    Some(defect.to_owned())
 }
 
 fn no_answer(case: &mut Case<'_>, failure: Failure) {

@@ -91,12 +91,15 @@ impl Ledger {
 
     /// The most serious waiting suspect of at least this severity; first attempts go before repeats.
     pub fn take(&mut self, least: Severity) -> Option<Suspect> {
-        let waiting = self
-            .entries
-            .iter_mut()
-            .filter(|(key, entry)| entry.waiting.is_some() && key.0.severity() >= least);
+        // One bug in a parser shows in every operation, so those wait with the broken contracts.
+        let minor = |suspect: &Suspect| {
+            suspect.symptom.check.severity() < Severity::Medium || suspect.symptom.is_of_parser()
+        };
+        let due = |suspect: &Suspect| least < Severity::Medium || !minor(suspect);
+        let waiting =
+            self.entries.iter_mut().filter(|(_, entry)| entry.waiting.as_ref().is_some_and(due));
         let (_, entry) = waiting.min_by_key(|(key, entry)| {
-            (key.0.severity() < Severity::Medium, entry.attempts, key.0)
+            (entry.waiting.as_ref().is_some_and(minor), entry.attempts, key.0)
         })?;
         entry.state = State::InLab;
         entry.waiting.take()
@@ -134,7 +137,13 @@ impl Ledger {
     /// About how many requests the waiting suspects will cost.
     pub fn backlog(&self) -> usize {
         let runs = |suspect: &Suspect| {
-            if suspect.symptom.check.severity() >= Severity::Medium { 12 } else { 3 }
+            if suspect.symptom.check.severity() >= Severity::Medium
+                && !suspect.symptom.is_of_parser()
+            {
+                12
+            } else {
+                2
+            }
         };
         self.waiting().map(|suspect| runs(suspect) * suspect.scenario.steps.len().min(3)).sum()
     }

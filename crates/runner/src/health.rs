@@ -51,6 +51,11 @@ impl Health {
         self.lost.load(SeqCst)
     }
 
+    /// Whether the last several requests all went unanswered.
+    pub fn is_silent(&self) -> bool {
+        self.unanswered.load(SeqCst) >= SILENCE
+    }
+
     pub fn set_up(&self) {
         self.unanswered.store(0, SeqCst);
         self.epoch.fetch_add(self.epoch() % 2, SeqCst);
@@ -231,7 +236,7 @@ impl Link {
         // A container's port stays open when the app in it is dead, and so does that of an app stuck for
         // good. Waiting to see the second is worth it only where a restart can cure it.
         let can_act = failure != Failure::Timeout || self.app.is_ours();
-        if !can_act || self.health.unanswered.fetch_add(1, SeqCst) % SILENCE != SILENCE - 1 {
+        if self.health.unanswered.fetch_add(1, SeqCst) % SILENCE != SILENCE - 1 || !can_act {
             return false;
         }
         let pulse = self.pulse(&peer, self.limits.time).await;

@@ -11,6 +11,7 @@ mod error;
 mod guard;
 mod health;
 mod http;
+mod lane;
 mod link;
 mod login;
 mod members;

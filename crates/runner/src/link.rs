@@ -14,6 +14,7 @@ use crate::compose::{Sender, compose, cookie_url};
 use crate::error::RunnerError;
 use crate::health::Health;
 use crate::http::{Fault, Limits, Message, Peer};
+use crate::lane::Lane;
 use crate::lock;
 use crate::meter::Meter;
 use crate::pace::Pace;
@@ -91,6 +92,7 @@ pub(crate) struct Link {
     pub app: App,
     pub meter: Meter,
     pub pace: Pace,
+    lane: Lane,
     pub health: Health,
     pub common: Session,
     pub limits: Limits,
@@ -113,6 +115,7 @@ impl Link {
             app: App::new(target.app.clone())?,
             meter: Meter::new(options.max_requests),
             pace: Pace::new(target.rate),
+            lane: Lane::default(),
             health: Health::default(),
             common,
             limits: Limits { time: target.timeout, body_bytes: target.max_body_bytes },
@@ -175,11 +178,14 @@ impl Link {
             Err(why) => return unsent(Unanswered::Unsendable(why)),
         };
         let epoch = self.health.epoch();
-        let (mut retries, mut reuse) = (0, true);
+        let (mut retries, mut reuse, mut collided) = (0, true, false);
         loop {
             if !self.is_over() && (!call.paced || retries > 0) {
                 self.pace.turn().await;
             }
+            // Steps that are sent together mean to collide.
+            let ticket =
+                if call.paced { None } else { self.lane.enter(call.request, collided).await };
             if self.is_over() || !self.meter.take() {
                 return unsent(Unanswered::Over);
             }
@@ -195,6 +201,11 @@ impl Link {
                     }
                     self.take_cookies(&call, peer, &message, &response);
                     let operation = call.operation.unwrap_or(&call.request.path);
+                    collided =
+                        ticket.is_some_and(|ticket| ticket.collided(operation, response.status));
+                    if collided {
+                        continue;
+                    }
                     if self.pace.should_retry(operation, &response, retries) {
                         (retries, reuse) = (retries + 1, true);
                         continue;

@@ -142,7 +142,9 @@ impl Runner {
 
     /// Whether the app died and did not come back.
     pub fn is_lost(&self) -> bool {
-        self.0.link.health.is_lost()
+        let link = &self.0.link;
+        // An app that is frozen keeps its port open, and shows only by having been silent to the end.
+        link.health.is_lost() || (link.is_over() && link.health.is_silent())
     }
 
     /// Stopped, lost, shut down or out of requests.
