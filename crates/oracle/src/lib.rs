@@ -5,18 +5,21 @@
 //! then makes a finding of it.
 
 mod catalogue;
+mod claim;
 mod confirm;
 mod contract;
 mod control;
 mod inspect;
 mod ledger;
 mod likeness;
+pub mod probe;
 mod replay;
 mod shrink;
 mod signature;
 mod stack_trace;
 
-pub use catalogue::{About, Check, Checks, UnknownCheck};
+pub use catalogue::{About, Check, Checks, Engine, UnknownCheck};
+pub use claim::Claim;
 pub use confirm::{Confirmation, Lab, Suspect, may_lean_on_state};
 pub use inspect::{Inspector, Invalid, Symptom};
 pub use ledger::Ledger;

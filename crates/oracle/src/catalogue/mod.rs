@@ -1,5 +1,7 @@
 //! The checks, and what a report says about each.
 
+mod security;
+
 use shakedown_model::Severity;
 use shakedown_model::text::glob_matches;
 
@@ -15,6 +17,29 @@ pub enum Check {
     InvalidInputAccepted,
     UndocumentedStatus,
     UndocumentedMediaType,
+    SqlInjection,
+    ForgedToken,
+    MissingAuthentication,
+    ObjectAuthorization,
+    FunctionAuthorization,
+    AccessRuleBypass,
+    PathTraversal,
+    MassAssignment,
+    TrustedCookie,
+    ScriptInjection,
+    RequestForgery,
+    WorkflowBypass,
+    ReusedValue,
+    FailOpen,
+    StaleSession,
+    UnlimitedLogins,
+    Overload,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    Fuzz,
+    Mutate,
 }
 
 pub struct About {
@@ -34,7 +59,7 @@ const MISCONFIGURATION: &str = "API8:2023 Security Misconfiguration";
 const INVENTORY: &str = "API9:2023 Improper Inventory Management";
 
 impl Check {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 27] = [
         Self::AppDied,
         Self::ServerError,
         Self::Hang,
@@ -45,6 +70,23 @@ impl Check {
         Self::InvalidInputAccepted,
         Self::UndocumentedStatus,
         Self::UndocumentedMediaType,
+        Self::SqlInjection,
+        Self::ForgedToken,
+        Self::MissingAuthentication,
+        Self::ObjectAuthorization,
+        Self::FunctionAuthorization,
+        Self::AccessRuleBypass,
+        Self::PathTraversal,
+        Self::MassAssignment,
+        Self::TrustedCookie,
+        Self::ScriptInjection,
+        Self::RequestForgery,
+        Self::WorkflowBypass,
+        Self::ReusedValue,
+        Self::FailOpen,
+        Self::StaleSession,
+        Self::UnlimitedLogins,
+        Self::Overload,
     ];
 
     pub fn name(self) -> &'static str {
@@ -55,8 +97,46 @@ impl Check {
         self.about().severity
     }
 
+    /// It locks accounts or sends bursts, so it runs only when it is named.
+    pub fn is_opt_in(self) -> bool {
+        matches!(self, Self::UnlimitedLogins | Self::Overload)
+    }
+
+    pub fn runs_in(self, engine: Engine) -> bool {
+        match self {
+            Self::AppDied
+            | Self::ServerError
+            | Self::Hang
+            | Self::DroppedConnection
+            | Self::StackTrace => true,
+            Self::DeletedResource
+            | Self::ResponseSchema
+            | Self::InvalidInputAccepted
+            | Self::UndocumentedStatus
+            | Self::UndocumentedMediaType => engine == Engine::Fuzz,
+            _ => engine == Engine::Mutate,
+        }
+    }
+
     pub fn about(self) -> &'static About {
         match self {
+            Self::SqlInjection => &security::SQL_INJECTION,
+            Self::ForgedToken => &security::FORGED_TOKEN,
+            Self::MissingAuthentication => &security::MISSING_AUTHENTICATION,
+            Self::ObjectAuthorization => &security::OBJECT_AUTHORIZATION,
+            Self::FunctionAuthorization => &security::FUNCTION_AUTHORIZATION,
+            Self::AccessRuleBypass => &security::ACCESS_RULE_BYPASS,
+            Self::PathTraversal => &security::PATH_TRAVERSAL,
+            Self::MassAssignment => &security::MASS_ASSIGNMENT,
+            Self::TrustedCookie => &security::TRUSTED_COOKIE,
+            Self::ScriptInjection => &security::SCRIPT_INJECTION,
+            Self::RequestForgery => &security::REQUEST_FORGERY,
+            Self::WorkflowBypass => &security::WORKFLOW_BYPASS,
+            Self::ReusedValue => &security::REUSED_VALUE,
+            Self::FailOpen => &security::FAIL_OPEN,
+            Self::StaleSession => &security::STALE_SESSION,
+            Self::UnlimitedLogins => &security::UNLIMITED_LOGINS,
+            Self::Overload => &security::OVERLOAD,
             Self::AppDied => &About {
                 name: "app-died",
                 title: "A request kills the app",
@@ -189,18 +269,25 @@ pub struct UnknownCheck {
 
 impl Default for Checks {
     fn default() -> Self {
-        Self(Check::ALL.to_vec())
+        Self(Check::ALL.into_iter().filter(|check| !check.is_opt_in()).collect())
     }
 }
 
 impl Checks {
     /// Turns off what `disable` names, then turns on what `enable` names. A name may hold `*`; `all` is every check.
+    /// An opt-in check is turned on only by its own name.
     pub fn adjust(&mut self, disable: &[String], enable: &[String]) -> Result<(), UnknownCheck> {
-        let (off, on) = (named(disable)?, named(enable)?);
+        let (off, mut on) = (named(disable)?, named(enable)?);
+        on.retain(|check| !check.is_opt_in() || enable.iter().any(|name| name == check.name()));
         let stays =
             |check: &Check| on.contains(check) || (self.has(*check) && !off.contains(check));
         self.0 = Check::ALL.into_iter().filter(stays).collect();
         Ok(())
+    }
+
+    /// Those of them that an engine runs.
+    pub fn of(&self, engine: Engine) -> Self {
+        Self(self.iter().filter(|check| check.runs_in(engine)).collect())
     }
 
     pub fn has(&self, check: Check) -> bool {
@@ -247,6 +334,14 @@ mod tests {
             checks.iter().collect::<Vec<_>>(),
             [Check::UndocumentedStatus, Check::UndocumentedMediaType]
         );
+    }
+
+    #[test]
+    fn an_opt_in_check_needs_its_own_name() {
+        let mut checks = Checks::default();
+        checks.adjust(&[], &["all".into(), "overload".into()]).unwrap();
+        assert!(checks.has(Check::Overload) && !checks.has(Check::UnlimitedLogins));
+        assert!(!checks.of(Engine::Fuzz).has(Check::Overload));
     }
 
     #[test]

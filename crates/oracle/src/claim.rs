@@ -1,0 +1,244 @@
+//! A suspect that needs several runs to show, and its confirmation.
+
+use shakedown_model::finding::finding_id;
+use shakedown_model::{Action, Assertion, Fact, Finding, Role, Run, Scenario, Slot, Step, Trace};
+use shakedown_runner::Mode;
+
+use crate::catalogue::Check;
+use crate::confirm::{Confirmation, Lab};
+use crate::probe::insert_step;
+use crate::shrink::without_slots;
+
+/// The most smaller claims that are tried.
+const TRIES: usize = 16;
+/// How often the smallest claim must show again, so that chance does not pass for a flaw.
+const REPEATS: usize = 2;
+const NO_REPLAY: &str = "it did not show each time that it was replayed from a fresh session";
+
+/// Runs, and the assertions over them that would prove a flaw. The last assertion is the decisive one.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub check: Check,
+    pub operation: String,
+    pub cause: String,
+    /// A sentence that the operation's name starts.
+    pub detail: String,
+    runs: Vec<(Role, Scenario)>,
+    verdict: Vec<Assertion>,
+}
+
+impl Claim {
+    pub fn new(check: Check, operation: &str, cause: impl ToString, detail: impl ToString) -> Self {
+        Self {
+            check,
+            operation: operation.to_owned(),
+            cause: cause.to_string(),
+            detail: detail.to_string(),
+            runs: Vec::new(),
+            verdict: Vec::new(),
+        }
+    }
+
+    pub fn id(&self) -> String {
+        finding_id(self.check.name(), &self.operation, &self.cause)
+    }
+
+    /// Adds a run, of which nothing is asserted yet.
+    pub fn run(mut self, role: Role, mut scenario: Scenario) -> Self {
+        scenario.steps.iter_mut().for_each(|step| step.expect.clear());
+        self.runs.push((role, scenario));
+        self
+    }
+
+    /// Asserts a fact of a step of the latest run.
+    pub fn at(mut self, step: usize, fact: Fact) -> Self {
+        self.verdict.push(Assertion { run: self.runs.len().saturating_sub(1), step, fact });
+        self
+    }
+
+    /// Asserts a fact of the last step of the latest run.
+    pub fn finally(self, fact: Fact) -> Self {
+        let steps = self.runs.last().map_or(0, |(_, scenario)| scenario.steps.len());
+        self.at(steps.saturating_sub(1), fact)
+    }
+
+    /// Honest use, whose last step shows the fact.
+    pub fn source(self, scenario: Scenario, fact: &Fact) -> Self {
+        self.run(Role::Source, scenario).finally(fact.clone())
+    }
+
+    /// The usual proof: the last step of the follow-up shows a fact, and that of the control does not.
+    pub fn contrast(self, control: Scenario, follow_up: Scenario, fact: Fact) -> Self {
+        self.run(Role::Control, control)
+            .finally(Fact::Not(Box::new(fact.clone())))
+            .run(Role::FollowUp, follow_up)
+            .finally(fact)
+    }
+
+    /// For runs that cannot follow one another, as when each creates the same name.
+    fn with_resets(mut self) -> Self {
+        for (_, scenario) in self.runs.iter_mut().skip(1) {
+            insert_step(scenario, 0, Step::new(Action::Reset {}));
+        }
+        self.verdict.iter_mut().filter(|own| own.run > 0).for_each(|own| own.step += 1);
+        self
+    }
+
+    /// How many steps all runs start with. A step is dropped from all or none, so that they stay comparable.
+    fn common_steps(&self) -> usize {
+        let mut runs = self.runs.iter().map(|(_, scenario)| acts(scenario));
+        let Some(first) = runs.next() else { return 0 };
+        let shared = runs.map(|other| first.iter().zip(other).take_while(|(a, b)| a == b).count());
+        shared.min().unwrap_or(0)
+    }
+
+    /// None if the step is asserted or read.
+    fn without_step(&self, position: usize) -> Option<Self> {
+        let mut smaller = self.clone();
+        for (run, (_, scenario)) in smaller.runs.iter_mut().enumerate() {
+            let index = position + scenario.steps.len() - acts(scenario).len();
+            let is_read =
+                (0..scenario.steps.len()).any(|step| scenario.needs(step).any(|own| own == index));
+            for assertion in smaller.verdict.iter_mut().filter(|own| own.run == run) {
+                if assertion.step == index {
+                    return None;
+                }
+                assertion.step -= usize::from(assertion.step > index);
+            }
+            if is_read {
+                return None;
+            }
+            *scenario = scenario.retain(|step| step != index);
+        }
+        Some(smaller)
+    }
+
+    /// The values in which the last steps of all runs agree.
+    fn common_slots(&self) -> Vec<Slot> {
+        let last = self.runs.iter().map(|(_, scenario)| scenario.steps.last()?.request());
+        let requests: Vec<_> = last.collect::<Option<_>>().unwrap_or_default();
+        let Some(first) = requests.first() else { return Vec::new() };
+        let mut slots = first.slots();
+        slots.retain(|slot| requests.iter().all(|other| other.get(slot) == first.get(slot)));
+        slots
+    }
+
+    fn without_slot(&self, slot: &Slot) -> Option<Self> {
+        let mut smaller = self.clone();
+        for (_, scenario) in &mut smaller.runs {
+            let last = scenario.steps.len().checked_sub(1)?;
+            if scenario.steps[last].bindings.iter().any(|binding| binding.into == *slot) {
+                return None;
+            }
+            *scenario = without_slots(scenario, last, std::slice::from_ref(slot))?;
+        }
+        Some(smaller)
+    }
+}
+
+/// The steps after an opening reset.
+fn acts(scenario: &Scenario) -> &[Step] {
+    match &scenario.steps[..] {
+        [Step { action: Action::Reset {}, .. }, rest @ ..] => rest,
+        all => all,
+    }
+}
+
+impl Lab<'_> {
+    /// Replays a claim as `replay` will, shrinks it, and replays it again.
+    pub async fn confirm_claim(&self, claim: &Claim) -> Confirmation {
+        match self.prove_claim(claim.clone()).await {
+            Some(finding) => Confirmation::Confirmed(Box::new(finding)),
+            None if self.runner.is_over() => Confirmation::Cut,
+            None => Confirmation::Inconclusive(NO_REPLAY),
+        }
+    }
+
+    async fn prove_claim(&self, mut claim: Claim) -> Option<Finding> {
+        if self.claim_shows(&claim).await.is_none() {
+            claim = self.runner.has_reset().then(|| claim.with_resets())?;
+            self.claim_shows(&claim).await?;
+        }
+        let claim = self.shrink_claim(claim).await;
+        let mut traces = Vec::new();
+        for _ in 0..REPEATS {
+            traces = self.claim_shows(&claim).await?;
+        }
+        Some(self.claim_finding(claim, &traces))
+    }
+
+    async fn claim_shows(&self, claim: &Claim) -> Option<Vec<Trace>> {
+        let alone = self.runner.exclusive().await;
+        alone.reset().await;
+        let mut traces = Vec::new();
+        for (run, (_, scenario)) in claim.runs.iter().enumerate() {
+            let seed = self.seed.replace(self.seed.get().wrapping_add(1));
+            let mode = Mode { seed, fresh_sessions: true, ..Mode::default() };
+            let trace = alone.run(scenario, mode).await;
+            (self.observe)(scenario, &trace);
+            traces.push(trace);
+            if claim.verdict.iter().any(|own| own.run == run && !own.holds(&traces)) {
+                return None;
+            }
+        }
+        Some(traces)
+    }
+
+    async fn shrink_claim(&self, mut best: Claim) -> Claim {
+        enum Cut {
+            Step(usize),
+            Slot(Slot),
+        }
+        let first = best.runs.first().map_or(&[][..], |(_, scenario)| acts(scenario));
+        // Without a reset, a claim would show without a write only because the write had run before.
+        let may_go = |index: &usize| {
+            first[*index].request().is_some_and(|sent| sent.is_safe() || self.runner.has_reset())
+        };
+        let mut cuts: Vec<Cut> =
+            (0..best.common_steps()).rev().filter(may_go).map(Cut::Step).collect();
+        cuts.extend(best.common_slots().into_iter().rev().map(Cut::Slot));
+        let mut tries = 0;
+        for cut in cuts {
+            if tries == TRIES || (self.hurry)() {
+                break;
+            }
+            let smaller = match cut {
+                Cut::Step(index) => best.without_step(index),
+                Cut::Slot(slot) => best.without_slot(&slot),
+            };
+            let Some(smaller) = smaller else { continue };
+            tries += 1;
+            if self.claim_shows(&smaller).await.is_some() {
+                best = smaller;
+            }
+        }
+        best
+    }
+
+    fn claim_finding(&self, claim: Claim, traces: &[Trace]) -> Finding {
+        let (redactor, about) = (self.runner.redactor(), claim.check.about());
+        let runs = claim.runs.iter().zip(traces).map(|((role, scenario), trace)| Run {
+            role: *role,
+            scenario: redactor.scenario(scenario),
+            evidence: trace.steps.iter().map(|step| redactor.exchange(step)).collect(),
+        });
+        Finding {
+            id: claim.id(),
+            check: about.name.into(),
+            title: about.title.into(),
+            severity: about.severity,
+            cwe: vec![about.cwe],
+            owasp: Some(about.owasp.into()),
+            engine: self.engine.into(),
+            cause: redactor.text(&claim.cause),
+            detail: redactor.text(&format!("{} {}.", claim.operation, claim.detail)),
+            why: about.why.into(),
+            fix: about.fix.into(),
+            location: None,
+            runs: runs.collect(),
+            operation: claim.operation,
+            verdict: claim.verdict,
+            timeout: self.runner.timeout().as_secs_f64(),
+        }
+    }
+}
