@@ -218,6 +218,7 @@ impl Lower<'_> {
             command: login.command,
             logout: self.read(&key("logout"), login.logout, values::endpoint)?,
             signup: self.read(&key("signup"), login.signup, values::endpoint)?,
+            cookieless: false,
         })
     }
 

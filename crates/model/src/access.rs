@@ -138,6 +138,9 @@ pub struct Login {
     pub logout: Option<Endpoint>,
     #[serde(skip_serializing_if = "is_default")]
     pub signup: Option<Endpoint>,
+    /// Learnt by the runner: the login set no cookie, so a client needs no jar for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cookieless: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -202,6 +205,7 @@ impl Default for Login {
             command: Vec::new(),
             logout: None,
             signup: None,
+            cookieless: false,
         }
     }
 }

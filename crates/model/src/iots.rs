@@ -179,7 +179,7 @@ fn judging(flaw: &[&Fact], decisive: &Fact, labels: &[Label]) -> Vec<Transition>
     let shown = Transition { to: Target::Fail, ..onward(output(flaw), answer_labels(labels)) };
     let repaired = match decisive {
         Fact::Not(fact) => output(&[fact]),
-        _ => Event::Output(format!("not so that {decisive}")),
+        _ => Event::Output(format!("not ({})", clause(decisive))),
     };
     let mut transitions = completed(vec![shown, leaf(repaired, Target::Pass)]);
     // One fact and its negation leave no other answer.
@@ -211,11 +211,13 @@ fn output(facts: &[&Fact]) -> Event {
     if facts.iter().any(|fact| matches!(fact, Fact::NoAnswer(_))) {
         return Event::Silence;
     }
-    let clauses = facts.iter().map(|fact| {
-        let clause = fact.to_string();
-        clause.strip_prefix("the status is ").map_or(clause.clone(), str::to_owned)
-    });
-    Event::Output(clauses.collect::<Vec<_>>().join(", "))
+    Event::Output(facts.iter().map(|fact| clause(fact)).collect::<Vec<_>>().join(", "))
+}
+
+/// A status stands for itself.
+fn clause(fact: &Fact) -> String {
+    let clause = fact.to_string();
+    clause.strip_prefix("the status is ").unwrap_or(&clause).to_owned()
 }
 
 fn input(step: &Step) -> String {
@@ -343,7 +345,7 @@ mod tests {
                 "?GET /b",
                 "?GET /c",
                 "!* | θ Fail",
-                "!2xx, the body contains \"x\" Fail | !not so that the body contains \"x\" Pass \
+                "!2xx, the body contains \"x\" Fail | !not (the body contains \"x\") Pass \
                  | !* Inconclusive | θ Fail",
             ]
         );

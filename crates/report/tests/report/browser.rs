@@ -168,7 +168,7 @@ fn test_cases_and_findings_are_drawn_on_demand() {
         .evaluate("all('.as-tree .event title').map((own) => own.textContent).slice(-3)");
     assert_eq!(
         events,
-        json!(["?a reset connection from stock", "!500", "!not so that the status is 500"])
+        json!(["?a reset connection from stock", "!500", "!not (500)"])
     );
     page.assert_quiet();
 }

@@ -54,6 +54,7 @@ pub(crate) async fn log_in(
         LoginKind::Command => attempt.command().await?,
         LoginKind::Json | LoginKind::Form | LoginKind::Oauth2 => attempt.exchange().await?,
     }
+    attempt.done.learnt.cookieless = attempt.jar.is_empty();
     attempt.done.session.jar = attempt.jar;
     Ok(attempt.done)
 }
