@@ -82,7 +82,7 @@ pub(crate) struct File {
     pub accept: Vec<Accept>,
     /// The app's databases. Not used by this version.
     pub database: Option<Database>,
-    /// Outside services that the app calls. Not used by this version.
+    /// Services that the app calls. A mock stands in for each, and answers with the stubs of the running step.
     pub upstreams: Vec<Upstream>,
 }
 
@@ -105,7 +105,8 @@ pub(crate) struct App {
     /// Packages for the agent to instrument. Not used by this version.
     #[schemars(extend("x-shown" = true))]
     pub packages: Vec<String>,
-    /// Moves the app's clock by `{seconds}`. Not used by this version.
+    /// A command that moves the app's clock by `{seconds}`, for waits longer than 5 s. When the scenario
+    /// ends, it is called with a negative number.
     pub clock: Option<Hook>,
     /// The app's log files. Not used by this version.
     #[schemars(extend("x-shown" = true))]
@@ -263,13 +264,21 @@ pub(crate) struct Upstream {
     pub name: String,
     /// The variable that gives the app the mock's base URL.
     pub env: Option<String>,
-    /// The host and port that the app calls, instead of `env`.
+    /// The `host:port` under which recordings know the service. Without `env` and `port`, the mock
+    /// takes the calls to that address.
     #[schemars(extend("x-shown" = true))]
     pub host: Option<String>,
-    /// A document with the shapes of its answers.
+    /// The mock's loopback port, for an app that is started elsewhere. Default: a free one.
+    #[schemars(range(min = 1, max = 65535), extend("x-shown" = true))]
+    pub port: Option<u16>,
+    /// The mock speaks HTTPS, with a certificate from a local authority.
+    #[serde(default)]
+    #[schemars(extend("x-shown" = true))]
+    pub tls: bool,
+    /// A document with the shapes of its answers. Not used by this version.
     #[schemars(extend("x-shown" = true))]
     pub openapi: Option<String>,
-    /// The URL of the real service, which is asked for sample answers.
+    /// The URL of the real service, which is asked for sample answers. Not used by this version.
     #[schemars(extend("x-shown" = true))]
     pub harvest: Option<String>,
 }

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use indexmap::IndexSet;
 use shakedown_model::filter::{Filter, Pattern};
 use shakedown_model::target::{App, Hook, Tls};
-use shakedown_model::{Target, Warning, pointer};
+use shakedown_model::{Target, Upstream, Warning, pointer};
 
 use crate::check::{Origin, Origins, key_name};
 use crate::source::Source;
@@ -13,8 +14,7 @@ use crate::values::{self, ValueError};
 use crate::{Accepted, Config, ConfigError, file};
 
 /// Keys that are checked and then ignored.
-const UNUSED: [&str; 6] =
-    ["/app/packages", "/app/clock", "/app/logs", "/app/files", "/database", "/upstreams"];
+const UNUSED: [&str; 4] = ["/app/packages", "/app/logs", "/app/files", "/database"];
 
 pub(crate) struct Lower<'a> {
     source: &'a Source<'a>,
@@ -33,9 +33,15 @@ impl<'a> Lower<'a> {
     }
 
     pub fn config(mut self, file: file::File) -> Result<Config, ConfigError> {
-        let unused: Vec<_> = UNUSED.into_iter().filter(|at| self.has(at)).collect();
+        let of_upstreams = (0..file.upstreams.len()).flat_map(|index| {
+            ["openapi", "harvest"].map(|key| format!("/upstreams/{index}/{key}"))
+        });
+        let unused = UNUSED.map(String::from).into_iter().chain(of_upstreams);
+        let unused: Vec<_> = unused.filter(|at| self.has(at)).collect();
         if let Some(first) = unused.first() {
-            let keys = unused.iter().map(|at| key_name(at)).collect::<Vec<_>>().join(", ");
+            let keys =
+                Vec::from_iter(IndexSet::<_>::from_iter(unused.iter().map(|at| key_name(at))))
+                    .join(", ");
             self.warn(first, &format!("this version of Shakedown does not use {keys}"));
         }
         let defaults = Target::default();
@@ -48,7 +54,8 @@ impl<'a> Lower<'a> {
                 exclude: self.patterns("/exclude", &file.exclude)?,
             },
             app: self.app(file.app)?,
-            upstreams: Vec::new(),
+            upstreams: self.upstreams(file.upstreams)?,
+            authority: None,
             tls: self.tls(file.tls)?,
             timeout: self.duration("/timeout", file.timeout)?.unwrap_or(defaults.timeout),
             max_body_bytes: self
@@ -151,7 +158,6 @@ impl<'a> Lower<'a> {
     }
 
     fn app(&self, app: file::App) -> Result<App, ConfigError> {
-        self.hook("/app/clock", app.clock)?;
         let folder = Some(self.folder()).filter(|folder| !folder.as_os_str().is_empty());
         Ok(App {
             command: app.command,
@@ -161,8 +167,63 @@ impl<'a> Lower<'a> {
                 .duration("/app/start_timeout", app.start_timeout)?
                 .unwrap_or(App::default().start_timeout),
             reset: self.hook("/app/reset", app.reset)?,
-            clock: None,
+            clock: self.clock(app.clock)?,
         })
+    }
+
+    fn clock(&self, hook: Option<file::Hook>) -> Result<Option<Vec<String>>, ConfigError> {
+        match self.hook("/app/clock", hook)? {
+            None => Ok(None),
+            Some(Hook::Command(words)) if words.iter().any(|word| word.contains("{seconds}")) => {
+                Ok(Some(words))
+            }
+            Some(_) => Err(self.error(
+                "/app/clock",
+                "`app.clock` needs a command that takes {seconds}",
+                "write { command = [\"./shift-clock\", \"{seconds}\"] }",
+            )),
+        }
+    }
+
+    fn upstreams(&self, entries: Vec<file::Upstream>) -> Result<Vec<Upstream>, ConfigError> {
+        let mut upstreams: Vec<Upstream> = Vec::new();
+        for (index, entry) in entries.into_iter().enumerate() {
+            let new = Upstream {
+                name: entry.name.trim().to_owned(),
+                env: filled(entry.env),
+                host: filled(entry.host),
+                port: entry.port,
+                tls: entry.tls,
+            };
+            let refuse = |key: &str, problem: &str, fix: &str| {
+                Err(self.error(&format!("/upstreams/{index}/{key}"), problem, fix))
+            };
+            let shared = upstreams.iter().find_map(|old| {
+                let keys = [
+                    ("name", old.name == new.name),
+                    ("env", new.env.is_some() && old.env == new.env),
+                    ("host", new.host.is_some() && old.host == new.host),
+                    ("port", new.port.is_some() && old.port == new.port),
+                ];
+                keys.into_iter().find_map(|(key, same)| same.then_some(key))
+            });
+            if let Some(key) = shared {
+                return refuse(key, &format!("two upstreams have this {key}"), "give each its own");
+            }
+            if new.name.is_empty() {
+                return refuse("name", "the name is empty", "write one such as \"rates\"");
+            }
+            if new.env.as_ref().is_some_and(|name| name.contains(['=', '\0', ' ', '/'])) {
+                let fix = "write only the name, such as \"RATES_URL\"";
+                return refuse("env", "this is not the name of a variable", fix);
+            }
+            if new.env.is_none() && new.host.is_none() && new.port.is_none() {
+                let fix = "add env = \"RATES_URL\", host = \"rates.test:443\" or port = 9001";
+                return refuse("name", "nothing leads the app to this upstream's mock", fix);
+            }
+            upstreams.push(new);
+        }
+        Ok(upstreams)
     }
 
     fn hook(&self, at: &str, hook: Option<file::Hook>) -> Result<Option<Hook>, ConfigError> {

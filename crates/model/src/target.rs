@@ -18,6 +18,8 @@ pub struct Target {
     pub app: App,
     /// The services that mocks stand in for.
     pub upstreams: Vec<Upstream>,
+    /// The folder of the authority that mocks use for an app started elsewhere, which cannot be told a new one.
+    pub authority: Option<PathBuf>,
     pub tls: Tls,
     /// For one request and its answer.
     pub timeout: Duration,
@@ -37,7 +39,7 @@ pub struct App {
     pub directory: Option<PathBuf>,
     pub start_timeout: Duration,
     pub reset: Option<Hook>,
-    /// A command that sets the app's clock `{seconds}` ahead of the real time; 0 puts it back.
+    /// A command that moves the app's clock by `{seconds}`, which is negative for the way back.
     pub clock: Option<Vec<String>>,
 }
 
@@ -68,6 +70,7 @@ impl Default for Target {
             filter: Filter::default(),
             app: App::default(),
             upstreams: Vec::new(),
+            authority: None,
             tls: Tls::default(),
             timeout: Duration::from_secs(10),
             max_body_bytes: 4 << 20,

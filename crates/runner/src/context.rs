@@ -1,12 +1,14 @@
-//! What all scenarios share, and what is done for all of them: the reset hook and recovery from a death.
+//! What all scenarios share, and what is done for all of them: the hooks and recovery from a death.
 
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
+use shakedown_mock::Callback;
 use shakedown_model::access::Endpoint;
 use shakedown_model::target::Hook;
 use shakedown_model::{Request, Response, Skip, Target};
-use tokio::sync::{Mutex, RwLock};
+use tokio::sync::{Mutex, OnceCell, RwLock};
 
 use crate::Options;
 use crate::error::{HookError, RunnerError};
@@ -15,6 +17,7 @@ use crate::link::{Call, Link, redirect};
 use crate::members::Member;
 use crate::scope::{is_url, parse_url};
 use crate::session::Session;
+use crate::upstreams::Upstreams;
 
 pub(crate) struct Context {
     pub target: Target,
@@ -23,13 +26,19 @@ pub(crate) struct Context {
     pub members: Vec<Member>,
     /// Scenarios hold it for reading; one that needs the app to itself holds it for writing.
     pub gate: Arc<RwLock<()>>,
+    pub upstreams: Option<Upstreams>,
+    /// Listens from its first use on.
+    pub callback: OnceCell<Callback>,
+    /// How many seconds the app's clock is ahead.
+    clock_shift: AtomicI64,
     recovering: Mutex<()>,
     has_died_before: AtomicBool,
 }
 
 impl Context {
-    /// Checks the configuration. Nothing is started or sent yet.
-    pub fn new(target: Target, options: Options) -> Result<Self, RunnerError> {
+    /// Checks the configuration. The mocks are started, but not the app, and nothing is sent yet.
+    pub async fn new(mut target: Target, options: Options) -> Result<Self, RunnerError> {
+        let upstreams = Upstreams::start(&mut target, &options.events).await?;
         let link = Link::new(&target, options)?;
         let access = &target.access;
         let members: Vec<_> =
@@ -40,6 +49,9 @@ impl Context {
             members,
             target,
             gate: Arc::default(),
+            upstreams,
+            callback: OnceCell::new(),
+            clock_shift: AtomicI64::new(0),
             recovering: Mutex::default(),
             has_died_before: AtomicBool::new(false),
         };
@@ -151,6 +163,49 @@ impl Context {
         Err(RunnerError::Reset(HookError::Answered { request, status: answer.status }))
     }
 
+    /// Leaves the mocks with the standing stubs alone.
+    pub async fn rest_mocks(&self) {
+        if let Some(upstreams) = &self.upstreams {
+            Box::pin(upstreams.rest(&self.link.options.events)).await;
+            self.link.health.excuse(false);
+        }
+    }
+
+    /// A new URL on the callback listener, and the token by which it knows that URL.
+    pub async fn callback_url(&self) -> Result<(String, String), RunnerError> {
+        let listener = self.callback.get_or_try_init(Callback::start).await?;
+        // Not from the seed: an earlier run's visit must not count for this one.
+        let token = format!("{:016x}", RandomState::new().hash_one(0_u8));
+        Ok((listener.url(&token), token))
+    }
+
+    pub async fn move_clock(&self, seconds: i64) -> Result<(), RunnerError> {
+        let hook = self.target.app.clock.iter().flatten();
+        let words =
+            Vec::from_iter(hook.map(|word| word.replace("{seconds}", &seconds.to_string())));
+        let (url, redactor) = (self.link.url(), self.link.secrets.redactor());
+        let ended = self.link.app.call(&words, &[("SHAKEDOWN_URL", &url)], &redactor).await?;
+        ended.map_err(RunnerError::Clock)?;
+        self.clock_shift.fetch_add(seconds, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Moves the clock back, if a scenario has moved it. The shared sessions may not have outlived that.
+    pub async fn restore_clock(&self) {
+        let ahead = self.clock_shift.load(Ordering::Relaxed);
+        if ahead == 0 {
+            return;
+        }
+        if let Err(error) = Box::pin(self.move_clock(ahead.saturating_neg())).await {
+            self.clock_shift.store(0, Ordering::Relaxed);
+            self.link
+                .options
+                .events
+                .warn(format!("The app's clock stays {ahead} s ahead: {error}"));
+        }
+        self.members.iter().for_each(Member::forget_session);
+    }
+
     fn forget_state(&self) {
         self.members.iter().for_each(Member::forget_session);
         self.guard.forget_created();
@@ -183,7 +238,7 @@ impl Context {
         }
         if !self.has_died_before.swap(true, Ordering::Relaxed) {
             let then = if link.app.is_ours() { "was restarted" } else { "came back" };
-            link.options.events.warn(format!("The app {how} and {then}{output}"));
+            link.options.events.warn(format!("The app {how} and {then}{}", output.last_line()));
         }
         self.forget_state();
         if let Err(error) = self.reset().await

@@ -57,6 +57,10 @@ pub enum RunnerError {
     AppSilent { place: String, seconds: u64, output: Output },
     #[error("the reset hook failed: {0}")]
     Reset(HookError),
+    #[error("the clock hook failed: {0}")]
+    Clock(HookError),
+    #[error(transparent)]
+    Mock(#[from] shakedown_mock::MockError),
     #[error("{user} could not log in: {cause}")]
     Login { user: String, cause: LoginError },
     #[error("the run was stopped")]
@@ -111,6 +115,15 @@ pub struct Output(pub(crate) String);
 #[derive(Debug, Default)]
 pub struct Said(pub(crate) String);
 
+impl Output {
+    /// Only the last line, as the end of a one-line message.
+    pub(crate) fn last_line(&self) -> String {
+        let last = self.0.lines().map(str::trim).rfind(|line| !line.is_empty());
+        let clipped = last.map(|line| shakedown_model::text::clip(line, 160));
+        clipped.map(|line| format!(". Its last output: {line}")).unwrap_or_default()
+    }
+}
+
 impl std::fmt::Display for Output {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         if !self.0.is_empty() {
@@ -149,6 +162,7 @@ impl RunnerError {
             | Self::NoDirectory(_)
             | Self::DocumentUnreadable { .. }
             | Self::OutOfRequests
+            | Self::Mock(_)
             | Self::Login { cause: LoginError::Missing(_), .. } => true,
             Self::Document { status, .. } => *status < 500,
             Self::Unreachable { .. }
@@ -158,6 +172,7 @@ impl RunnerError {
             | Self::AppExited { .. }
             | Self::AppSilent { .. }
             | Self::Reset(_)
+            | Self::Clock(_)
             | Self::Login { .. }
             | Self::Stopped => false,
         }

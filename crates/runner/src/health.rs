@@ -30,6 +30,8 @@ pub(crate) struct Health {
     epoch: AtomicU64,
     lost: AtomicBool,
     unanswered: AtomicU32,
+    /// A mock misbehaves on purpose, so silence proves nothing.
+    excused: AtomicBool,
     /// The path of a GET that the app has answered before.
     pulse: OnceLock<String>,
 }
@@ -59,6 +61,10 @@ impl Health {
     pub fn set_up(&self) {
         self.unanswered.store(0, SeqCst);
         self.epoch.fetch_add(self.epoch() % 2, SeqCst);
+    }
+
+    pub fn excuse(&self, excused: bool) {
+        self.excused.store(excused, SeqCst);
     }
 
     pub fn set_lost(&self) {
@@ -232,6 +238,9 @@ impl Link {
             if refused || self.app.ended().is_some() {
                 return true;
             }
+        }
+        if self.health.excused.load(SeqCst) {
+            return false;
         }
         // A container's port stays open when the app in it is dead, and so does that of an app stuck for
         // good. Waiting to see the second is worth it only where a restart can cure it.

@@ -2,8 +2,10 @@
 //!
 //! From the bottom up: `scope` says where requests may go and `http` carries them; `link` paces, counts
 //! and logs each one; `app` and `health` keep the app alive; `login` and `members` keep the users logged
-//! in; `guard` says what must not be sent; `run` plays a scenario; `redact` makes the result fit to show.
+//! in; `guard` says what must not be sent; `upstreams` arms the mocks; `run` plays a scenario;
+//! `redact` makes the result fit to show.
 
+mod alter;
 mod app;
 mod compose;
 mod context;
@@ -25,15 +27,17 @@ mod scope;
 mod session;
 mod stop;
 mod tls;
+mod upstreams;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::{HookError, LoginError, Output, RunnerError, Said};
 pub use guard::{Hazard, hazard};
-pub use redact::{REDACTED, Redactor};
+pub use redact::{REDACTED, Redactor, stand_in};
 pub use runner::{Exclusive, Mode, Options, Runner};
-pub use scope::shown_url;
+pub use scope::{check_host, shown_url};
 pub use stop::Stop;
+pub use tls::client_config;
 
 /// A run outlives a panic in one task, so a poisoned lock is used as it is.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -56,6 +56,8 @@ pub(crate) struct Call<'a> {
     pub limits: Limits,
     /// The caller has waited for the request's turn already.
     pub paced: bool,
+    /// An answer such as 429 stands, and the request is not tried again.
+    pub once: bool,
     /// The answer may hold credentials that are not known yet, so the log leaves it out.
     pub confidential: bool,
 }
@@ -163,6 +165,7 @@ impl Link {
             operation: None,
             limits: self.limits,
             paced: false,
+            once: false,
             confidential: false,
         }
     }
@@ -206,7 +209,7 @@ impl Link {
                     if collided {
                         continue;
                     }
-                    if self.pace.should_retry(operation, &response, retries) {
+                    if !call.once && self.pace.should_retry(operation, &response, retries) {
                         (retries, reuse) = (retries + 1, true);
                         continue;
                     }

@@ -237,7 +237,7 @@ impl Context {
         let sent = self.link.send(Call { session: Some(used), ..call }).await;
         let operation = call.operation.unwrap_or(&call.request.path);
         match &sent.result {
-            _ if member.is_fixed() => sent,
+            _ if member.is_fixed() || call.once => sent,
             Ok(response) if response.is_success() => {
                 member.allowed(operation, call.request, repeatable);
                 sent

@@ -20,6 +20,7 @@ const ENOUGH_PROBES: usize = 5;
 impl Context {
     pub async fn fetch(&self, url: &str) -> Result<Vec<u8>, RunnerError> {
         let url = parse_url(&self.link.app.fill_port(url))?;
+        self.rest_mocks().await;
         let mut answer = self.fetch_as(&url, None).await?;
         for member in &self.members {
             if !self.is_refusal(&answer) {
@@ -66,6 +67,7 @@ impl Context {
     }
 
     pub async fn prepare(&self, probes: &[Request]) -> Result<(), RunnerError> {
+        self.rest_mocks().await;
         self.reset().await?;
         for member in &self.members {
             self.session(member).await?;

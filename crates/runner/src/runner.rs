@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use shakedown_model::event::Tally;
-use shakedown_model::{Access, Action, Events, Request, Scenario, Target, Trace};
+use shakedown_model::{Access, Events, Request, Scenario, Stub, Target, Trace};
 use tokio::sync::OwnedRwLockWriteGuard;
 
 use crate::context::Context;
@@ -44,9 +44,9 @@ pub struct Exclusive {
 }
 
 impl Runner {
-    /// Checks the scope, then starts the app and waits until it answers HTTP, or checks that its port is open.
+    /// Checks the scope, then starts the mocks and the app and waits until it answers HTTP, or checks that its port is open.
     pub async fn start(target: Target, options: Options) -> Result<Self, RunnerError> {
-        let runner = Self(Arc::new(Context::new(target, options)?));
+        let runner = Self(Arc::new(Context::new(target, options).await?));
         let Context { link, target, .. } = &*runner.0;
         let opened = runner.until_stopped(link.open(target.url.as_deref())).await;
         let allow_named =
@@ -96,7 +96,8 @@ impl Runner {
         self.until_stopped(self.0.prepare(probes)).await
     }
 
-    /// The trace has an entry for each step. A scenario that resets the app runs alone.
+    /// The trace has an entry for each step. A scenario that resets the app, moves its clock or has
+    /// stubs for a mocked upstream runs alone; only for the last are the calls recorded.
     pub async fn run(&self, scenario: &Scenario, mode: Mode) -> Trace {
         self.run_while(scenario, mode, &|_, _| true).await
     }
@@ -108,7 +109,7 @@ impl Runner {
         mode: Mode,
         goes_on: run::GoesOn<'_>,
     ) -> Trace {
-        if scenario.steps.iter().any(|step| matches!(step.action, Action::Reset {})) {
+        if self.0.needs_app_alone(scenario) {
             let _alone = self.0.gate.write().await;
             return self.run_now(scenario, mode, goes_on).await;
         }
@@ -125,6 +126,24 @@ impl Runner {
 
     pub fn has_reset(&self) -> bool {
         self.0.target.app.reset.is_some()
+    }
+
+    pub fn has_clock(&self) -> bool {
+        self.0.target.app.clock.is_some()
+    }
+
+    /// Whether a mock would answer a stub with this `upstream`. Other stubs are ignored.
+    pub fn has_upstream(&self, name: &str) -> bool {
+        self.0.upstreams.as_ref().is_some_and(|upstreams| upstreams.has(name))
+    }
+
+    /// Stubs that answer whenever none of the running step's matches, as logins and hooks outside a step
+    /// need. Of several that match, the first answers. Their calls are in no trace, and those with a
+    /// fault are left out. Set them before [`Self::prepare`] or between scenarios.
+    pub fn set_standing_stubs(&self, stubs: Vec<Stub>) {
+        if let Some(upstreams) = &self.0.upstreams {
+            upstreams.set_standing(stubs);
+        }
     }
 
     pub fn can_restart(&self) -> bool {
@@ -175,6 +194,7 @@ impl Runner {
 
     /// Ends the app's processes: SIGTERM, then SIGKILL after a second. Dropping the last clone kills them.
     pub async fn shutdown(&self) {
+        self.0.restore_clock().await;
         self.0.link.close();
         self.0.link.app.terminate().await;
     }
@@ -188,6 +208,7 @@ impl Runner {
             .stop
             .unless_stopped(Box::pin(run::run(&self.0, scenario, mode, goes_on, &mut trace)))
             .await;
+        self.0.restore_clock().await;
         trace
     }
 
@@ -214,6 +235,7 @@ impl Exclusive {
     pub async fn reset(&self) -> bool {
         let context = &self.runner.0;
         let reset = async {
+            context.rest_mocks().await;
             context.recover().await;
             context.reset().await
         };

@@ -26,10 +26,7 @@ impl Scope {
 
     /// A peer that may be named but is not in scope yet. A user and password in the URL become its Basic login.
     pub fn candidate(&self, url: &Url) -> Result<Arc<Peer>, RunnerError> {
-        let host = url.host().ok_or_else(|| bad_url(url.as_str(), "it has no host"))?;
-        if !is_loopback(&host) && !self.allow_hosts.iter().any(|entry| names(entry, url)) {
-            return Err(RunnerError::HostNotAllowed { host: host.to_string() });
-        }
+        let host = allowed_host(url, &self.allow_hosts)?;
         let tls = (url.scheme() == "https").then(|| self.tls.for_url(url)).transpose()?;
         let login = (!url.username().is_empty() || url.password().is_some()).then(|| {
             let password = wire::decode(url.password().unwrap_or_default());
@@ -61,6 +58,20 @@ impl Scope {
         let origin = url.origin().ascii_serialization();
         let known = lock(&self.peers).iter().rfind(|peer| peer.origin == origin).cloned();
         known.ok_or_else(|| RunnerError::OutOfScope { url: shown_url(url.as_str()) })
+    }
+}
+
+/// Refuses a URL whose host is neither loopback nor covered by an `--allow-host` entry.
+pub fn check_host(url: &str, allow_hosts: &[String]) -> Result<(), RunnerError> {
+    allowed_host(&parse_url(url)?, allow_hosts).map(drop)
+}
+
+fn allowed_host<'a>(url: &'a Url, allow_hosts: &[String]) -> Result<Host<&'a str>, RunnerError> {
+    let host = url.host().ok_or_else(|| bad_url(url.as_str(), "it has no host"))?;
+    if is_loopback(&host) || allow_hosts.iter().any(|entry| names(entry, url)) {
+        Ok(host)
+    } else {
+        Err(RunnerError::HostNotAllowed { host: host.to_string() })
     }
 }
 

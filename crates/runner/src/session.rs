@@ -76,6 +76,7 @@ impl Session {
             .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
             .chain(cookies.map(|cookie| cookie.value))
             .chain(self.token.clone())
+            .chain(self.query.iter().map(|param| param.value.clone()))
             .collect()
     }
 

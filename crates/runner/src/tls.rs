@@ -43,17 +43,20 @@ impl Connector {
             url: shown_url(url.as_str()),
             problem: error.to_string(),
         };
+        self.config().map(TlsConnector::from).map_err(failed)
+    }
+
+    fn config(&self) -> Result<Arc<ClientConfig>, rustls::Error> {
         let chains = (!self.insecure).then(|| {
             Verifier::new_with_extra_roots(self.authorities.clone(), self.provider.clone())
         });
         let trust = Trust {
-            chains: chains.transpose().map_err(failed)?,
+            chains: chains.transpose()?,
             pinned: self.authorities.clone(),
             provider: self.provider.clone(),
         };
         let builder = ClientConfig::builder_with_provider(self.provider.clone())
-            .with_safe_default_protocol_versions()
-            .map_err(failed)?
+            .with_safe_default_protocol_versions()?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(trust));
         let mut config = match &self.identity {
@@ -61,8 +64,17 @@ impl Connector {
             None => builder.with_no_client_auth(),
         };
         config.alpn_protocols = vec![b"http/1.1".to_vec()];
-        Ok(TlsConnector::from(Arc::new(config)))
+        Ok(Arc::new(config))
     }
+}
+
+/// The runner's own trust and client certificate, for a proxy that talks to the target.
+pub fn client_config(tls: &Tls) -> Result<Arc<ClientConfig>, RunnerError> {
+    let failed = |error: rustls::Error| RunnerError::Tls {
+        url: "the target".into(),
+        problem: error.to_string(),
+    };
+    Connector::new(tls)?.config().map_err(failed)
 }
 
 fn unusable(path: &Path, role: &'static str, problem: impl ToString) -> RunnerError {

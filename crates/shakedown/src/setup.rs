@@ -71,6 +71,7 @@ pub fn overlay(mut config: Config, shared: &Shared, app: &App) -> Result<Config,
     config.fail_on = shared.fail_on.or(config.fail_on);
     config.baseline = shared.baseline.clone().or(config.baseline);
     config.cleanup &= !shared.no_cleanup;
+    config.target.authority = Some(authority(&config));
     Ok(config)
 }
 
@@ -94,6 +95,11 @@ pub fn checks(config: &Config, shared: &Shared) -> Result<Checks, Error> {
 
 pub fn out(config: &Config) -> PathBuf {
     config.out.clone().unwrap_or_else(|| OUT.into())
+}
+
+/// The folder of the local certificate authority.
+pub fn authority(config: &Config) -> PathBuf {
+    out(config).join("ca")
 }
 
 /// What to type to replay a finding of this run.

@@ -103,7 +103,8 @@ impl Mocks {
         self.environment.clone()
     }
 
-    /// The upstream that a [`Stub::upstream`] means: by name, by address, else the only one there is.
+    /// The upstream that a [`Stub::upstream`] means: by name, by address, else the only one there is,
+    /// unless that has another `host`.
     pub fn resolve(&self, stub_upstream: &str) -> Option<&Upstream> {
         let mock = self.shared.mocked.get(self.shared.resolve(stub_upstream)?)?;
         Some(&mock.upstream)
@@ -150,7 +151,7 @@ impl Shared {
         let named = self.mocked.iter().position(|mock| mock.upstream.name == stub_upstream);
         named
             .or_else(|| self.at(&Address::parse(stub_upstream)?))
-            .or((self.mocked.len() == 1).then_some(0))
+            .or(matches!(&self.mocked[..], [only] if only.host.is_none()).then_some(0))
     }
 
     fn at(&self, address: &Address) -> Option<usize> {

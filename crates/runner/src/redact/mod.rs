@@ -1,6 +1,7 @@
 //! Keeping secrets out of everything that is written or printed.
 
 mod secrets;
+mod stubs;
 
 use std::sync::{Arc, LazyLock};
 
@@ -9,12 +10,13 @@ use serde_json::Value;
 use shakedown_model::access::{is_password_name, is_secret_name};
 use shakedown_model::request::PartData;
 use shakedown_model::{
-    Binding, Content, Exchange, Outcome, Param, Request, Response, Scenario, Source, Step,
-    StepTrace, pointer,
+    Binding, Content, Credentials, Exchange, Outcome, Param, Request, Response, Scenario, Source,
+    Step, StepTrace, pointer,
 };
 
 use self::secrets::Known;
 pub(crate) use self::secrets::{Secrets, is_secret_cookie};
+pub use self::stubs::stand_in;
 
 /// What stands where a secret stood.
 pub const REDACTED: &str = "[redacted]";
@@ -34,6 +36,8 @@ fn pattern(literal: &'static str) -> Regex {
 #[derive(Clone, Default)]
 pub struct Redactor {
     known: Arc<Known>,
+    /// The secrets that get a stand-in.
+    tokens: Vec<String>,
 }
 
 impl Redactor {
@@ -41,15 +45,23 @@ impl Redactor {
     pub fn text(&self, text: &str) -> String {
         let mut found = self.find(text);
         found.extend(JWT.find_iter(text).map(|token| token.range()));
-        found.sort_by_key(|range| range.start);
+        for token in &self.tokens {
+            found.extend(text.match_indices(token).map(|(start, _)| start..start + token.len()));
+        }
+        found.sort_by_key(|range| (range.start, std::cmp::Reverse(range.end)));
         let (mut clean, mut done) = (String::with_capacity(text.len()), 0);
         for range in found {
             if range.start >= done {
-                clean.extend([&text[done..range.start], REDACTED]);
+                clean.extend([&text[done..range.start], &self.instead_of(&text[range.clone()])]);
             }
             done = done.max(range.end);
         }
         clean + &text[done..]
+    }
+
+    fn instead_of(&self, secret: &str) -> String {
+        let is_token = self.tokens.iter().any(|token| token == secret);
+        if is_token { stand_in(secret) } else { REDACTED.to_owned() }
     }
 
     /// Whether a known secret shows in the text.
@@ -63,16 +75,10 @@ impl Redactor {
         let mut exchange = Exchange {
             request: step.request.clone(),
             milliseconds: u64::try_from(step.elapsed.as_millis()).unwrap_or(u64::MAX),
+            calls: self.calls(&step.calls),
             ..Exchange::default()
         };
-        if let Some(request) = &mut exchange.request {
-            self.request(request);
-            for header in &mut request.headers {
-                header.value = self.header(&header.name, &header.value, false);
-            }
-            let cookies = request.cookies.iter_mut().filter(|cookie| is_secret_name(&cookie.name));
-            cookies.for_each(|cookie| cookie.value = REDACTED.to_owned());
-        }
+        exchange.request.iter_mut().for_each(|request| self.sent(request));
         match &step.outcome {
             Outcome::Answered(response) => {
                 let header = |(name, value): &(String, String)| {
@@ -91,13 +97,26 @@ impl Redactor {
         exchange
     }
 
-    /// The scenario as it may be stored. A configured password becomes a binding, so it still replays.
+    /// The scenario as it may be stored. A configured password becomes a binding, and a token
+    /// that a stub gives becomes its [`stand_in`] everywhere, so it still replays.
     pub fn scenario(&self, scenario: &Scenario) -> Scenario {
+        self.with_tokens_of(&scenario.steps).cleaned(scenario)
+    }
+
+    fn cleaned(&self, scenario: &Scenario) -> Scenario {
         let mut clean = scenario.clone();
         clean.name = self.text(&clean.name);
         for step in &mut clean.steps {
             self.bind_passwords(step);
             step.request_mut().into_iter().for_each(|request| self.request(request));
+            step.stubs.iter_mut().for_each(|stub| self.stub(stub));
+            for binding in &mut step.bindings {
+                (binding.prefix, binding.suffix) =
+                    (self.text(&binding.prefix), self.text(&binding.suffix));
+            }
+            if let Credentials::Cookie { name, value } = &mut step.credentials {
+                self.value(name, value);
+            }
             step.expect.retain(|fact| {
                 serde_json::to_string(fact).is_ok_and(|written| self.text(&written) == written)
             });
@@ -168,7 +187,7 @@ impl Redactor {
     fn value(&self, name: &str, value: &mut String) {
         *value = match self.known.needles().find(|needle| needle.value == *value) {
             Some(needle) if needle.is_ambiguous() && !is_secret_name(name) => return,
-            Some(_) => REDACTED.to_owned(),
+            Some(_) => self.instead_of(value),
             None => self.text(value),
         };
     }
@@ -197,6 +216,16 @@ impl Redactor {
                 .flat_map(|chunk| [self.text(chunk.valid()).as_bytes(), chunk.invalid()].concat())
                 .collect();
         }
+    }
+
+    /// For a request that is only shown, and need not be sent again.
+    fn sent(&self, request: &mut Request) {
+        self.request(request);
+        for header in &mut request.headers {
+            header.value = self.header(&header.name, &header.value, false);
+        }
+        let cookies = request.cookies.iter_mut().filter(|cookie| is_secret_name(&cookie.name));
+        cookies.for_each(|cookie| cookie.value = REDACTED.to_owned());
     }
 
     fn request(&self, request: &mut Request) {

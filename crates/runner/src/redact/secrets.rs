@@ -187,7 +187,7 @@ impl Secrets {
     }
 
     pub fn redactor(&self) -> Redactor {
-        Redactor { known: lock(&self.0).clone() }
+        Redactor { known: lock(&self.0).clone(), tokens: Vec::new() }
     }
 
     /// Remembers a configured secret for good.

@@ -121,3 +121,24 @@ fn passing_tokens_are_forgotten_before_shared_ones() {
     let known = ["shared-session-token", "passing-token-0999", "passing-token-0000"];
     assert_eq!(known.map(|token| secrets.redactor().holds_secret(token)), [true, true, false]);
 }
+
+#[test]
+fn a_token_from_a_stub_gets_one_stand_in_everywhere() {
+    use shakedown_model::{Reply, Stub};
+    let (hex, jwt) =
+        ("9f8e7d6c-5b4a-3928", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhbCJ9.Sig-Nature_9xyz");
+    let given = Request::default().with_json(json!({"refresh_token": hex, "id": jwt, "n": "kept"}));
+    let headers = vec![Param::new("Set-Cookie", format!("sid={hex}; Path=/"))];
+    let reply = Reply { status: 200, headers, body: given.body };
+    let mut step = Step::send(Request::new("POST", "/a").with_json(json!([hex, jwt])), None);
+    step.stubs.push(Stub { path: format!("/tokens/{hex}"), reply, ..Stub::default() });
+    let clean = Redactor::default().scenario(&Scenario::of(vec![step]));
+
+    let written = serde_json::to_string(&clean).unwrap();
+    assert!(!written.contains(hex) && !written.contains("Nature") && written.contains("kept"));
+    assert_eq!([hex, jwt].map(|token| written.matches(&stand_in(token)).count()), [3, 2]);
+    assert_eq!(clean.steps[0].stubs[0].path, "/tokens/{secret}");
+    assert!(stand_in(jwt).starts_with("eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJhbCJ9.Aaa-Aaa"));
+    assert!(pattern("^0a0a0a[0-9a-f]{2}(-[0-9a-f]{4}){2}$").is_match(&stand_in(hex)));
+    assert_eq!(Redactor::default().scenario(&clean), clean);
+}

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use shakedown_model::{
-    Account, Credentials, Login, LoginKind, Request, Secret, Skip, Step, User, pointer, wire,
+    Account, Credentials, Forgery, Login, LoginKind, Param, Request, Secret, Skip, Step, User,
+    pointer, wire,
 };
 
 use super::Run;
+use crate::alter;
 use crate::guard::{Hazard, NAMES_USER};
 use crate::login::log_in;
 use crate::members::Member;
@@ -82,6 +84,14 @@ impl<'a> Run<'a> {
 
     pub(super) fn is_as_configured_user(&self, step: &Step) -> bool {
         match step.user.as_ref().filter(|_| step.credentials != Credentials::Dropped) {
+            // An app that believes a changed claim or cookie may take the caller for anybody.
+            _ if matches!(
+                step.credentials,
+                Credentials::Forged(Forgery::Claim { .. }) | Credentials::Cookie { .. }
+            ) =>
+            {
+                true
+            }
             Some(name) => !self.scenario.accounts.iter().any(|account| account.name == *name),
             None => self.is_visitor_somebody(),
         }
@@ -112,10 +122,7 @@ impl<'a> Run<'a> {
                     .ok_or_else(|| unavailable("no logout came before it"))?;
                 return Ok((Identity::Own(Arc::new(stale)), None));
             }
-            (_, Credentials::Forged(_) | Credentials::Cookie { .. }) => {
-                return Err(Skip::Unavailable("its credentials cannot be so altered".into()));
-            }
-            (_, Credentials::Intact) => {}
+            (_, Credentials::Intact | Credentials::Forged(_) | Credentials::Cookie { .. }) => {}
         }
         let who = self.who(step)?;
         if let Who::Member(member) = who
@@ -134,6 +141,39 @@ impl<'a> Run<'a> {
             self.before_logout(step, who, &own)?;
         }
         Ok((Identity::Own(own), jar))
+    }
+
+    /// Applies the step's change to the credentials. Whatever the answer sets is then thrown away.
+    pub(super) fn altered(
+        &self,
+        step: &Step,
+        request: &Request,
+        identity: Identity<'a>,
+        jar: Option<Arc<Jar>>,
+    ) -> Result<(Identity<'a>, Option<Arc<Jar>>), Skip> {
+        let parts = || match &identity {
+            Identity::Nobody => (Arc::default(), jar.clone().unwrap_or_default()),
+            Identity::Shared(_, own) | Identity::Own(own) => {
+                (own.clone(), jar.clone().unwrap_or_default())
+            }
+        };
+        let session = match &step.credentials {
+            Credentials::Forged(forgery) => {
+                let (session, picked_up) = parts();
+                let forged = alter::forged(&session, &picked_up, forgery)
+                    .ok_or_else(|| unavailable("its user has no token that can be so forged"))?;
+                // A forged token still shows most of the real one.
+                forged.secrets().iter().for_each(|secret| self.context.link.secrets.note(secret));
+                forged
+            }
+            Credentials::Cookie { name, value } => {
+                let (session, picked_up) = parts();
+                alter::with_cookie(&session, &picked_up, request, Param::new(name, value))
+                    .ok_or_else(|| unavailable("its user has no cookie of that name"))?
+            }
+            _ => return Ok((identity, jar)),
+        };
+        Ok((Identity::Own(Arc::new(session)), None))
     }
 
     fn holds_shared_secret(&self, request: &Request) -> bool {

@@ -1,6 +1,7 @@
 //! One scenario, step by step.
 
 mod actors;
+mod surroundings;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,15 +12,15 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::Value;
 use shakedown_model::access::is_secret_name;
 use shakedown_model::{
-    Action, Extract, Outcome, Request, Scenario, Skip, Slot, Source, Step, StepTrace, Trace,
-    pointer,
+    Action, Credentials, Extract, Outcome, Request, Scenario, Skip, Slot, Source, Step, StepTrace,
+    Trace, pointer,
 };
 
 use self::actors::{Actor, Identity};
 use crate::Mode;
 use crate::context::Context;
 use crate::guard::{Case, Hazard};
-use crate::http::{Limits, after};
+use crate::http::Limits;
 use crate::link::{Call, Sent};
 use crate::session::Jar;
 
@@ -45,7 +46,9 @@ pub(crate) async fn run(
         fresh: Vec::new(),
         made: Vec::new(),
         sign_ups: Vec::new(),
+        callbacks: Vec::new(),
     };
+    context.rest_mocks().await;
     let mut first = 0;
     for group in scenario
         .steps
@@ -57,6 +60,9 @@ pub(crate) async fn run(
         }
         run.notice_restart();
         run.group(first, group).await;
+        if !run.callbacks.is_empty() {
+            Box::pin(run.notice_callbacks(first)).await;
+        }
         first += group.len();
         if !goes_on(run.trace, first - 1) {
             break;
@@ -86,6 +92,8 @@ struct Run<'a> {
     made: Vec<String>,
     /// The steps that created an account.
     sign_ups: Vec<usize>,
+    /// Each step that got a callback URL, with its token.
+    callbacks: Vec<(usize, String)>,
 }
 
 /// A step that is cleared to go. Its request is in the trace.
@@ -103,24 +111,33 @@ impl<'a> Run<'a> {
         let mut ready = Vec::with_capacity(steps.len());
         for (index, step) in (first..).zip(steps) {
             let Action::Request(request) = &step.action else {
+                let staged = self.stage(&[index]).await;
                 let start = Instant::now();
                 let outcome = Box::pin(self.act(step))
                     .await
                     .map_or_else(Outcome::Skipped, |()| Outcome::Done);
                 self.trace.steps[index] =
                     StepTrace { elapsed: start.elapsed(), ..StepTrace::new(outcome) };
-                continue;
+                return self.unstage(staged).await;
             };
             match self.clear(index, step, request).await {
                 Ok(cleared) => ready.push(cleared),
                 Err(skip) => self.record(index, Outcome::Skipped(skip), Duration::ZERO),
             }
         }
-        if let [only] = &ready[..] {
+        // Only now, so that a login on the way does not use up the stubs.
+        let indices: Vec<usize> = ready.iter().map(|step| step.index).collect();
+        let staged = self.stage(&indices).await;
+        self.send_all(&ready).await;
+        self.unstage(staged).await;
+    }
+
+    async fn send_all(&mut self, ready: &[Ready<'a>]) {
+        if let [only] = ready {
             let sent = self.send(only, false).await;
             return self.finish(only, sent);
         }
-        for _ in &ready {
+        for _ in ready {
             self.context.link.pace.turn().await;
         }
         let answers = join_all(ready.iter().map(|step| self.send(step, true))).await;
@@ -131,10 +148,7 @@ impl<'a> Run<'a> {
         match &step.action {
             Action::Login {} => self.log_in(step).await,
             Action::Logout {} => self.log_out(step).await,
-            Action::Wait { milliseconds } => {
-                tokio::time::sleep_until(after(Duration::from_millis(*milliseconds))).await;
-                Ok(())
-            }
+            Action::Wait { milliseconds } => self.wait(*milliseconds).await,
             Action::Reset {} if self.context.target.app.reset.is_none() => {
                 Err(Skip::Unavailable("it needs app.reset".into()))
             }
@@ -159,8 +173,13 @@ impl<'a> Run<'a> {
                 Source::Sent { step, slot } if *step == index => {
                     request.get(slot).ok_or(Skip::Unbound)?
                 }
+                Source::Callback => Box::pin(self.callback_url(index)).await?,
                 source => self.value(source)?,
             };
+            let value = binding.wrap(value);
+            if matches!(binding.from, Source::Fresh(_)) {
+                self.fresh.push(pointer::plain(&value));
+            }
             if !request.set(&binding.into, value) {
                 return Err(Skip::Unbound);
             }
@@ -175,6 +194,7 @@ impl<'a> Run<'a> {
         };
         let hazard = self.context.guard.check(case).map_err(Skip::Guarded)?;
         let (identity, jar) = self.identity(step, &request, hazard).await?;
+        let (identity, jar) = self.altered(step, &request, identity, jar)?;
         self.trace.steps[index].request = Some(request);
         Ok(Ready { index, step, hazard, identity, jar })
     }
@@ -185,9 +205,7 @@ impl<'a> Run<'a> {
                 let random = self
                     .random
                     .get_or_insert_with(|| Box::new(ChaCha8Rng::seed_from_u64(self.mode.seed)));
-                let value = fresh.value(|| random.next_u64());
-                self.fresh.push(pointer::plain(&value));
-                Ok(value)
+                Ok(fresh.value(|| random.next_u64()))
             }
             Source::Callback => Err(Skip::Unbound),
             Source::Password { user } => {
@@ -203,12 +221,18 @@ impl<'a> Run<'a> {
                 if self.sign_ups.contains(step) {
                     self.made.push(pointer::plain(&value));
                 }
-                if let (Extract::Json(at) | Extract::Header(at), Some(text)) =
-                    (take, value.as_str())
-                    && text.len() >= 16
-                    && is_secret_name(&Slot::Json(format!("/{at}")).name())
-                {
-                    self.context.link.secrets.note(text);
+                let secrets = &self.context.link.secrets;
+                match (take, value.as_str()) {
+                    (Extract::Cookie(name), Some(text)) => secrets.note_cookie(name, text),
+                    (
+                        Extract::Json(at) | Extract::Header(at) | Extract::HtmlField(at),
+                        Some(text),
+                    ) if text.len() >= 16
+                        && is_secret_name(&Slot::Json(format!("/{at}")).name()) =>
+                    {
+                        secrets.note(text);
+                    }
+                    _ => {}
                 }
                 Ok(value)
             }
@@ -224,6 +248,11 @@ impl<'a> Run<'a> {
             operation: ready.step.operation.as_deref(),
             limits: Limits { time: self.mode.timeout.unwrap_or(link.limits.time), ..link.limits },
             paced,
+            once: self.is_stubbed(ready.step)
+                || matches!(
+                    ready.step.credentials,
+                    Credentials::Forged(_) | Credentials::Cookie { .. }
+                ),
             ..link.call(request)
         };
         match &ready.identity {

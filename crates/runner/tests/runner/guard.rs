@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 use shakedown_model::{
-    Account, Extract, Fresh, Login, LoginKind, Param, Scenario, Secret, Slot, Source, Step,
+    Account, Credentials, Extract, Forgery, Fresh, Login, LoginKind, Param, Scenario, Secret, Slot,
+    Source, Step,
 };
 use shakedown_runner::{Mode, Runner};
 
@@ -123,6 +124,36 @@ async fn an_account_of_the_run_may_be_changed() {
     scenario.steps[0] =
         call("POST /things", "", json!({"username": "alice", "password": "x"}), None);
     assert_eq!(outcomes(&runner.run(&scenario, Mode::default()).await)[3], "Guarded");
+}
+
+#[tokio::test]
+async fn one_throwaway_account_may_aim_at_the_password_of_another() {
+    let runner = prepared(&Shop::open().await).await;
+    let sent = |step, at: &str| Source::Sent { step, slot: Slot::Json(at.into()) };
+    let name = || Slot::Json("/username".into());
+    let sign_up =
+        call("POST /users", "", json!({"password": "x"}), None).bind(name(), fresh_name());
+    let change = |operation, user| call(operation, "", json!({"password": "y"}), Some(user));
+    let by_path = |user| {
+        change("PUT /users/{id}/password", user).bind(Slot::Path("id".into()), sent(0, "/username"))
+    };
+    let as_alice =
+        Credentials::Forged(Forgery::Claim { name: "sub".into(), value: "alice".into() });
+    let mut scenario = Scenario::of(vec![
+        sign_up.clone(),
+        sign_up,
+        by_path("second"),
+        change("POST /password", "second").bind(name(), sent(0, "/username")),
+        by_path("alice"),
+        Step { credentials: as_alice, ..by_path("second") },
+    ]);
+    scenario.accounts.extend([("first", 0), ("second", 1)].map(|(name, step)| Account {
+        name: name.into(),
+        username: sent(step, "/username"),
+        password: sent(step, "/password"),
+    }));
+    let trace = runner.run(&scenario, Mode::default()).await;
+    assert_eq!(outcomes(&trace), ["201", "201", "200", "200", "Guarded", "Guarded"]);
 }
 
 #[tokio::test]

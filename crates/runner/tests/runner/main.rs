@@ -1,6 +1,7 @@
 //! The runner against small servers on loopback.
 #![allow(clippy::unwrap_used)]
 
+mod altered;
 mod guard;
 mod http;
 mod logins;
@@ -11,3 +12,4 @@ mod scope;
 mod shop;
 mod support;
 mod tls;
+mod upstreams;

@@ -34,7 +34,12 @@ async fn operations(shared: &Shared, openapi: Option<String>) -> Result<(), Erro
         None => {
             // A document that is named on the command line has nothing to do with the configured app.
             let target = if named {
-                Target { url: None, app: App::default(), ..config.target.clone() }
+                Target {
+                    url: None,
+                    app: App::default(),
+                    upstreams: vec![],
+                    ..config.target.clone()
+                }
             } else {
                 config.target.clone()
             };

@@ -202,10 +202,10 @@ fn broken_expectation(scenario: &Scenario, trace: &Trace) -> Option<String> {
         match &ran.outcome {
             Outcome::Failed(failure) => Some(format!("step {number}: {failure}")),
             Outcome::Skipped(skip) => Some(format!("step {number} was not sent: {skip}")),
-            outcome => step
+            _ => step
                 .expect
                 .iter()
-                .find(|fact| !fact.holds(outcome))
+                .find(|fact| !fact.holds_at(ran))
                 .map(|fact| format!("at step {number} it no longer holds that {fact}")),
         }
     })

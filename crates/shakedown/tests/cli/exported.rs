@@ -44,7 +44,7 @@ impl Runner {
         let words: Vec<&str> = line.split([' ', ',']).filter(|word| !word.is_empty()).collect();
         let number = |word: &str, offset: isize| {
             let at = words.iter().position(|own| own.starts_with(word));
-            at.and_then(|at| words[at.saturating_add_signed(offset)].parse().ok()).unwrap_or(0)
+            at.and_then(|at| words[at.saturating_add_signed(offset)].parse::<usize>().ok()).unwrap_or(0)
         };
         assert_eq!(number("Errors:", 1) + number("error", -1), 0, "{}", ran.out);
         let failed = number("Failures:", 1) + number("failed", -1);

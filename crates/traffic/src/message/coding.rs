@@ -4,18 +4,17 @@ use std::io::Read;
 
 use flate2::read::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 
-use super::BODY_LIMIT;
-
 const MOST_LAYERS: usize = 3;
 
-pub(super) struct Plain {
+pub struct Plain {
     pub bytes: Vec<u8>,
     /// False if the data broke off or met the cap.
     pub whole: bool,
 }
 
 /// Undoes a `Content-Encoding`; none if a coding is unknown or the bytes are not coded as it claims.
-pub(super) fn undo(codings: &str, bytes: &[u8]) -> Option<Plain> {
+/// Data that expands beyond `limit` is cut one byte after it.
+pub fn undo(codings: &str, bytes: &[u8], limit: usize) -> Option<Plain> {
     let mut plain = Plain { bytes: bytes.to_vec(), whole: true };
     for (layer, coding) in codings.to_ascii_lowercase().rsplit(',').enumerate() {
         let coded = plain.bytes.as_slice();
@@ -29,11 +28,12 @@ pub(super) fn undo(codings: &str, bytes: &[u8]) -> Option<Plain> {
             _ => return None,
         };
         let mut bytes = Vec::new();
-        let broken = decoder.take(BODY_LIMIT as u64 + 1).read_to_end(&mut bytes).is_err();
+        let broken =
+            decoder.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes).is_err();
         if broken && bytes.is_empty() {
             return None;
         }
-        plain = Plain { whole: plain.whole && !broken && bytes.len() <= BODY_LIMIT, bytes };
+        plain = Plain { whole: plain.whole && !broken && bytes.len() <= limit, bytes };
     }
     Some(plain)
 }

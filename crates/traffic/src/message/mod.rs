@@ -1,6 +1,6 @@
 //! Raw HTTP to the model, for recordings, the mock server and the recording proxy.
 
-mod coding;
+pub mod coding;
 mod multipart;
 
 use std::borrow::Cow;
@@ -43,7 +43,8 @@ pub fn request(method: &str, target: &str, headers: &[(String, String)], body: &
     let mut request =
         Request::new(method, if path.is_empty() { "/".into() } else { wire::encode_illegal(path) });
     request.query = pairs(query.as_bytes());
-    let plain = header(headers, "content-encoding").and_then(|codings| coding::undo(codings, body));
+    let plain = header(headers, "content-encoding")
+        .and_then(|codings| coding::undo(codings, body, BODY_LIMIT));
     let plain = plain.filter(|plain| plain.whole);
     for (name, value) in headers {
         match name.to_ascii_lowercase().as_str() {
@@ -62,7 +63,9 @@ pub fn request(method: &str, target: &str, headers: &[(String, String)], body: &
 /// An answer with its content codings undone, and without the headers that described them. A body whose
 /// coding is unknown, or that is not coded as it claims, stays as it came.
 pub fn response(status: u16, headers: Vec<(String, String)>, body: Vec<u8>) -> Response {
-    match header(&headers, "content-encoding").and_then(|codings| coding::undo(codings, &body)) {
+    match header(&headers, "content-encoding")
+        .and_then(|codings| coding::undo(codings, &body, BODY_LIMIT))
+    {
         Some(plain) => {
             let mut response = decoded_response(status, headers, plain.bytes);
             response.truncated |= !plain.whole;
