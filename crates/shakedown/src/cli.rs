@@ -70,6 +70,15 @@ Examples:
   shakedown export --format pytest --to tests/api
   shakedown export --format junit --to api-tests")]
     Export(Export),
+    /// Serve the stubs of a scenario or a finding, until Ctrl-C
+    #[command(after_help = "\
+Examples:
+  shakedown mock shakedown-out/findings/a1b2c3d4.json")]
+    Mock {
+        /// The file of a scenario or a finding
+        #[arg(value_hint = ValueHint::FilePath)]
+        file: PathBuf,
+    },
     /// List an API's operations, or the checks
     #[command(subcommand)]
     List(List),

@@ -62,6 +62,10 @@ pub enum Error {
     WouldOverwrite(PathBuf),
     #[error("cannot write {}: {cause}; check that the folder is writable and the disk is not full", path.display())]
     Write { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Mock(#[from] shakedown_mock::MockError),
+    #[error("{} has no stubs; they come from a recording that holds the app's calls to other services", .0.display())]
+    NoStubs(PathBuf),
     #[error("the practice app stopped: {0}")]
     Demo(io::Error),
     #[error("cannot start: {0}")]

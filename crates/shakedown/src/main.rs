@@ -51,6 +51,7 @@ async fn run(cli: Cli, started: Instant) -> Result<Exit, Error> {
         }
         Command::Replay(replay) => commands::replay::run(shared, &replay).await,
         Command::Export(export) => commands::export::run(shared, &export),
+        Command::Mock { file } => commands::mock::run(shared, &file, started).await,
         Command::List(list) => commands::list::run(shared, list).await,
         Command::Completions { shell } => Ok(manual::completions(shell)),
         Command::Schema => {

@@ -5,4 +5,5 @@ pub mod export;
 pub mod fuzz;
 pub mod init;
 pub mod list;
+pub mod mock;
 pub mod replay;
