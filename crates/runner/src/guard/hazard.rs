@@ -125,7 +125,10 @@ impl<'s, 'a> Operation<'s, 'a> {
             } else if segment.is("current") {
                 before.last().is_some_and(Segment::is_account)
             } else if segment.is(AUTH) || (segment.is("profile") && !segment.plural) {
-                !nested && !named
+                // As in `/auth/group/{id}`, where `auth` is only the module that holds the groups.
+                let of_groups = matches!(tail, [next, rest @ ..]
+                    if next.is("group") || (next.is("role permission") && !rest.is_empty()));
+                !(nested || named || of_groups && segment.is(AUTH))
             } else if segment.is(PEOPLE) && (segment.plural || segment.is("people staff") || named)
             {
                 let own_tail =
@@ -151,6 +154,7 @@ impl<'s, 'a> Operation<'s, 'a> {
         let removes_or_replaces = !post && collection && noun.plural;
         let hazard = match tail {
             [] if removes_or_replaces => Hazard::AllAccounts,
+            [] if post && collection && (self.fields)(selects_rows) => Hazard::AllAccounts,
             [all] if removes_or_replaces && all.is("all bulk batch *") => Hazard::AllAccounts,
             [all] if all.has("all") && all.has(REMOVING) => Hazard::AllAccounts,
             [] if post && noun.is(AUTH) => Hazard::Login,
@@ -282,6 +286,12 @@ impl<'s, 'a> Operation<'s, 'a> {
             Hazard::None
         }
     }
+}
+
+/// A list page posts the ticked rows, with an action such as deleting them, to its own path.
+fn selects_rows(name: &str) -> bool {
+    let words = text::words(name).concat();
+    listed("selectedaction selectedid selectedids selecteduser selectedusers selectacross", &words)
 }
 
 fn is_login_field(name: &str) -> bool {

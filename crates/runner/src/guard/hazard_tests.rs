@@ -203,3 +203,15 @@ fn the_configuration_names_endpoints_that_no_word_gives_away() {
 fn without_users_there_is_nobody_to_protect() {
     check_with(&Access::default(), Hazard::None, &["DELETE /users", "DELETE /me", "POST /login"]);
 }
+
+#[test]
+fn the_pages_of_an_admin_site() {
+    check(None, &["POST /admin/auth/group/add/ name", "POST /admin/auth/group/{id}/delete/"]);
+    check(SignUp, &["POST /admin/auth/user/add/ username password1"]);
+    check(
+        NamedAccount,
+        &["POST /admin/auth/user/{id}/change/", "POST /admin/auth/user/{id}/delete/"],
+    );
+    check(OwnAccount, &["POST /admin/password_change/", "POST /auth/role"]);
+    check(AllAccounts, &["POST /admin/auth/user/ action _selected_action"]);
+}

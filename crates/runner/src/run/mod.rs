@@ -269,10 +269,14 @@ impl<'a> Run<'a> {
         let outcome = sent.result.map_or_else(|unanswered| unanswered.outcome(), Outcome::Answered);
         if let (Outcome::Answered(response), Some(request)) =
             (&outcome, &self.trace.steps[ready.index].request)
-            && response.is_success()
-            && self.context.guard.observe(request, ready.hazard, response)
         {
-            self.sign_ups.push(ready.index);
+            let made_account = match response.status {
+                200..=299 => self.context.guard.observe(request, ready.hazard, response),
+                // A form redirects after a failure too, so only an id that is taken from the answer counts.
+                302 | 303 => ready.hazard == Hazard::SignUp && !self.context.is_refusal(response),
+                _ => false,
+            };
+            self.sign_ups.extend(made_account.then_some(ready.index));
         }
         if let (Hazard::OwnSession, Identity::Own(ended)) = (ready.hazard, &ready.identity) {
             self.renew_twins(ended);
