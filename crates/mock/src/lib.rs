@@ -15,7 +15,7 @@ mod tunnel;
 pub use authority::Authority;
 pub use callback::Callback;
 pub use error::MockError;
-pub use mocks::{Miscount, Mocks, miscounts};
+pub use mocks::{Miscount, Mocks, miscounts, proxy_variables, trust_file, trust_variables};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

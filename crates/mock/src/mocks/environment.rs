@@ -15,13 +15,17 @@ const SYSTEM_BUNDLES: [&str; 3] =
     ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
 
 pub(super) fn proxy(port: u16, proxied: &[&Address]) -> Vec<(String, String)> {
-    let url = local_url(false, port);
     let inherited = env::var("no_proxy").or_else(|_| env::var("NO_PROXY")).unwrap_or_default();
-    let exempt = exemptions(&inherited, proxied);
+    proxy_variables(&local_url(false, port), &exemptions(&inherited, proxied))
+}
+
+/// Leads a client through the proxy at `url`, except to the hosts in the list `exempt`.
+pub fn proxy_variables(url: &str, exempt: &str) -> Vec<(String, String)> {
     // Node reads the proxy variables only when told to.
     let mut variables = vec![("NODE_USE_ENV_PROXY".to_owned(), "1".to_owned())];
-    for (name, value) in [("HTTP_PROXY", &url), ("HTTPS_PROXY", &url), ("NO_PROXY", &exempt)] {
-        variables.extend([name.to_owned(), name.to_lowercase()].map(|name| (name, value.clone())));
+    for (name, value) in [("HTTP_PROXY", url), ("HTTPS_PROXY", url), ("NO_PROXY", exempt)] {
+        variables
+            .extend([name.to_owned(), name.to_lowercase()].map(|name| (name, value.to_owned())));
     }
     variables
 }
@@ -43,7 +47,7 @@ fn exemptions(inherited: &str, proxied: &[&Address]) -> String {
 
 /// Most of the variables replace a client's roots, so the file also holds those that the app would have had:
 /// it may well reach its database over TLS.
-pub(super) fn trust_file(authority: &Authority) -> Result<NamedTempFile, MockError> {
+pub fn trust_file(authority: &Authority) -> Result<NamedTempFile, MockError> {
     let inherited: indexmap::IndexSet<_> =
         TRUST_VARIABLES.iter().filter_map(env::var_os).map(PathBuf::from).collect();
     let system = SYSTEM_BUNDLES.iter().find_map(|path| fs::read(path).ok());
@@ -58,7 +62,8 @@ pub(super) fn trust_file(authority: &Authority) -> Result<NamedTempFile, MockErr
     Ok(file)
 }
 
-pub(super) fn trust(file: &Path) -> [(String, String); 4] {
+/// Makes a client trust the certificates in the file.
+pub fn trust_variables(file: &Path) -> [(String, String); 4] {
     TRUST_VARIABLES.map(|name| (name.to_owned(), file.to_string_lossy().into_owned()))
 }
 

@@ -12,6 +12,7 @@ use shakedown_model::stub::{Stub, Upstream, UpstreamCall};
 use tempfile::NamedTempFile;
 
 pub use self::counts::{Miscount, miscounts};
+pub use self::environment::{proxy_variables, trust_file, trust_variables};
 use self::port::Port;
 use self::script::Script;
 use crate::address::{Address, local_url};
@@ -81,8 +82,8 @@ impl Mocks {
         }
         let serves_tls = upstreams.iter().any(|upstream| upstream.tls)
             || proxied.iter().any(|host| host.port != Some(80));
-        let trust_file = serves_tls.then(|| environment::trust_file(authority)).transpose()?;
-        environment.extend(trust_file.iter().flat_map(|file| environment::trust(file.path())));
+        let trust_file = serves_tls.then(|| trust_file(authority)).transpose()?;
+        environment.extend(trust_file.iter().flat_map(|file| trust_variables(file.path())));
         Ok(Self {
             shared,
             ports: tokio::sync::Mutex::new(ports),

@@ -102,11 +102,7 @@ async fn answer(
     let credentials = request.headers().get(PROXY_AUTHORIZATION);
     let named = credentials.and_then(|value| user_name(value.as_bytes()));
     let (target, client) = match way {
-        Way::Route(route) => {
-            let mapping = Mapping::new(route, &shared.routes, request.headers());
-            return relay(request, &route.target, named.unwrap_or_default(), Some(mapping), shared)
-                .await;
-        }
+        Way::Route(route) => return routed(request, route, named, shared).await,
         Way::Tunnel { target, client } => (target.clone(), client.clone()),
         Way::Url => {
             let Some(target) = target_in(request.uri()) else {
@@ -123,7 +119,21 @@ async fn answer(
     if let Ok(host) = HeaderValue::from_str(target.authority()) {
         request.headers_mut().entry(HOST).or_insert(host);
     }
-    relay(request, &target, client.unwrap_or_default(), None, shared).await
+    // A client that is given both kinds of proxy calls the reverse one through the forward one.
+    match shared.routes.iter().find(|route| target.is_loopback() && route.port == target.port) {
+        Some(route) => routed(request, route, client, shared).await,
+        None => relay(request, &target, client.unwrap_or_default(), None, shared).await,
+    }
+}
+
+async fn routed(
+    request: Request<Incoming>,
+    route: &Reverse,
+    client: Option<String>,
+    shared: &Shared,
+) -> (Answer, Option<Switch>) {
+    let mapping = Mapping::new(route, &shared.routes, request.headers());
+    relay(request, &route.target, client.unwrap_or_default(), Some(mapping), shared).await
 }
 
 /// The request's body stays unread, so the connection cannot carry another.
