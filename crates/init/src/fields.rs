@@ -7,7 +7,7 @@ use shakedown_model::{Slot, pointer};
 
 /// A scalar field, at any depth.
 #[derive(Clone, Debug)]
-pub(crate) struct Field {
+pub struct Field {
     pub pointer: String,
     pub required: bool,
     /// False if it is known to be a number, a switch or a list.
@@ -29,7 +29,7 @@ impl Field {
     }
 }
 
-pub(crate) fn of_value(root: &Value) -> Vec<Field> {
+pub fn of_value(root: &Value) -> Vec<Field> {
     let mut fields = Vec::new();
     pointer::walk(root, &mut |at, value| {
         if !value.is_object() && !value.is_array() {
@@ -101,7 +101,7 @@ fn best(fields: &[Field], rank: impl Fn(&Field, &str) -> Option<usize>) -> Optio
     ranked.min_by_key(|(rank, _)| *rank).map(|(_, field)| field)
 }
 
-pub(crate) fn password(fields: &[Field]) -> Option<&Field> {
+pub fn password(fields: &[Field]) -> Option<&Field> {
     best(fields, |field, name| match name {
         "password" => Some(0),
         _ if is_password_name(&field.name()) => Some(1),
@@ -111,14 +111,14 @@ pub(crate) fn password(fields: &[Field]) -> Option<&Field> {
 }
 
 /// Whether the fields set a password anew, which a login never does.
-pub(crate) fn changes_password(fields: &[Field]) -> bool {
+pub fn changes_password(fields: &[Field]) -> bool {
     fields.iter().map(Field::name).any(|name| {
         is_password_name(&name) && words(&name).iter().any(|word| word == "new" || word == "old")
     })
 }
 
 /// A field that is named like a user's name; else the only other required one.
-pub(crate) fn username<'a>(fields: &'a [Field], password: &Field) -> Option<&'a Field> {
+pub fn username<'a>(fields: &'a [Field], password: &Field) -> Option<&'a Field> {
     const ENDS: [&str; 14] = [
         "username",
         "login",

@@ -6,7 +6,7 @@ mod discover;
 mod document;
 mod draft;
 mod error;
-mod fields;
+pub mod fields;
 mod form;
 mod operations;
 mod propose;
@@ -31,7 +31,7 @@ use shakedown_model::{Login, Target, User};
 pub use discover::{find_base_path, find_document};
 pub use document::{DocumentError, is_url, load_document};
 pub use error::InitError;
-pub use operations::probes;
+pub use operations::{probes, says_login, says_logout};
 pub use subject::origin_of;
 
 use crate::draft::Drafter;

@@ -50,7 +50,11 @@ fn says(text: &str, wanted: &[&str]) -> bool {
     terms(text).iter().any(|term| wanted.contains(&term.as_str()))
 }
 
-pub(crate) fn says_login(text: &str) -> bool {
+pub fn says_logout(text: &str) -> bool {
+    says(text, &LOGOUT)
+}
+
+pub fn says_login(text: &str) -> bool {
     says(text, &LOGIN)
 }
 

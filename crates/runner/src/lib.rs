@@ -37,6 +37,13 @@ pub use redact::{REDACTED, Redactor, stand_in};
 pub use runner::{Exclusive, Mode, Options, Runner};
 pub use scope::{check_host, shown_url};
 pub use stop::Stop;
+
+/// How tokens and secrets are recognized, for reading recorded traffic as the runner reads answers.
+pub mod recognize {
+    pub use crate::login::token::{claims, locate, read, reports_failure};
+    pub use crate::redact::named_values;
+    pub use crate::session::csrf_header;
+}
 pub use tls::client_config;
 
 /// A run outlives a panic in one task, so a poisoned lock is used as it is.

@@ -99,7 +99,7 @@ pub(crate) fn split_cookies(header: &str) -> impl Iterator<Item = Param> {
 }
 
 /// The header in which frameworks expect a CSRF cookie of this name back.
-pub(crate) fn csrf_header(cookie: &str) -> Option<HeaderName> {
+pub fn csrf_header(cookie: &str) -> Option<HeaderName> {
     let name =
         cookie.strip_prefix("__Host-").or(cookie.strip_prefix("__Secure-")).unwrap_or(cookie);
     let headers = [

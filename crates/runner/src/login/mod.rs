@@ -2,7 +2,7 @@
 
 mod exchange;
 mod page;
-mod token;
+pub(crate) mod token;
 
 use std::time::Duration;
 

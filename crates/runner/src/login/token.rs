@@ -35,7 +35,7 @@ const HEADERS: [&str; 7] = [
     "token",
 ];
 
-pub(super) fn read(response: &Response, source: &TokenSource) -> Option<String> {
+pub fn read(response: &Response, source: &TokenSource) -> Option<String> {
     let token = match (source, response.json()) {
         (TokenSource::Header(name), _) => response.header(name)?.to_owned(),
         (TokenSource::Json(at), None) if at.is_empty() => response.text().into_owned(),
@@ -48,7 +48,7 @@ pub(super) fn read(response: &Response, source: &TokenSource) -> Option<String> 
 }
 
 /// Where an answer seems to hold its token.
-pub(super) fn locate(response: &Response) -> Option<TokenSource> {
+pub fn locate(response: &Response) -> Option<TokenSource> {
     let mut members = Vec::new();
     if let Some(json) = response.json() {
         pointer::walk(json, &mut |at, value| {
@@ -87,7 +87,7 @@ fn rank(at: &str, token: &str) -> Option<usize> {
 }
 
 /// The claims of a JWT, unverified.
-pub(super) fn claims(token: &str) -> Option<Value> {
+pub fn claims(token: &str) -> Option<Value> {
     let payload = URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?.trim_end_matches('=')).ok()?;
     serde_json::from_slice(&payload).ok().filter(Value::is_object)
 }
@@ -106,7 +106,7 @@ pub(super) fn lifetime(token: &str, answer: Option<&Value>) -> Option<Duration> 
 }
 
 /// Whether a JSON answer says of itself that the login failed.
-pub(super) fn reports_failure(response: &Response) -> bool {
+pub fn reports_failure(response: &Response) -> bool {
     let Some(Value::Object(members)) = response.json() else { return false };
     members.iter().any(|(key, value)| match (key.as_str(), value) {
         ("success" | "ok" | "authenticated", value) => *value == false,

@@ -255,7 +255,7 @@ impl Redactor {
 }
 
 /// Redacts by name alone. It works on the text, so that the layout stays and a cut-off body is covered.
-pub(crate) fn named_values(text: &str) -> String {
+pub fn named_values(text: &str) -> String {
     /// Each pattern has a name and a value; and what replaces the value.
     static NAMED: LazyLock<[(Regex, String); 4]> = LazyLock::new(|| {
         [
