@@ -57,6 +57,13 @@ Examples:
   shakedown fuzz api.yaml --budget 5m --exclude 'DELETE /tenants/*' -- npm start
   shakedown fuzz --baseline main-report.json")]
     Fuzz(Fuzz),
+    /// Turn recorded traffic into scenarios; sends nothing
+    #[command(after_help = "\
+Examples:
+  shakedown import session.har
+  shakedown import shop.postman_collection.json --environment staging.json
+  shakedown import services.pcap --service 127.0.0.1:8080")]
+    Import(Import),
     /// Send findings or scenarios again; exits 1 while a finding still shows
     #[command(after_help = "\
 Examples:
@@ -130,10 +137,26 @@ pub struct Fuzz {
 }
 
 #[derive(Args)]
+pub struct Import {
+    /// HAR files, Postman collections and environments, packet captures or tshark CSV
+    #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub files: Vec<PathBuf>,
+    /// Make scenarios only for this host or host:port; may be repeated [default: all but third parties]
+    #[arg(long = "service", value_name = "HOST")]
+    pub services: Vec<String>,
+    /// A Postman environment or globals file; may be repeated
+    #[arg(long = "environment", value_name = "FILE")]
+    pub environments: Vec<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct Replay {
-    /// Ids of findings under --out, or files of findings or scenarios; default: every finding
+    /// Ids of findings under --out, or files or folders of findings or scenarios; default: every finding
     #[arg(value_name = "ID|FILE", value_hint = ValueHint::FilePath)]
     pub what: Vec<String>,
+    /// Of several recorded services, the one whose scenarios to take [default: the one at the URL]
+    #[arg(long, value_name = "HOST")]
+    pub service: Option<String>,
     #[command(flatten)]
     pub app: App,
 }
@@ -149,6 +172,9 @@ pub struct Export {
     /// Replace files there that an export did not write, or that were edited since
     #[arg(long)]
     pub force: bool,
+    /// Of several recorded services, the one whose scenarios to take [default: the one at the URL]
+    #[arg(long, value_name = "HOST")]
+    pub service: Option<String>,
 }
 
 #[derive(Subcommand)]

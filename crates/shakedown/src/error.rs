@@ -33,6 +33,12 @@ pub enum Error {
     #[error(transparent)]
     Report(#[from] ReportError),
     #[error(transparent)]
+    Recording(#[from] shakedown_traffic::ReadError),
+    #[error("--service: no scenario tests {name}; the recorded services are: {known}")]
+    NoSuchService { name: String, known: String },
+    #[error("{} holds no scenarios or findings; `shakedown import` and `shakedown fuzz` make them", .0.display())]
+    EmptyFolder(PathBuf),
+    #[error(transparent)]
     Init(#[from] InitError),
     #[error(
         "no OpenAPI document is named; give its file or URL, or run `shakedown init URL` first"

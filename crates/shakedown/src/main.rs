@@ -7,6 +7,8 @@ mod error;
 mod interrupt;
 mod manual;
 mod output;
+mod recordings;
+mod services;
 mod setup;
 
 use std::process::ExitCode;
@@ -49,6 +51,7 @@ async fn run(cli: Cli, started: Instant) -> Result<Exit, Error> {
             config.openapi = fuzz.openapi.or(config.openapi);
             commands::fuzz::run("fuzz", shared, config, started).await
         }
+        Command::Import(import) => commands::import::run(shared, &import).await,
         Command::Replay(replay) => commands::replay::run(shared, &replay).await,
         Command::Export(export) => commands::export::run(shared, &export),
         Command::Mock { file } => commands::mock::run(shared, &file, started).await,

@@ -142,7 +142,7 @@ pub(crate) fn is_method(text: &str) -> bool {
 }
 
 /// Roughly the memory that an exchange takes.
-pub(crate) fn weight(recorded: &Recorded) -> usize {
+pub fn weight(recorded: &Recorded) -> usize {
     const NODE: usize = 128;
     fn json(value: &Value) -> usize {
         NODE + match value {

@@ -16,8 +16,8 @@ use crate::setup;
 const MANIFEST: &str = ".shakedown-export";
 
 pub fn run(shared: &Shared, export: &Export) -> Result<Exit, Error> {
-    let stored =
-        shakedown_report::read_run(&setup::out(&setup::configure_without_secrets(shared)?))?;
+    let out = setup::out(&setup::configure_without_secrets(shared)?);
+    let mut stored = shakedown_report::read_run(&out)?;
     stored.missing.iter().for_each(|path| {
         output::warn(format_args!("{} is gone, and gets no test", path.display()))
     });
@@ -27,6 +27,7 @@ pub fn run(shared: &Shared, export: &Export) -> Result<Exit, Error> {
         .map(shakedown_config::parse_url)
         .transpose()
         .map_err(|cause| Error::Flag { flag: "--url", cause })?;
+    crate::services::narrow(&mut stored, &out, export.service.as_deref(), url.as_deref())?;
     let url = url.unwrap_or(stored.url);
     let suite = Suite {
         title: &stored.title,

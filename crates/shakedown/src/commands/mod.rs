@@ -3,6 +3,7 @@
 pub mod demo;
 pub mod export;
 pub mod fuzz;
+pub mod import;
 pub mod init;
 pub mod list;
 pub mod mock;

@@ -1,12 +1,14 @@
 //! `replay`: sends stored findings and scenarios again, and says what still holds. It writes no file.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use shakedown_config::Config;
 use shakedown_init::origin_of;
 use shakedown_model::text::{clip, inert};
 use shakedown_model::{
-    Access, Event, Events, Fact, Failure, Finding, Outcome, Scenario, Trace, wire,
+    Access, Event, Events, Fact, Failure, Finding, Outcome, Scenario, Source, Step, Stub, Trace,
+    wire,
 };
 use shakedown_oracle::Replayed;
 use shakedown_report::{ReportError, Stored, read_finding, read_run, read_scenario};
@@ -15,6 +17,7 @@ use shakedown_runner::{Mode, Options, Runner};
 use crate::cli::{Replay, Shared};
 use crate::error::{Error, Exit};
 use crate::interrupt::Interrupt;
+use crate::services::{self, Services};
 use crate::{connect, output, setup};
 
 enum Item {
@@ -22,22 +25,41 @@ enum Item {
     Scenario(Scenario),
 }
 
+impl Item {
+    fn scenario(&self) -> Option<&Scenario> {
+        match self {
+            Self::Scenario(scenario) => Some(scenario),
+            Self::Finding(_) => None,
+        }
+    }
+
+    fn scenarios(&self) -> Vec<&Scenario> {
+        match self {
+            Self::Scenario(scenario) => vec![scenario],
+            Self::Finding(finding) => finding.runs.iter().map(|run| &run.scenario).collect(),
+        }
+    }
+}
+
 pub async fn run(shared: &Shared, replay: &Replay) -> Result<Exit, Error> {
     let mut config = setup::configure(shared, &replay.app)?;
     let out = setup::out(&config);
     let stored = read_run(&out);
-    let (mut items, stored) =
-        if replay.what.iter().all(|name| Path::new(name).is_file()) && !replay.what.is_empty() {
+    let what = expand(&replay.what)?;
+    let (mut items, stored, folder) = match what.first() {
+        Some(first) if what.iter().all(|name| Path::new(name).is_file()) => {
             // A file that lies in a run's folder belongs to that run.
-            let own_run = Path::new(&replay.what[0])
-                .parent()
-                .and_then(Path::parent)
-                .and_then(|folder| read_run(folder).ok());
-            (select(&replay.what, &[], &out)?, own_run.or(stored.ok()))
-        } else {
+            let folder = Path::new(first).parent().and_then(Path::parent);
+            let own_run = folder.and_then(|folder| Some((read_run(folder).ok()?, folder)));
+            let (own_run, folder) = own_run.unzip();
+            (select(&what, &[], &out)?, own_run.or(stored.ok()), folder.unwrap_or(&out))
+        }
+        _ => {
             let stored = stored?;
-            (select(&replay.what, &stored.findings, &out)?, Some(stored))
-        };
+            (select(&what, &stored.findings, &out)?, Some(stored), out.as_path())
+        }
+    };
+    let stored = of_one_service(&mut items, stored, &Services::read(folder), &config, replay)?;
     if items.is_empty() {
         output::say(format_args!("{} holds no findings.", out.display()));
         return Ok(Exit::Clean);
@@ -77,13 +99,75 @@ pub async fn run(shared: &Shared, replay: &Replay) -> Result<Exit, Error> {
             stored.iter().for_each(|stored| {
                 runner.default_base_path(&stored.url[origin_of(&stored.url).len()..])
             });
-            let exit = send(&runner, &items, shared).await;
+            let known = stored.iter().flat_map(|stored| &stored.scenarios);
+            let logins = services::login_stubs(items.iter().flat_map(Item::scenarios).chain(known));
+            let exit = send(&runner, &items, &logins, shared).await;
             runner.shutdown().await;
             exit
         }
         Err(error) => Err(error),
     };
     if interrupt.signalled() { Err(Error::Interrupted) } else { exit }
+}
+
+/// The names, with each folder replaced by the JSON files in it.
+fn expand(names: &[String]) -> Result<Vec<String>, Error> {
+    let mut expanded = Vec::new();
+    for name in names {
+        let run = Path::new(name).join("scenarios");
+        let Ok(entries) = run.read_dir().or_else(|_| Path::new(name).read_dir()) else {
+            expanded.push(name.clone());
+            continue;
+        };
+        let paths = entries.flatten().map(|entry| entry.path().to_string_lossy().into_owned());
+        let mut files: Vec<String> = paths.filter(|path| path.ends_with(".json")).collect();
+        if files.is_empty() {
+            return Err(Error::EmptyFolder(name.into()));
+        }
+        files.sort();
+        expanded.extend(files);
+    }
+    Ok(expanded)
+}
+
+/// Keeps the scenarios of one recorded service, and gives the run with that service's URL and those users
+/// whom the scenarios name.
+fn of_one_service(
+    items: &mut Vec<Item>,
+    mut stored: Option<Stored>,
+    recorded: &Services,
+    config: &Config,
+    replay: &Replay,
+) -> Result<Option<Stored>, Error> {
+    let scenarios = items.iter().filter_map(Item::scenario);
+    let chosen =
+        recorded.choose(scenarios, replay.service.as_deref(), config.target.url.as_deref())?;
+    let Some(host) = chosen else { return Ok(stored) };
+    let all = items.len();
+    items.retain(|item| {
+        item.scenario().and_then(|own| own.service.as_ref()).is_none_or(|own| *own == host)
+    });
+    services::tell_left_out(&host, all - items.len());
+    if let (Some(stored), Some(service)) = (&mut stored, recorded.get(&host)) {
+        let mut access = service.access.clone();
+        let written = items.iter().flat_map(Item::scenarios).flat_map(|scenario| &scenario.steps);
+        let named: HashSet<&str> = written.flat_map(users_of).collect();
+        services::complete(
+            &mut access,
+            &Access { users: stored.access.users.clone(), ..Access::default() },
+        );
+        access.users.retain(|user| named.contains(user.name.as_str()));
+        (stored.url, stored.access) = (recorded.url(service), access);
+    }
+    Ok(stored)
+}
+
+fn users_of(step: &Step) -> impl Iterator<Item = &str> {
+    let lenders = step.bindings.iter().filter_map(|binding| match &binding.from {
+        Source::Password { user } => Some(user.as_str()),
+        _ => None,
+    });
+    step.user.as_deref().into_iter().chain(lenders)
 }
 
 fn select(names: &[String], findings: &[Finding], out: &Path) -> Result<Vec<Item>, Error> {
@@ -134,14 +218,33 @@ fn inherit(
             .retain(|name, _| !given.keys().any(|own| own.eq_ignore_ascii_case(name)));
         target.access.fill_secrets(&setup::environment).map_err(Error::MissingSecret)?;
         target.access.headers.extend(given);
+    } else if !matches!(stored.command.as_str(), "fuzz" | super::demo::COMMAND) {
+        // A recording may have shown a login and users that the configuration lacks.
+        let (own, mut inferred) = (&mut target.access, stored.access.clone());
+        inferred.users.retain(|user| own.user(&user.name).is_none());
+        inferred.headers.retain(|name, _| !own.headers.contains_key(name));
+        if let Some(login) = inferred.login.as_mut().filter(|_| own.login.is_some()) {
+            (login.fields, login.headers, login.client_secret) = Default::default();
+        }
+        inferred.fill_secrets(&setup::environment).map_err(Error::MissingSecret)?;
+        services::complete(own, &inferred);
     }
     Ok(config)
 }
 
-async fn send(runner: &Runner, items: &[Item], shared: &Shared) -> Result<Exit, Error> {
+async fn send(
+    runner: &Runner,
+    items: &[Item],
+    logins: &[Stub],
+    shared: &Shared,
+) -> Result<Exit, Error> {
+    runner.set_standing_stubs(logins.to_vec());
     runner.prepare(&[]).await?;
     let (mut failing, mut untested) = (0, 0);
     for item in items {
+        runner.set_standing_stubs(
+            [&services::login_stubs(item.scenarios().into_iter()), logins].concat(),
+        );
         let seed = shared.seed.unwrap_or_else(setup::random_seed);
         let (verdict, line, traces) = match item {
             Item::Finding(finding) => {
