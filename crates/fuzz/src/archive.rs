@@ -183,7 +183,7 @@ mod tests {
     fn test(length: usize) -> Rc<Test> {
         Rc::new(Test {
             calls: vec![Call::new(0, Who::Anonymous, vec![], None); length],
-            guest: None,
+            ..Test::default()
         })
     }
 

@@ -389,8 +389,8 @@ impl<'a> Builder<'a> {
         let reused = self.rng.weighted(
             present.filter_map(|(edge, weight)| Some(((*edge, provider_of(*edge)?), *weight))),
         );
-        let may_add =
-            test.calls.len() + self.waiting.len() < LONGEST && self.waiting.len() < DEEPEST;
+        let may_add = (test.batch || test.calls.len() + self.waiting.len() < LONGEST)
+            && self.waiting.len() < DEEPEST;
         let (edge, provider) = match reused {
             Some(reused) if !may_add || self.rng.chance(0.95) => reused,
             _ => {

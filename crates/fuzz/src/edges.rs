@@ -68,11 +68,9 @@ pub static EDGES: LazyLock<Vec<EdgeValue>> = LazyLock::new(|| {
                 &"ab".repeat(2500),
             ]),
         ),
-        (
-            Class::Number,
-            3.0,
-            vec![json!(0), json!(-1), json!(i64::MAX), json!(1_u64 << 63), json!(1_u64 << 31)],
-        ),
+        (Class::Number, 5.0, vec![json!(-1), json!(1_u64 << 63)]),
+        (Class::Number, 4.0, vec![json!(0)]),
+        (Class::Number, 2.5, vec![json!(i64::MAX), json!(1_u64 << 31)]),
         (
             Class::Number,
             1.0,
@@ -88,15 +86,11 @@ pub static EDGES: LazyLock<Vec<EdgeValue>> = LazyLock::new(|| {
                 json!(1e-9),
             ],
         ),
+        (Class::Time, 5.0, texts(&["0001-01-01T00:00:00+14:00"])),
         (
             Class::Time,
             3.0,
-            texts(&[
-                "0001-01-01T00:00:00+14:00",
-                "9999-12-31T23:59:59-12:00",
-                "0001-01-01T00:00:00Z",
-                "9999-12-31T23:59:59Z",
-            ]),
+            texts(&["9999-12-31T23:59:59-12:00", "0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"]),
         ),
         (
             Class::Time,
@@ -110,7 +104,8 @@ pub static EDGES: LazyLock<Vec<EdgeValue>> = LazyLock::new(|| {
                 "1969-12-31T23:59:59Z",
             ]),
         ),
-        (Class::Any, 2.5, vec![json!(null), json!([]), json!({})]),
+        (Class::Any, 5.0, vec![json!(null)]),
+        (Class::Any, 2.5, vec![json!([]), json!({})]),
         (
             Class::Any,
             1.0,

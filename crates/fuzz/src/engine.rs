@@ -17,6 +17,7 @@ use shakedown_schema::Rng;
 
 use crate::budget::{Budget, Pace};
 use crate::build::Builder;
+use crate::litter::Sweep;
 use crate::search::{Search, Trial};
 use crate::suite::Candidate;
 use crate::surface::{Surface, selected};
@@ -94,7 +95,7 @@ enum Done {
     Judged(Box<Suspect>, Confirmation),
     Verified(Candidate, Trace),
     Rechecked(Option<Box<Finding>>),
-    Cleaned(Scenario, Trace),
+    Cleaned(Sweep, Trace),
 }
 
 type Job<'a> = LocalBoxFuture<'a, Done>;
@@ -161,13 +162,13 @@ impl<'a> Engine<'a, '_> {
                 .then(|| engine.search_job(reserve))?
         })
         .await;
+        let suite = if with_suite {
+            (self.search.borrow().suite.cost() as f64 * 1.4).min(self.room() * 0.6)
+        } else {
+            0.0
+        };
         self.pump(false, |engine| {
-            let owed = engine.search.borrow().litter.len() as f64 * 1.5;
-            let suite = if with_suite {
-                (engine.search.borrow().suite.cost() as f64).min(engine.room() * 0.6)
-            } else {
-                0.0
-            };
+            let owed = engine.search.borrow().litter.len() as f64 * 1.2;
             let least =
                 if engine.room() > owed + suite + 20.0 { Severity::Info } else { Severity::Medium };
             engine.confirmation(least)
@@ -295,13 +296,13 @@ impl<'a> Engine<'a, '_> {
     }
 
     fn cleaning(&mut self) -> Option<Job<'a>> {
-        let scenario = self.search.borrow_mut().litter.take()?;
+        let sweep = self.search.borrow_mut().litter.take()?;
         let (runner, mode, wanted) = (self.runner, self.mode(), self.settings.cleanup);
         Some(
             async move {
                 let trace =
-                    if wanted { runner.run(&scenario, mode).await } else { Trace::default() };
-                Done::Cleaned(scenario, trace)
+                    if wanted { runner.run(&sweep.scenario, mode).await } else { Trace::default() };
+                Done::Cleaned(sweep, trace)
             }
             .boxed_local(),
         )
@@ -407,7 +408,7 @@ impl<'a> Engine<'a, '_> {
             Done::Rechecked(finding) => {
                 finding.into_iter().for_each(|finding| self.events.send(Event::Finding(finding)))
             }
-            Done::Cleaned(scenario, trace) => search.litter.settle(&scenario, &trace),
+            Done::Cleaned(sweep, trace) => search.litter.settle(sweep, &trace),
         }
     }
 }

@@ -15,6 +15,8 @@ use crate::vary::Change;
 pub struct Test {
     pub calls: Vec<Call>,
     pub guest: Option<Guest>,
+    /// Its calls are unrelated, but for their set-up.
+    pub batch: bool,
 }
 
 /// The throwaway account that one of the test's calls registers.
@@ -279,7 +281,11 @@ impl Test {
             }
         }
         let guest = self.guest.clone().filter(|guest| kept[guest.call]);
-        Self { calls, guest: guest.map(|guest| Guest { call: renumber(guest.call), ..guest }) }
+        Self {
+            calls,
+            guest: guest.map(|guest| Guest { call: renumber(guest.call), ..guest }),
+            batch: false,
+        }
     }
 
     /// One step for each call.
@@ -354,8 +360,8 @@ mod tests {
     fn keeping_a_call_keeps_what_it_reads() {
         let mut last = call(2);
         last.tie(Spot::body("/a/id"), Origin::Answer(1, Extract::LocationId), None);
-        let kept =
-            Test { calls: vec![call(0), call(1), last], guest: None }.keep(|index| index == 2);
+        let kept = Test { calls: vec![call(0), call(1), last], ..Test::default() }
+            .keep(|index| index == 2);
         assert_eq!(kept.calls.iter().map(|call| call.op).collect::<Vec<_>>(), [1, 2]);
         assert_eq!(kept.calls[1].ties[0].origin.call(), Some(0));
     }

@@ -18,10 +18,22 @@ const CASCADE_TRIALS: u32 = 4;
 /// The DELETEs for what one scenario created, the last created first.
 #[derive(Default)]
 pub struct Litter {
-    piles: VecDeque<Vec<Step>>,
+    piles: VecDeque<Vec<Deletion>>,
     size: usize,
-    /// For a DELETE, how often the deletion of a parent had left it nothing to do.
-    cascades: HashMap<Option<String>, Odds>,
+    /// For the DELETEs of a parent and a child, how often the first had left the second nothing to do.
+    cascades: HashMap<[Option<String>; 2], Odds>,
+}
+
+struct Deletion {
+    step: Step,
+    /// The DELETE of its parent, where that goes first on trial.
+    after: Option<Step>,
+}
+
+/// A scenario of DELETEs.
+pub struct Sweep {
+    pub scenario: Scenario,
+    after: Vec<Option<Step>>,
 }
 
 impl Litter {
@@ -35,17 +47,20 @@ impl Litter {
     }
 
     /// A scenario that deletes the oldest things.
-    pub fn take(&mut self) -> Option<Scenario> {
+    pub fn take(&mut self) -> Option<Sweep> {
         let mut steps = self.piles.pop_front()?;
         while let Some(pile) = self.piles.pop_front_if(|pile| steps.len() + pile.len() <= BATCH) {
             steps.extend(pile);
         }
         self.size -= steps.len();
-        Some(Scenario::of(steps))
+        let (steps, after) =
+            steps.into_iter().map(|deletion| (deletion.step, deletion.after)).unzip();
+        Some(Sweep { scenario: Scenario::of(steps), after })
     }
 
     pub fn collect(&mut self, builder: &mut Builder<'_>, scenario: &Scenario, trace: &Trace) {
-        let mut pile: Vec<(String, Step)> = Vec::new();
+        // Each thing's path, the step that made it, and its DELETE.
+        let mut made: Vec<(String, usize, Step)> = Vec::new();
         for (index, ran) in trace.steps.iter().enumerate() {
             let Some(sent) = ran.request.as_ref().filter(|sent| ran.succeeded() && !sent.is_safe())
             else {
@@ -53,54 +68,63 @@ impl Litter {
             };
             if sent.method == "DELETE" {
                 let gone = path(sent);
-                pile.retain(|(own, _)| !pointer::within(own, &gone));
+                made.retain(|(own, ..)| !pointer::within(own, &gone));
             } else if let Some(step) = deletion(builder, scenario, trace, index) {
-                pile.extend(step.request().map(path).map(|own| (own, step.clone())));
+                made.extend(step.request().map(path).map(|own| (own, index, step.clone())));
             }
         }
         // Children go before their parents, except while it is being learnt whether they need to go at all.
-        let (mut steps, mut trials) = (Vec::new(), Vec::new());
-        for (index, (own, step)) in pile.iter().enumerate().rev() {
-            let has_parent = pile[..index].iter().any(|(other, _)| pointer::within(own, other));
-            let odds = self.cascades.get(&step.operation).copied().unwrap_or_default();
-            if !has_parent || odds.wins < odds.tries {
-                steps.push(step.clone());
-            } else if odds.tries < CASCADE_TRIALS {
-                trials.push(step.clone());
+        let (mut pile, mut trials) = (Vec::new(), Vec::new());
+        for (_, index, step) in made.iter().rev() {
+            let parent = scenario
+                .needs(*index)
+                .filter_map(|read| made.iter().find(|(_, maker, _)| *maker == read))
+                .last();
+            let odds = parent.map(|(.., parent)| {
+                self.cascades.get(&kinship(parent, step)).copied().unwrap_or_default()
+            });
+            match odds.filter(|odds| odds.wins == odds.tries) {
+                None => pile.push(Deletion { step: step.clone(), after: None }),
+                Some(odds) if odds.tries < CASCADE_TRIALS => trials.push(Deletion {
+                    step: step.clone(),
+                    after: parent.map(|(.., parent)| parent.clone()),
+                }),
+                Some(_) => {}
             }
         }
-        steps.append(&mut trials);
-        self.push(steps);
+        pile.extend(trials.into_iter().rev());
+        self.push(pile);
     }
 
-    fn push(&mut self, steps: Vec<Step>) {
-        self.size += steps.len();
-        self.piles.extend(Some(steps).filter(|steps| !steps.is_empty()));
+    fn push(&mut self, pile: Vec<Deletion>) {
+        self.size += pile.len();
+        self.piles.extend(Some(pile).filter(|pile| !pile.is_empty()));
     }
 
-    /// Learns from a cleaning scenario. A parent that would not go before its child is tried again.
-    pub fn settle(&mut self, scenario: &Scenario, trace: &Trace) {
-        let paths: Vec<String> =
-            scenario.steps.iter().filter_map(Step::request).map(path).collect();
-        for (index, (own, ran)) in paths
+    /// Learns from the trace of a sweep. A parent that would not go before its child is tried again.
+    pub fn settle(&mut self, sweep: Sweep, trace: &Trace) {
+        let steps = &sweep.scenario.steps;
+        for ((step, parent), ran) in steps
             .iter()
+            .zip(sweep.after)
             .zip(&trace.steps)
-            .enumerate()
-            .filter(|(_, (_, ran))| ran.status().is_some())
+            .filter(|(_, ran)| ran.status().is_some())
         {
-            for parent in (0..index)
-                .filter(|parent| paths[*parent] != *own && pointer::within(own, &paths[*parent]))
-            {
-                self.cascades
-                    .entry(scenario.steps[index].operation.clone())
-                    .or_default()
-                    .record(!ran.succeeded());
-                if ran.succeeded() && !trace.steps[parent].succeeded() {
-                    self.push(vec![scenario.steps[parent].clone()]);
-                }
+            let Some(parent) = parent else { continue };
+            self.cascades.entry(kinship(&parent, step)).or_default().record(!ran.succeeded());
+            let stayed = steps
+                .iter()
+                .zip(&trace.steps)
+                .any(|(other, ran)| *other == parent && !ran.succeeded());
+            if stayed && ran.succeeded() {
+                self.push(vec![Deletion { step: parent, after: None }]);
             }
         }
     }
+}
+
+fn kinship(parent: &Step, child: &Step) -> [Option<String>; 2] {
+    [parent.operation.clone(), child.operation.clone()]
 }
 
 fn path(request: &Request) -> String {

@@ -23,8 +23,8 @@ const SLOW: Duration = Duration::from_millis(300);
 enum Standing {
     /// No pattern validates it.
     Cleared,
-    /// It slowed down once, which may have been the load.
-    Doubted,
+    /// It slowed down so many times in a row, which may have been another request's doing.
+    Doubted(u8),
     /// With the field's name, and the length at which it slowed down again.
     Explosive(String, usize),
 }
@@ -73,7 +73,7 @@ impl Probation {
                 None if self.climbed.contains(&(call.op, spot.pattern(), kind(call, spot))) => {
                     false
                 }
-                None | Some(Standing::Doubted) if first.is_none() => true,
+                None | Some(Standing::Doubted(_)) if first.is_none() => true,
                 _ => {
                     shorten(call, spot, RUNGS[0]);
                     false
@@ -115,11 +115,16 @@ impl Probation {
             || (ladder.fields.len() == 1 && matches!(top.status(), Some(400 | 422 | 500)));
         for (spot, name) in &ladder.fields {
             let key = (op, spot.pattern());
+            let doubts = match self.fields.get(&key) {
+                Some(Standing::Doubted(doubts)) => *doubts,
+                Some(_) => continue,
+                None => 0,
+            };
             let standing = match broke {
-                Some(step) if self.fields.contains_key(&key) => {
+                Some(step) if doubts >= 2 => {
                     Standing::Explosive(name.clone(), RUNGS[step - ladder.calls.start])
                 }
-                Some(_) => Standing::Doubted,
+                Some(_) => Standing::Doubted(doubts + 1),
                 None => {
                     if was_read {
                         self.fields.remove(&key);
@@ -240,7 +245,7 @@ mod tests {
     fn send(probation: &mut Probation, milliseconds: fn(usize) -> u64) -> Vec<usize> {
         let call =
             Call::new(0, Who::Anonymous, vec![], Some((0, json!({"mail": "a".repeat(300)}))));
-        let mut test = Test { calls: vec![Call { honest: false, ..call }], guest: None };
+        let mut test = Test { calls: vec![Call { honest: false, ..call }], ..Test::default() };
         let ladder = probation.guard(&surface(), &mut test);
         let lengths: Vec<usize> = test
             .calls
@@ -269,8 +274,8 @@ mod tests {
     #[test]
     fn a_field_whose_time_explodes_never_gets_the_long_value() {
         let mut probation = Probation::default();
-        let sent = [(); 3].map(|()| send(&mut probation, |length| 1 << (length.min(60) / 3)));
-        assert_eq!(sent, [vec![12, 22, 27], vec![12, 22, 27], vec![12]]);
+        let sent = [(); 4].map(|()| send(&mut probation, |length| 1 << (length.min(60) / 3)));
+        assert_eq!(sent, [vec![12, 22, 27], vec![12, 22, 27], vec![12, 22, 27], vec![12]]);
         assert_eq!(probation.explosive(), [(0, "mail", 27)]);
     }
 }

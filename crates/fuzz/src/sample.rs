@@ -5,6 +5,9 @@ use crate::chance::Chance;
 use crate::genome::{Call, Origin, Test, Who};
 use shakedown_runner::Hazard;
 
+/// The most operations that share one set-up.
+const BATCH: usize = 6;
+
 /// The tests that every operation gets before the search proper.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Opening {
@@ -17,54 +20,64 @@ pub enum Opening {
 }
 
 impl Builder<'_> {
-    /// Every operation in each opening, those that make things before those that need them.
-    pub fn openings(&self) -> Vec<(Opening, usize)> {
+    /// Every operation in each opening, those that make things before those that need them. Operations on the
+    /// same resource form a batch, which shares one set-up.
+    pub fn openings(&self) -> Vec<(Opening, Vec<usize>)> {
         let surface = self.surface;
+        let resource = |op: usize| {
+            let shares = surface.method(op) != "DELETE" && surface.ops[op].hazard == Hazard::None;
+            surface.ops[op].variables.last().filter(|_| shares).map(|variable| &variable.prefix)
+        };
         let mut ops: Vec<usize> = surface.enabled().collect();
         ops.sort_by_key(|op| {
-            let rank = ["POST", "PUT", "GET"]
+            let own = &surface.ops[*op];
+            let rank = ["POST", "PUT", "GET", "PATCH"]
                 .iter()
                 .position(|method| *method == surface.method(*op))
-                .unwrap_or(3);
-            let references = surface.ops[*op]
-                .names
-                .iter()
-                .filter(|name| name.to_lowercase().ends_with("id"))
-                .count();
-            (
+                .unwrap_or(4);
+            let references =
+                own.names.iter().filter(|name| name.to_lowercase().ends_with("id")).count();
+            let place = (
                 surface.is_sweeping(*op),
-                surface.ops[*op].variables.len(),
-                rank,
-                surface.ops[*op].route.matches('/').count(),
-                references,
-            )
+                own.variables.len(),
+                resource(*op).is_none(),
+                resource(*op),
+            );
+            (place, rank, own.route.matches('/').count(), references)
         });
-        [Opening::Minimal, Opening::Retry, Opening::Retry, Opening::Survey]
+        let families =
+            ops.chunk_by(|one, next| resource(*one).is_some() && resource(*one) == resource(*next));
+        let batches: Vec<&[usize]> = families.flat_map(|family| family.chunks(BATCH)).collect();
+        let order = [Opening::Minimal, Opening::Retry, Opening::Retry, Opening::Survey];
+        order
             .into_iter()
-            .flat_map(|opening| ops.iter().map(move |op| (opening, *op)))
+            .flat_map(|opening| batches.iter().map(move |batch| (opening, batch.to_vec())))
             .collect()
     }
 
-    pub fn opening(&mut self, opening: Opening, op: usize) -> Option<Test> {
-        let mut test = Test::default();
-        let who = self.choose_user(op);
-        match opening {
-            Opening::Retry if self.experience[op].has_succeeded() => return None,
-            Opening::Minimal | Opening::Retry => {
-                let fill = if opening == Opening::Retry && self.rng.chance(0.4) {
-                    Fill::EXAMPLE
-                } else {
-                    Fill::MINIMAL
-                };
-                let call = self.new_call(op, who, fill);
-                self.push(&mut test, call);
-            }
-            Opening::Survey => self.survey(&mut test, op, who),
+    /// Appends an operation's part of an opening. For a survey, gives the call from which to make mutants.
+    pub fn opening(&mut self, test: &mut Test, opening: Opening, op: usize) -> Option<Call> {
+        let wish = test.calls.last().map(|call| call.who).filter(|who| matches!(who, Who::User(_)));
+        let who = match wish {
+            Some(wish) => self.user_for(op, wish),
+            None => self.choose_user(op),
+        };
+        if opening == Opening::Survey {
+            return self.survey(test, op, who);
         }
-        Some(test)
+        if opening == Opening::Minimal || !self.experience[op].has_succeeded() {
+            let fill = if opening == Opening::Retry && self.rng.chance(0.4) {
+                Fill::EXAMPLE
+            } else {
+                Fill::MINIMAL
+            };
+            let call = self.new_call(op, who, fill);
+            self.push(test, call);
+        }
+        None
     }
 
-    fn survey(&mut self, test: &mut Test, op: usize, who: Who) {
+    fn survey(&mut self, test: &mut Test, op: usize, who: Who) -> Option<Call> {
         let (surface, operation) = (self.surface, self.surface.operation(op));
         let last = self.push_likely(test, op, who, true);
         let base = test.calls[last].clone();
@@ -83,16 +96,17 @@ impl Builder<'_> {
             test.calls.splice(last..last, as_others);
             self.read_again(test);
         } else {
+            // An exemplar has shown what it does already.
+            test.calls.truncate(last + usize::from(base.exemplar.is_none()));
             test.calls.extend(as_others);
         }
         let media = operation.body.iter().flat_map(|body| &body.content);
-        let has_examples = operation
+        let mut examples = operation
             .parameters
             .iter()
             .map(|parameter| &parameter.examples)
-            .chain(media.map(|media| &media.examples))
-            .any(|examples| !examples.is_empty());
-        if has_examples {
+            .chain(media.map(|media| &media.examples));
+        if examples.any(|examples| !examples.is_empty()) {
             let call = self.new_call(op, who, Fill::EXAMPLE);
             // As the document gives it, the example may name a resource that the app really has.
             if surface.is_safe(op) {
@@ -104,6 +118,7 @@ impl Builder<'_> {
             let call = self.new_call(op, who, Fill::FULL);
             self.push(test, call);
         }
+        Some(base).filter(|_| operation.method != "DELETE" && self.experience[op].has_succeeded())
     }
 
     /// A new call of an operation after its set-up.

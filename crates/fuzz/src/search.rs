@@ -60,7 +60,7 @@ pub struct Search<'a> {
     inspector: &'a Inspector,
     archive: Archive,
     mutator: Mutator,
-    openings: VecDeque<(Opening, usize)>,
+    openings: VecDeque<(Opening, Vec<usize>)>,
     repaired: VecDeque<(Test, u8)>,
     tricks: VecDeque<(usize, Trick)>,
     known_tricks: HashSet<String>,
@@ -108,7 +108,7 @@ impl<'a> Search<'a> {
         self.builder.focus = (spent / 0.8).min(1.0);
         let (mut test, goal, repairs) = match self.repaired.pop_front() {
             Some((test, repairs)) => (test, None, repairs),
-            None => match self.opening().or_else(|| self.trick()) {
+            None => match self.trick().or_else(|| self.opening()) {
                 Some(test) => (test, None, 0),
                 None => {
                     let (op, goal) = self.archive.choose()?;
@@ -127,8 +127,14 @@ impl<'a> Search<'a> {
     }
 
     fn opening(&mut self) -> Option<Test> {
-        while let Some((opening, op)) = self.openings.pop_front() {
-            if let Some(test) = self.builder.opening(opening, op) {
+        while let Some((opening, ops)) = self.openings.pop_front() {
+            let mut test = Test { batch: true, ..Test::default() };
+            for op in ops {
+                if let Some(base) = self.builder.opening(&mut test, opening, op) {
+                    test.calls.extend(self.mutator.first_floods(&mut self.builder, &base));
+                }
+            }
+            if !test.calls.is_empty() {
                 return Some(test);
             }
         }
@@ -136,7 +142,12 @@ impl<'a> Search<'a> {
     }
 
     fn trick(&mut self) -> Option<Test> {
-        let (op, trick) = self.tricks.pop_front_if(|_| self.builder.rng.chance(0.3))?;
+        if self.is_opening() {
+            return None;
+        }
+        let (op, trick) = self.tricks.pop_front_if(|(_, trick)| {
+            self.builder.rng.chance(if matches!(trick, Trick::Value(..)) { 0.6 } else { 0.3 })
+        })?;
         let mut test = Test::default();
         let who = self.builder.choose_user(op);
         if matches!(trick, Trick::Damage(_)) {
@@ -236,25 +247,23 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Stops sending the value behind a hang or a death, since each repeat costs seconds.
+    /// Learns from the value that a finding's control blames. One that crashes is tried elsewhere; one that hangs or
+    /// kills the app is not sent again, since each repeat costs seconds.
     pub fn confirmed(&mut self, finding: &Finding) {
         let last = |role| finding.run(role)?.scenario.steps.last()?.request();
-        let costly =
-            [Check::Hang, Check::AppDied].iter().any(|check| check.name() == finding.check);
-        let Some((suspect, control)) =
-            last(Role::FollowUp).zip(last(Role::Control)).filter(|_| costly)
-        else {
+        let Some((suspect, control)) = last(Role::FollowUp).zip(last(Role::Control)) else {
             return;
         };
         let differing =
             suspect.slots().into_iter().rfind(|slot| suspect.get(slot) != control.get(slot));
-        if let Some(slot) = differing.filter(|_| suspect.path == control.path) {
-            self.hurts.push(Hurt {
-                operation: finding.operation.clone(),
-                value: suspect.get(&slot),
-                harmless: control.get(&slot),
-                slot,
-            });
+        let Some(slot) = differing.filter(|_| suspect.path == control.path) else { return };
+        let (value, harmless) = (suspect.get(&slot), control.get(&slot));
+        if [Check::Hang, Check::AppDied].iter().any(|check| check.name() == finding.check) {
+            self.hurts.push(Hurt { operation: finding.operation.clone(), slot, value, harmless });
+        } else if let Some((value, op)) = value.zip(self.builder.surface.named(&finding.operation))
+            && finding.check == Check::ServerError.name()
+        {
+            self.spread(format!("{} {value}", slot.name()), Trick::Value(slot.name(), value), op);
         }
     }
 
@@ -269,7 +278,7 @@ impl<'a> Search<'a> {
             probation.record(ladder, &trial.test, trace);
         }
         let mut written = None;
-        let mut repair = None;
+        let mut repairs: Vec<(usize, &Response)> = Vec::new();
         for (index, (call, ran)) in trial.test.calls.iter().zip(&trace.steps).enumerate() {
             let mut crashed = false;
             if !(impatient && matches!(ran.outcome, Outcome::Failed(Failure::Timeout))) {
@@ -295,7 +304,7 @@ impl<'a> Search<'a> {
             let novel = self.score(&trial.test, trace, index, written);
             self.learn(&trial.test, trace, index, novel);
             if let Some(change) = &call.change {
-                self.credit(call, change, crashed, novel);
+                self.credit(call, change, crashed, novel, response.is_success());
                 if let Some((probation, place)) = self
                     .probation
                     .as_mut()
@@ -308,11 +317,14 @@ impl<'a> Search<'a> {
             if response.is_success() && !self.builder.surface.is_safe(call.op) {
                 written = Some(call.op);
             }
-            if repair.is_none() && self.is_worth_repair(call, response, novel, trial.repairs) {
-                repair = Some((index, response));
+            let is_first = repairs.iter().all(|(other, _)| trial.test.calls[*other].op != call.op);
+            if is_first && self.is_worth_repair(call, response, novel, trial.repairs) {
+                repairs.push((index, response));
             }
         }
-        if let Some((index, response)) = repair.filter(|_| self.repaired.len() < 64) {
+        for (index, response) in
+            repairs.into_iter().take(64_usize.saturating_sub(self.repaired.len()))
+        {
             let repaired = self.builder.repair(trial.test.keep(|other| other == index), response);
             self.repaired.extend(repaired.map(|test| (test, trial.repairs + 1)));
         }
@@ -340,7 +352,7 @@ impl<'a> Search<'a> {
         repairs: u8,
     ) -> bool {
         let unproven = !self.builder.experience[call.op].has_succeeded();
-        let keen = novel
+        let keen = (novel && (unproven || repairs > 0 || self.openings.is_empty()))
             || (unproven && repairs < 2)
             || self.builder.rng.chance(if repairs > 0 { 0.5 } else { 0.1 });
         call.honest && matches!(response.status, 400 | 409 | 422) && repairs < REPAIRS && keen
@@ -394,19 +406,12 @@ impl<'a> Search<'a> {
         let (Some(sent), Some(response)) = (&ran.request, ran.response()) else { return false };
         let mut made: Option<Rc<Test>> = None;
         let mut individual = || {
-            made.get_or_insert_with(|| {
-                Rc::new(targets::individual(
-                    surface,
-                    test,
-                    |step| trace.steps[step].succeeded(),
-                    index,
-                ))
-            })
-            .clone()
+            made.get_or_insert_with(|| Rc::new(targets::individual(surface, test, trace, index)))
+                .clone()
         };
         let size = glide(10.0, 1.0, self.builder.focus) as usize;
         let fertile = call.raw.is_none()
-            && index < LONGEST + 8
+            && (test.batch || index < LONGEST + 16)
             && (response.is_success()
                 || (call.honest && !matches!(response.status, 401 | 404 | 500..)));
         if call.honest || response.is_success() {
@@ -424,7 +429,7 @@ impl<'a> Search<'a> {
             call,
             sent,
             response,
-            written.filter(|_| call.change.is_none()),
+            written.filter(|_| call.change.is_none() && !test.batch),
         );
         let novel = self.archive.cover(call.op, &covered, fertile, index + 1, &mut individual) > 0;
         if fertile && (novel || self.builder.rng.chance(0.05)) {
@@ -481,9 +486,7 @@ impl<'a> Search<'a> {
             && call.honest
             && experience.honest.as_ref().is_none_or(|known| index + 1 < known.steps.len())
         {
-            let scenario =
-                targets::individual(surface, test, |step| trace.steps[step].succeeded(), index)
-                    .lower(surface);
+            let scenario = targets::individual(surface, test, trace, index).lower(surface);
             if surface.method(call.op) == "GET"
                 && call.params.iter().all(Option::is_none)
                 && self.healthy.is_none()
@@ -508,9 +511,9 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn credit(&mut self, call: &Call, change: &Change, crashed: bool, novel: bool) {
+    fn credit(&mut self, call: &Call, change: &Change, crashed: bool, novel: bool, accepted: bool) {
         // Damage that has crashed a parser is swept over the operations as a trick, and need not be favoured too.
-        self.mutator.record(change, crashed && call.raw.is_none(), novel);
+        self.mutator.record(change, crashed && call.raw.is_none(), accepted);
         let impact = &mut self.builder.experience[call.op].impact;
         if let Some(place) = change.place.as_ref().filter(|_| impact.len() < 2000) {
             impact.entry(place.spot.pattern()).or_default().record(novel);
@@ -530,14 +533,24 @@ impl<'a> Search<'a> {
                 (format!("{name} {value}"), Trick::Value(name.clone(), value.clone()))
             }
         };
-        if self.known_tricks.insert(key) {
-            let surface = self.builder.surface;
-            let suits = |op: &Op| match &trick {
-                Trick::Value(name, _) if !name.is_empty() => op.names.contains(name),
-                _ => !op.bodies.is_empty() && op.hazard == Hazard::None,
-            };
-            let others = surface.enabled().filter(|op| *op != call.op && suits(&surface.ops[*op]));
-            self.tricks.extend(others.map(|op| (op, trick.clone())));
+        self.spread(key, trick, call.op);
+    }
+
+    fn spread(&mut self, key: String, trick: Trick, origin: usize) {
+        if !self.known_tricks.insert(key) {
+            return;
+        }
+        let surface = self.builder.surface;
+        let suits = |op: &Op| match &trick {
+            Trick::Value(name, _) if !name.is_empty() => op.names.contains(name),
+            _ => !op.bodies.is_empty() && op.hazard == Hazard::None,
+        };
+        for op in surface.enabled().filter(|op| *op != origin && suits(&surface.ops[*op])) {
+            // A value points to the app's own code, and damage only to its parser.
+            match trick {
+                Trick::Value(..) => self.tricks.push_front((op, trick.clone())),
+                Trick::Damage(_) => self.tricks.push_back((op, trick.clone())),
+            }
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shakedown_model::{Response, Scenario, Trace};
+use shakedown_model::{Fact, Response, Scenario, Trace};
 use shakedown_oracle::{Check, Inspector, stable_facts};
 
 use crate::build::Builder;
 use crate::genome::{Call, Origin, Test};
+use crate::targets;
 
 /// A scenario, and the answers that it got during the search.
 pub struct Candidate {
@@ -40,12 +41,7 @@ impl Suite {
         if call.raw.is_some() || surface.is_sweeping(call.op) || own_size(call) >= best {
             return;
         }
-        let wrote = |earlier: usize| {
-            earlier < index
-                && trace.steps[earlier].succeeded()
-                && !surface.is_safe(test.calls[earlier].op)
-        };
-        let kept = test.needed(|other| other == index || wrote(other));
+        let kept = targets::lineage(surface, test, trace, index);
         let steps = || (0..=index).filter(|step| kept[*step]);
         let size = steps()
             .map(|step| own_size(&test.calls[step]) + if step < index { 30 } else { 0 })
@@ -136,6 +132,10 @@ impl Candidate {
             for symptom in symptoms {
                 match symptom.check {
                     Check::ResponseSchema | Check::UndocumentedMediaType => facts.truncate(1),
+                    Check::UndocumentedStatus => {
+                        let class = earlier.status / 100 * 100;
+                        facts = vec![Fact::Status { min: class, max: class + 99 }];
+                    }
                     _ => return None,
                 }
             }

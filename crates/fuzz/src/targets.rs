@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use serde_json::Value;
 use shakedown_model::api::In;
-use shakedown_model::{Request, Response};
+use shakedown_model::{Request, Response, Trace};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::genome::{Call, Test};
@@ -157,19 +157,22 @@ fn fields(value: &Value, at: u64, depth: u8, targets: &mut Vec<Target>) {
     }
 }
 
-/// The test cut down to one call: what it reads, and the writes that went through before it.
-pub fn individual(
-    surface: &Surface,
-    test: &Test,
-    succeeded: impl Fn(usize) -> bool,
-    index: usize,
-) -> Test {
-    let op = test.calls[index].op;
-    // Variants of the same call were only sent together to share their set-up.
-    let is_variant =
-        |earlier: usize| test.calls[earlier].op == op && test.calls[index].change.is_some();
-    let shaped_state = |earlier: usize| {
-        succeeded(earlier) && !surface.is_safe(test.calls[earlier].op) && !is_variant(earlier)
+/// The calls that one call's outcome rests on: itself, what it reads, and the writes that went through before it.
+pub fn lineage(surface: &Surface, test: &Test, trace: &Trace, index: usize) -> Vec<bool> {
+    let call = &test.calls[index];
+    // Variants, and the calls of a batch, were only sent together to share their set-up.
+    let is_companion =
+        |earlier: &Call| test.batch || (earlier.op == call.op && call.change.is_some());
+    let wrote = |earlier: usize| {
+        trace.steps[earlier].succeeded() && !surface.is_safe(test.calls[earlier].op)
     };
-    test.keep(|other| other == index || (other < index && shaped_state(other)))
+    test.needed(|other| {
+        other == index || (other < index && wrote(other) && !is_companion(&test.calls[other]))
+    })
+}
+
+/// The test cut down to one call's [`lineage`].
+pub fn individual(surface: &Surface, test: &Test, trace: &Trace, index: usize) -> Test {
+    let kept = lineage(surface, test, trace, index);
+    test.keep(|call| kept[call])
 }

@@ -10,7 +10,7 @@ use shakedown_runner::Hazard;
 
 use crate::build::{Builder, Fill};
 use crate::chance::{Chance, Odds, glide};
-use crate::edges::{Class, EDGES, LITERALS, Raw};
+use crate::edges::{Class, EDGES, EdgeValue, LITERALS, Raw};
 use crate::genome::{Call, Origin, Root, Spot, Test, Who};
 use crate::invalid::Violator;
 use crate::surface::Place;
@@ -39,7 +39,7 @@ pub enum Operator {
 
 const OPERATORS: [(Operator, f64); 10] = [
     (Operator::Edge, 6.0),
-    (Operator::Flood, 1.5),
+    (Operator::Flood, 7.0),
     (Operator::Boundary, 1.5),
     (Operator::Violate, 2.0),
     (Operator::Nudge, 1.5),
@@ -56,12 +56,27 @@ pub struct Change {
     pub place: Option<Place>,
     /// An index into [`EDGES`].
     pub edge: Option<usize>,
+    /// The place's schema does not allow that value.
+    forbidden: bool,
 }
+
+impl Change {
+    fn by(operator: Operator) -> Self {
+        Self { operator, place: None, edge: None, forbidden: false }
+    }
+}
+
+/// Edge values of this prior are tried on every operation in the opening.
+const FIRST: f64 = 5.0;
+/// Stands for "every place" among the pairs that have been tried.
+const FLOODED: u64 = u64::MAX;
 
 /// What each operator and edge value has brought, and which have been tried where.
 pub struct Mutator {
     operators: [Odds; OPERATORS.len()],
     edges: Vec<Odds>,
+    /// Of the edge values that their place's schema did not allow.
+    forbidden: Odds,
     tried: HashSet<(usize, u64, usize)>,
     violator: Violator,
 }
@@ -76,6 +91,7 @@ impl Default for Mutator {
         Self {
             operators: Default::default(),
             edges: vec![Odds::default(); EDGES.len()],
+            forbidden: Odds::default(),
             tried: HashSet::new(),
             violator: Violator::default(),
         }
@@ -83,11 +99,14 @@ impl Default for Mutator {
 }
 
 impl Mutator {
-    /// `crashed`: it brought a new fault. `novel`: it brought anything new.
-    pub fn record(&mut self, change: &Change, crashed: bool, novel: bool) {
+    /// `crashed`: it brought a new fault. `accepted`: it got a 2xx.
+    pub fn record(&mut self, change: &Change, crashed: bool, accepted: bool) {
         self.operators[change.operator as usize].record(crashed);
         if let Some(edge) = change.edge {
-            self.edges[edge].record(crashed || (novel && change.operator == Operator::Flood));
+            self.edges[edge].record(crashed);
+        }
+        if change.forbidden {
+            self.forbidden.record(crashed || accepted);
         }
     }
 
@@ -102,7 +121,7 @@ impl Mutator {
                 .zip(self.operators)
                 .map(|((operator, prior), odds)| (*operator, prior * favour(odds)));
             let Some(operator) = builder.rng.weighted(weights) else { return };
-            let mut change = Change { operator, place: None, edge: None };
+            let mut change = Change::by(operator);
             let changed = match operator {
                 Operator::Edge => self.edge(builder, call, &places, &mut change),
                 Operator::Flood => self.flood(builder, call, &places, &mut change),
@@ -126,10 +145,24 @@ impl Mutator {
         }
     }
 
+    /// The mutants of a call that are likeliest to crash it: the few best edge values, each in every place that allows it.
+    pub fn first_floods(&mut self, builder: &mut Builder<'_>, base: &Call) -> Vec<Call> {
+        let places = builder.surface.places(base);
+        let best = (0..EDGES.len()).filter(|edge| EDGES[*edge].prior >= FIRST);
+        let flooded = best.filter_map(|edge| {
+            let mut call = Call { honest: false, exemplar: None, ..base.clone() };
+            let mut change = Change::by(Operator::Flood);
+            self.is_first_try((call.op, FLOODED, edge));
+            pour(builder, &mut call, &places, edge, 1.0, &mut change)
+                .then_some(Call { change: Some(change), ..call })
+        });
+        flooded.collect()
+    }
+
     /// Changes a call in the middle of a test, where no set-up can be added for it.
     pub fn vary_alone(&mut self, builder: &mut Builder<'_>, call: &mut Call) {
         let places = builder.surface.places(call);
-        let mut change = Change { operator: Operator::Flood, place: None, edge: None };
+        let mut change = Change::by(Operator::Flood);
         if self.flood(builder, call, &places, &mut change)
             || boundary(builder, call, &places, &mut change)
         {
@@ -141,16 +174,20 @@ impl Mutator {
         &self,
         builder: &mut Builder<'_>,
         op: usize,
-        weight: impl Fn(Class) -> f64,
+        weight: impl Fn(usize, &EdgeValue) -> f64,
     ) -> Option<usize> {
         let deletes = builder.surface.method(op) == "DELETE";
         let allowed = EDGES.iter().enumerate().filter(|(_, edge)| !(deletes && edge.is_wildcard()));
         builder.rng.weighted(allowed.map(|(index, edge)| {
-            (index, edge.prior * weight(edge.class) * favour(self.edges[index]))
+            (index, edge.prior * weight(index, edge) * favour(self.edges[index]))
         }))
     }
 
-    /// Prefers a pair of place and value that has not been tried, so that the pairs are swept and not just sampled.
+    /// True the first time for each place and value, so that the pairs are swept and not just sampled.
+    fn is_first_try(&mut self, key: (usize, u64, usize)) -> bool {
+        self.tried.len() < 500_000 && self.tried.insert(key)
+    }
+
     fn edge(
         &mut self,
         builder: &mut Builder<'_>,
@@ -158,12 +195,11 @@ impl Mutator {
         places: &[Place],
         change: &mut Change,
     ) -> bool {
-        for attempt in (0..6).rev() {
+        for attempt in (0..8).rev() {
             let Some(place) = choose_place(builder, call, places, |_| true) else { return false };
-            let own = class(builder, place);
-            let in_body = place.spot.root == Root::Body;
-            let weight = |class| match class {
-                _ if class == own => 1.0,
+            let (own, in_body) = (class(builder, place), place.spot.root == Root::Body);
+            let weight = |_, edge: &EdgeValue| match edge.class {
+                class if class == own => 1.0,
                 Class::Any => {
                     if in_body {
                         0.7
@@ -176,12 +212,12 @@ impl Mutator {
                 _ => 0.02,
             };
             let Some(edge) = self.edge_for(builder, call.op, weight) else { return false };
-            let key = (call.op, place.spot.pattern(), edge);
-            let untried = !self.tried.contains(&key);
-            if untried || attempt == 0 {
-                if untried && self.tried.len() < 500_000 {
-                    self.tried.insert(key);
-                }
+            // Where a framework validates, what the schema forbids never reaches the app's code.
+            change.forbidden = !builder.surface.shapes.admits(place.shape, &EDGES[edge].value);
+            let passed_over = change.forbidden && !builder.rng.chance(0.4 * favour(self.forbidden));
+            if attempt == 0
+                || (!passed_over && self.is_first_try((call.op, place.spot.pattern(), edge)))
+            {
                 (change.place, change.edge) = (Some(place.clone()), Some(edge));
                 return call.set(&place.spot, EDGES[edge].value.clone());
             }
@@ -189,6 +225,7 @@ impl Mutator {
         false
     }
 
+    /// Mostly fails once each value has flooded the operation, which hands the turn to the other operators.
     fn flood(
         &mut self,
         builder: &mut Builder<'_>,
@@ -197,34 +234,54 @@ impl Mutator {
         change: &mut Change,
     ) -> bool {
         let classes: Vec<Class> = places.iter().map(|place| class(builder, place)).collect();
-        let Some(edge) = self
-            .edge_for(builder, call.op, |class| if classes.contains(&class) { 1.0 } else { 0.0 })
-        else {
-            return false;
-        };
-        let (value, mut written) = (&EDGES[edge].value, Vec::<&Spot>::new());
-        for (place, class) in places.iter().zip(classes) {
-            let refers = call
-                .ties
-                .iter()
-                .any(|tie| tie.spot.within(&place.spot) && tie.origin.call().is_some());
-            let fits = (class == EDGES[edge].class || value.is_null())
-                && builder.surface.shapes.admits(place.shape, value);
-            let free = !refers
-                && !builder.surface.is_path(call.op, &place.spot)
-                && place.spot != Spot::body("");
-            if fits
-                && free
-                && !written.iter().any(|outer| place.spot.within(outer))
-                && builder.rng.chance(0.75)
-                && call.set(&place.spot, value.clone())
-            {
-                written.push(&place.spot);
+        let weight = |index, edge: &EdgeValue| {
+            let again = if self.tried.contains(&(call.op, FLOODED, index)) { 0.05 } else { 1.0 };
+            if edge.value.is_null() || classes.contains(&edge.class) {
+                edge.prior * again
+            } else {
+                0.0
             }
-        }
-        change.edge = Some(edge);
-        !written.is_empty()
+        };
+        let Some(edge) = self.edge_for(builder, call.op, weight) else { return false };
+        let first = self.is_first_try((call.op, FLOODED, edge));
+        (first || builder.rng.chance(0.3))
+            && pour(builder, call, places, edge, if first { 1.0 } else { 0.5 }, change)
     }
+}
+
+/// Writes an edge value into this share of the places that allow it, apart from references and the path.
+fn pour(
+    builder: &mut Builder<'_>,
+    call: &mut Call,
+    places: &[Place],
+    edge: usize,
+    share: f64,
+    change: &mut Change,
+) -> bool {
+    let (surface, value) = (builder.surface, &EDGES[edge].value);
+    let mut written: Vec<&Place> = Vec::new();
+    for place in places {
+        let refers =
+            call.ties.iter().any(|tie| tie.spot.within(&place.spot) && tie.origin.call().is_some());
+        let free =
+            !refers && !surface.is_path(call.op, &place.spot) && place.spot != Spot::body("");
+        let fits = || {
+            (value.is_null() || class(builder, place) == EDGES[edge].class)
+                && surface.shapes.admits(place.shape, value)
+        };
+        let replaced = written.iter().any(|outer| place.spot.within(&outer.spot));
+        if free
+            && !replaced
+            && fits()
+            && builder.rng.chance(share)
+            && call.set(&place.spot, value.clone())
+        {
+            written.push(place);
+        }
+    }
+    change.edge = Some(edge);
+    change.place = written.first().filter(|_| written.len() == 1).map(|place| (*place).clone());
+    !written.is_empty()
 }
 
 fn class(builder: &Builder<'_>, place: &Place) -> Class {

@@ -11,7 +11,7 @@ use shakedown_runner::{Mode, Runner};
 
 use crate::catalogue::Check;
 use crate::control::{self, Twin};
-use crate::inspect::{Inspector, Invalid, MALFORMED, Symptom};
+use crate::inspect::{Inspector, Invalid, Symptom};
 use crate::likeness::Noise;
 use crate::shrink::{Judge, Shrinker, closure};
 use crate::signature;
@@ -67,6 +67,8 @@ pub enum Confirmation {
     Cut,
 }
 
+/// Leads in the part of a finding's text that names what is to blame.
+const WHEN: &str = " when ";
 const NO_REPLAY: &str = "it did not show again when its scenario was replayed";
 const NOT_ALONE: &str = "it did not show from a fresh session, with no other request in flight";
 const NEEDS_STATE: &str =
@@ -258,7 +260,8 @@ impl Lab<'_> {
             Check::AppDied | Check::Hang => 16,
             _ if suspect.symptom.is_of_parser() => 3,
             check if check.severity() >= Severity::Medium => 60,
-            _ => 12,
+            // Where requests are dear, a broken contract is not worth many of them.
+            _ => (self.runner.requests() / 600).clamp(1, 12) as usize,
         };
         let trial = Trial { lab: self, suspect, setting, timeout, tries };
         if suspect.keep_writes {
@@ -371,7 +374,7 @@ impl Lab<'_> {
         let mut detail = format!("{} {}", symptom.operation, symptom.detail);
         if let Some(control) = control {
             let difference = control.difference.filter(|_| !symptom.is_of_parser());
-            detail.extend(difference.map(|difference| format!(" when {difference}")));
+            detail.extend(difference.map(|difference| format!("{WHEN}{difference}")));
             verdict.extend(control.fact.map(|fact| Assertion {
                 run: 1,
                 step: control.scenario.steps.len() - 1,
@@ -420,12 +423,16 @@ impl Lab<'_> {
     }
 }
 
-/// Whether a finding is worth a [`Lab::recheck`]: it is cheap to replay, and stored data can be its cause.
+/// Whether a finding is worth a [`Lab::recheck`]: it is cheap to replay, and stored data can be its cause. Where a
+/// value of the request is to blame, or the answer is a refusal, it is not.
 pub fn may_lean_on_state(finding: &Finding) -> bool {
-    !finding.cause.ends_with(MALFORMED)
-        && [Check::ServerError, Check::StackTrace, Check::ResponseSchema]
-            .iter()
-            .any(|check| check.name() == finding.check)
+    let last = |role| finding.run(role).and_then(|run| run.evidence.last());
+    let status = last(Role::FollowUp).and_then(|exchange| exchange.status).unwrap_or_default();
+    let checks = [Check::ServerError, Check::StackTrace, Check::ResponseSchema];
+    let is_blamed = finding.detail.contains(WHEN);
+    checks.iter().any(|check| check.name() == finding.check)
+        && !is_blamed
+        && !(400..500).contains(&status)
 }
 
 /// A fact that quotes a secret is weakened to the type of that value.

@@ -16,7 +16,7 @@ use crate::catalogue::{Check, Checks};
 use crate::contract::Contract;
 use crate::{signature, stack_trace};
 
-pub(crate) const MALFORMED: &str = ", on malformed JSON";
+const MALFORMED: &str = ", on malformed JSON";
 
 #[derive(Clone, Debug)]
 pub struct Symptom {
