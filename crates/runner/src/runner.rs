@@ -184,6 +184,15 @@ impl Runner {
         access
     }
 
+    /// The cookies that a user's login set and that are no secret.
+    pub fn open_cookies(&self, user: &str) -> Vec<shakedown_model::Param> {
+        let session = self.0.member(user).and_then(|member| member.current());
+        let mut cookies = session.map(|session| session.jar.all()).unwrap_or_default();
+        cookies.retain(|own| !crate::redact::is_secret_cookie(&own.name, &own.value));
+        cookies.sort_by(|first, second| first.name.cmp(&second.name));
+        cookies
+    }
+
     pub fn timeout(&self) -> Duration {
         self.0.link.limits.time
     }

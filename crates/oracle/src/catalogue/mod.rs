@@ -279,10 +279,14 @@ impl Checks {
     pub fn adjust(&mut self, disable: &[String], enable: &[String]) -> Result<(), UnknownCheck> {
         let (off, mut on) = (named(disable)?, named(enable)?);
         on.retain(|check| !check.is_opt_in() || enable.iter().any(|name| name == check.name()));
+        self.switch(&off, &on);
+        Ok(())
+    }
+
+    pub fn switch(&mut self, off: &[Check], on: &[Check]) {
         let stays =
             |check: &Check| on.contains(check) || (self.has(*check) && !off.contains(check));
         self.0 = Check::ALL.into_iter().filter(stays).collect();
-        Ok(())
     }
 
     /// Those of them that an engine runs.

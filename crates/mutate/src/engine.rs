@@ -1,0 +1,276 @@
+//! Runs the test cases and then their mutants, the most telling first, until they or the budget end.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use futures_util::{StreamExt, stream};
+use indexmap::IndexMap;
+use shakedown_model::event::{OperatorTally, Skipped};
+use shakedown_model::{Api, Event, Events, Scenario, Skip, Stub};
+use shakedown_oracle::probe::{Bench, Honest, Spot, Unjudged, Verdict, writes};
+use shakedown_oracle::{Check, Checks, Engine as Name, Inspector, Lab};
+use shakedown_runner::Runner;
+
+use crate::case::Case;
+use crate::judge::{Judge, is_unforeseen};
+use crate::mutant::{Change, Mutant, Strategy, mutants};
+use crate::operators::{OPERATORS, Trial};
+use crate::selection::Selection;
+use crate::world::World;
+use crate::{baseline, slice};
+
+/// So many mutants are prepared together, and those of them that only read run side by side.
+const BATCH: usize = 32;
+/// The most warnings about test cases.
+const NOTES: usize = 20;
+
+pub struct Settings {
+    pub seed: u64,
+    pub workers: usize,
+    pub strategy: Strategy,
+    pub selection: Selection,
+    /// What a login needs from the mocks; the runner has them as its standing stubs.
+    pub login_stubs: Vec<Stub>,
+    /// Call the reset hook at the end.
+    pub cleanup: bool,
+}
+
+impl Settings {
+    /// The checks that are on and that mutation runs.
+    pub fn checks(&self) -> Checks {
+        self.selection.checks.of(Name::Mutate)
+    }
+}
+
+/// Mutates the scenarios. `api` may be empty. Everything that it finds goes to `events`.
+pub async fn mutate(
+    runner: &Runner,
+    api: Rc<Api>,
+    scenarios: Vec<Scenario>,
+    settings: &Settings,
+    events: &Events,
+) {
+    let checks = settings.checks();
+    let inspector = Inspector::new(api, checks.clone());
+    let dirty = Cell::new(false);
+    let lab = Lab {
+        runner,
+        inspector: &inspector,
+        engine: "mutate",
+        observe: &|scenario, _| dirty.set(dirty.get() || writes(scenario)),
+        hurry: &|| false,
+        seed: Cell::new(settings.seed.rotate_left(32)),
+    };
+    let judge = Judge::new(&lab, &checks, events, &settings.login_stubs);
+    let mut engine = Engine {
+        lab: &lab,
+        dirty: &dirty,
+        judge: &judge,
+        settings,
+        events,
+        world: World {
+            has_clock: runner.has_clock(),
+            timeout: runner.timeout(),
+            login_stubs: settings.login_stubs.clone(),
+            ..World::new(runner.access())
+        },
+        cases: Vec::new(),
+        honest: HashMap::new(),
+        tallies: RefCell::default(),
+        obstacles: RefCell::default(),
+        explained: RefCell::default(),
+    };
+    engine.admit(scenarios).await;
+    engine.run().await;
+    judge.conclude();
+    if settings.cleanup && dirty.get() {
+        runner.exclusive().await.reset().await;
+    }
+}
+
+struct Engine<'a> {
+    lab: &'a Lab<'a>,
+    dirty: &'a Cell<bool>,
+    judge: &'a Judge<'a>,
+    settings: &'a Settings,
+    events: &'a Events,
+    world: World,
+    cases: Vec<Case>,
+    /// By case and step; none for a step that does not repeat.
+    honest: HashMap<(usize, usize), Option<Honest>>,
+    tallies: RefCell<IndexMap<&'static str, OperatorTally>>,
+    /// Why an operator's first mutant that could not be sent was not.
+    obstacles: RefCell<HashMap<&'static str, String>>,
+    /// Values that are known to be run as SQL, by operation. That explains the crashes which they cause.
+    explained: RefCell<Vec<(String, Spot)>>,
+}
+
+impl<'a> Engine<'a> {
+    fn bench(&self) -> Bench<'a> {
+        Bench::new(self.lab.runner, &self.lab.seed, self.dirty)
+    }
+
+    /// Runs the cases unmutated, and learns from them.
+    async fn admit(&mut self, scenarios: Vec<Scenario>) {
+        let (runner, bench) = (self.lab.runner, self.bench());
+        let (mut known, mut notes) = (HashSet::new(), Vec::new());
+        for scenario in scenarios.into_iter().take_while(|_| !runner.is_over()) {
+            let (mut scenario, spared) = baseline::spare_existing(scenario);
+            scenario
+                .steps
+                .iter_mut()
+                .for_each(|step| step.stubs.retain(|stub| runner.has_upstream(&stub.upstream)));
+            let mut case = Case::new(scenario, &self.world.access);
+            if self.settings.strategy == Strategy::OncePerEvent
+                && case.events.iter().all(|own| known.contains(&own.key))
+            {
+                continue;
+            }
+            let spared = spared.iter().map(|own| {
+                format!("{own} is not sent: it would delete what the test case did not create")
+            });
+            let own: Vec<String> = spared.chain(baseline::run(&bench, &mut case).await).collect();
+            notes.extend(
+                own.iter()
+                    .map(|note| format!("in the test case \"{}\", {note}", case.scenario.name)),
+            );
+            self.judge.common_failures(&bench.take_log(), None, false).await;
+            known.extend(case.events.iter().map(|event| event.key));
+            self.cases.push(case);
+        }
+        notes.iter().take(NOTES).for_each(|note| self.events.warn(runner.redactor().text(note)));
+        if notes.len() > NOTES {
+            self.events.warn(format!(
+                "{} more steps of test cases did not run as recorded",
+                notes.len() - NOTES
+            ));
+        }
+        self.world.learn(&self.cases);
+        for user in &self.world.access.users {
+            self.world.cookies.insert(user.name.clone(), runner.open_cookies(&user.name));
+        }
+    }
+
+    async fn run(&mut self) {
+        let (runner, operators) = (self.lab.runner, self.settings.selection.operators());
+        for operator in &operators {
+            let tally =
+                OperatorTally { operator: operator.name.into(), ..OperatorTally::default() };
+            self.tallies.get_mut().insert(operator.name, tally);
+        }
+        let mut all = mutants(&self.cases, &self.world, &operators, self.settings.strategy);
+        all.sort_by_key(|mutant| mutant.priority);
+        let done = Cell::new(0);
+        for batch in all.chunks(BATCH).take_while(|_| !runner.is_over()) {
+            for mutant in batch.iter().filter(|mutant| !mutant.change.stands_alone()) {
+                self.prepare(mutant).await;
+            }
+            let (readers, writers): (Vec<_>, Vec<_>) =
+                batch.iter().partition(|mutant| self.only_reads(mutant));
+            let try_one = async |mutant| {
+                self.try_mutant(mutant).await;
+                done.set(done.get() + usize::from(!runner.is_over()));
+            };
+            stream::iter(readers).for_each_concurrent(self.settings.workers, &try_one).await;
+            stream::iter(writers).for_each(&try_one).await;
+            self.send_tallies();
+        }
+        self.send_tallies();
+        self.explain_gaps(&all, done.get());
+    }
+
+    async fn prepare(&mut self, mutant: &Mutant) {
+        let place = (mutant.case, mutant.step);
+        if self.honest.contains_key(&place) {
+            return;
+        }
+        let case = &self.cases[mutant.case];
+        let honest = slice::honest(&self.bench(), &self.world, case, mutant.step).await;
+        if honest.is_none() && !self.lab.runner.is_over() {
+            let operation =
+                case.scenario.steps[mutant.step].operation.as_deref().unwrap_or_default();
+            let advice =
+                if self.lab.runner.has_reset() { "" } else { "; app.reset lets such steps repeat" };
+            self.events.warn(format!("{operation} is not mutated, since it answers differently when it is repeated{advice}"));
+        }
+        self.honest.insert(place, honest);
+    }
+
+    fn honest(&self, mutant: &Mutant) -> Option<&Honest> {
+        self.honest.get(&(mutant.case, mutant.step))?.as_ref()
+    }
+
+    fn only_reads(&self, mutant: &Mutant) -> bool {
+        !matches!(mutant.change, Change::Burst)
+            && self.honest(mutant).is_some_and(|own| !writes(&own.scenario))
+    }
+
+    async fn try_mutant(&self, mutant: &Mutant) {
+        let (bench, honest, name) = (self.bench(), self.honest(mutant), mutant.operator.name);
+        let step = &self.cases[mutant.case].scenario.steps[mutant.step];
+        let trial =
+            Trial { bench: &bench, world: &self.world, step, change: &mutant.change, honest };
+        let verdict = (mutant.operator.expect)(&trial).await;
+        let log = bench.take_log();
+        let target = step.operation.clone().zip(mutant.change.spot().cloned());
+        let failed = match &verdict {
+            Ok(Verdict::Fail(claim)) if self.judge.claim(claim).await => {
+                self.explained
+                    .borrow_mut()
+                    .extend(target.filter(|_| claim.check == Check::SqlInjection));
+                true
+            }
+            Err(Unjudged::Unsent(Skip::Stopped)) => return,
+            Err(Unjudged::Unsent(skip @ (Skip::Unavailable(_) | Skip::Guarded(_)))) => {
+                self.obstacles.borrow_mut().entry(name).or_insert_with(|| skip.to_string());
+                return;
+            }
+            // One request of a burst says nothing alone.
+            _ if matches!(mutant.change, Change::Burst) => false,
+            _ if target.is_some_and(|own| self.explained.borrow().contains(&own)) => false,
+            _ => self.judge.common_failures(&log, honest, mutant.change.is_of_mock()).await,
+        };
+        let passed = matches!(verdict, Ok(Verdict::Pass))
+            && !honest.is_some_and(|own| is_unforeseen(&log, own));
+        if let Some(tally) = self.tallies.borrow_mut().get_mut(name) {
+            tally.mutants += 1;
+            match (failed, passed) {
+                (true, _) => tally.fail += 1,
+                (_, true) => tally.pass += 1,
+                _ => tally.inconclusive += 1,
+            }
+        }
+    }
+
+    fn send_tallies(&self) {
+        self.events.send(Event::Operators(self.tallies.borrow().values().cloned().collect()));
+    }
+
+    /// Says which operators did not run, and why.
+    fn explain_gaps(&self, all: &[Mutant], done: usize) {
+        let runner = self.lab.runner;
+        if runner.is_over() && !runner.is_lost() {
+            let left = all.len() - done;
+            self.events.warn(format!(
+                "the run ended with {left} of {} mutants left; raise --budget or --max-requests",
+                all.len()
+            ));
+        }
+        for operator in OPERATORS {
+            let reason = match self.tallies.borrow().get(operator.name) {
+                Some(tally) if tally.mutants > 0 => continue,
+                None if operator.is_opt_in() => {
+                    format!("it is opt-in; pass --enable {}", operator.name)
+                }
+                None => continue,
+                Some(_) => match self.obstacles.borrow().get(operator.name) {
+                    Some(obstacle) => runner.redactor().text(obstacle),
+                    None if runner.is_over() => "the run ended before its turn".into(),
+                    None => format!("needs {}", operator.applies),
+                },
+            };
+            self.events.send(Event::Skipped(Skipped { check: operator.name.into(), reason }));
+        }
+    }
+}

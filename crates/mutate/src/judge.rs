@@ -1,0 +1,175 @@
+//! From a mutant's runs to its verdict: the common failures, confirmation, and completion.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+use shakedown_model::event::Inconclusive;
+use shakedown_model::{Action, Event, Events, Scenario, Step, StepTrace, Stub, Trace};
+use shakedown_oracle::probe::{Honest, insert_step};
+use shakedown_oracle::{Check, Checks, Claim, Confirmation, Lab, Suspect, Symptom};
+
+use crate::baseline::call_counts;
+use crate::logins::spell_out;
+
+/// How often one suspect is taken to the lab before it counts as noise.
+const ATTEMPTS: u32 = 2;
+/// More causes than this of one check in one operation are one problem, seen through noise.
+const CAUSES: usize = 8;
+
+pub(crate) struct Judge<'a> {
+    lab: &'a Lab<'a>,
+    checks: &'a Checks,
+    events: &'a Events,
+    login_stubs: &'a [Stub],
+    proven: RefCell<HashSet<String>>,
+    unproven: RefCell<IndexMap<String, (u32, Inconclusive)>>,
+    causes: RefCell<HashMap<(Check, String), usize>>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(
+        lab: &'a Lab<'a>,
+        checks: &'a Checks,
+        events: &'a Events,
+        login_stubs: &'a [Stub],
+    ) -> Self {
+        let (proven, unproven, causes) = Default::default();
+        Self { lab, checks, events, login_stubs, proven, unproven, causes }
+    }
+
+    /// Whether the claim is, or becomes, a finding.
+    pub async fn claim(&self, claim: &Claim) -> bool {
+        self.checks.has(claim.check)
+            && self
+                .settle(claim.id(), claim.check, &claim.operation, self.lab.confirm_claim(claim))
+                .await
+    }
+
+    /// Whether one of the common failures in these runs is, or becomes, a finding. `of_mock` says that a mock
+    /// misbehaved on purpose, after which a 502, 503 or 504 is the right answer.
+    pub async fn common_failures(
+        &self,
+        log: &[(Scenario, Trace)],
+        honest: Option<&Honest>,
+        of_mock: bool,
+    ) -> bool {
+        let mut failed = false;
+        for (scenario, trace) in log {
+            for (index, ran) in trace.steps.iter().enumerate() {
+                if lacks_stub(ran) || (of_mock && matches!(ran.status(), Some(502..=504))) {
+                    continue;
+                }
+                for symptom in self.lab.inspector.inspect(scenario, trace, index, None) {
+                    let (id, check, operation) =
+                        (symptom.id(), symptom.check, symptom.operation.clone());
+                    failed |= self
+                        .settle(
+                            id,
+                            check,
+                            &operation,
+                            self.confirm(symptom, scenario, trace, honest),
+                        )
+                        .await;
+                }
+            }
+        }
+        failed
+    }
+
+    async fn confirm(
+        &self,
+        symptom: Symptom,
+        scenario: &Scenario,
+        trace: &Trace,
+        honest: Option<&Honest>,
+    ) -> Confirmation {
+        let honest =
+            honest.filter(|own| own.operation() == symptom.operation && own.answer.is_success());
+        let mut suspect = Suspect::new(symptom, scenario, trace);
+        suspect.honest = honest.map(|own| own.scenario.clone());
+        suspect.scenario.steps.iter_mut().for_each(|step| step.expect.clear());
+        if suspect.prepares() && self.lab.runner.has_reset() {
+            // Its writes may collide with their own first run. Shrinking drops the reset where they don't.
+            insert_step(&mut suspect.scenario, 0, Step::new(Action::Reset {}));
+            suspect.wrote.insert(0, true);
+            suspect.symptom.step += 1;
+        }
+        self.lab.confirm(&suspect).await
+    }
+
+    async fn settle(
+        &self,
+        id: String,
+        check: Check,
+        operation: &str,
+        confirm: impl Future<Output = Confirmation>,
+    ) -> bool {
+        if self.proven.borrow().contains(&id) {
+            return true;
+        }
+        let attempts = self.unproven.borrow().get(&id).map_or(0, |(attempts, _)| *attempts);
+        let causes = {
+            let mut causes = self.causes.borrow_mut();
+            let count = causes.entry((check, operation.into())).or_default();
+            *count += usize::from(attempts == 0);
+            *count
+        };
+        if attempts >= ATTEMPTS || causes > CAUSES {
+            return false;
+        }
+        let reason = match confirm.await {
+            Confirmation::Confirmed(mut finding) => {
+                spell_out(&mut finding, self.login_stubs);
+                if self.proven.borrow_mut().insert(id) {
+                    self.events.send(Event::Finding(finding));
+                }
+                return true;
+            }
+            Confirmation::Dismissed => return false,
+            Confirmation::Inconclusive(reason) => reason,
+            Confirmation::Cut => "the run ended before it could be confirmed",
+        };
+        let entry = Inconclusive {
+            id: id.clone(),
+            check: check.name().into(),
+            operation: operation.into(),
+            reason: reason.into(),
+        };
+        self.unproven.borrow_mut().insert(id, (attempts + 1, entry));
+        false
+    }
+
+    /// Reports what was suspected and never proven.
+    pub fn conclude(&self) {
+        let unproven =
+            self.unproven.take().into_iter().filter(|(id, _)| !self.proven.borrow().contains(id));
+        unproven.for_each(|(_, (_, entry))| self.events.send(Event::Inconclusive(entry)));
+    }
+}
+
+/// The app made a call that the test case does not have, so its answer says nothing of the real system.
+fn lacks_stub(ran: &StepTrace) -> bool {
+    ran.calls.iter().any(|call| call.stub.is_none())
+}
+
+/// Completion: whether the runs hold an output that the test case does not foresee. That is silence or a 500
+/// that was not confirmed, a call without a stub, or success with other numbers of calls than in honest use.
+pub(crate) fn is_unforeseen(log: &[(Scenario, Trace)], honest: &Honest) -> bool {
+    let expected =
+        honest.trace.steps.last().map(|ran| call_counts(&honest.step, ran)).unwrap_or_default();
+    let mut steps =
+        log.iter().flat_map(|(scenario, trace)| scenario.steps.iter().zip(&trace.steps));
+    steps.any(|(step, ran)| {
+        let is_subject = step.operation == honest.step.operation
+            && step.stubs == honest.step.stubs
+            && !step.together;
+        let counts = call_counts(step, ran);
+        let miscounted = is_subject
+            && ran.succeeded()
+            && counts.iter().any(|own| *own > 0)
+            && counts != expected;
+        let silent = matches!(ran.outcome, shakedown_model::Outcome::Failed(_));
+        lacks_stub(ran) || miscounted || silent || ran.status() == Some(500)
+    })
+}

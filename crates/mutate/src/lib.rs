@@ -1,0 +1,25 @@
+//! Mutates test cases with security operators.
+//!
+//! `baseline` runs each [`Case`] unmutated, and `world` gathers what those runs tell of the app. Each
+//! [`Operator`] then offers changes to steps; [`mutants`] picks among them by a [`Strategy`], without I/O.
+//! `slice` finds the few steps that a mutated one needs, and `engine` runs the mutants and has the oracle
+//! confirm what they show.
+
+mod accounts;
+mod baseline;
+mod case;
+mod engine;
+mod judge;
+mod logins;
+mod mutant;
+mod operators;
+mod selection;
+mod slice;
+mod world;
+
+pub use case::Case;
+pub use engine::{Settings, mutate};
+pub use mutant::{BadStrategy, Mutant, Strategy, mutants};
+pub use operators::{OPERATORS, Operator};
+pub use selection::{Selection, UnknownName};
+pub use world::World;
