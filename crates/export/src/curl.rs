@@ -2,21 +2,27 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use shakedown_model::{Extract, Fact};
+use shakedown_model::{Extract, Fact, Forgery};
 
 use crate::File;
-use crate::plan::{self, Argument, Call, Check, Encoding, Handshake, Input, Login, Pairs, Piece};
+use crate::plan::{
+    self, Argument, Call, Change, Check, Encoding, Handshake, Input, Login, Pairs, Piece,
+};
 use crate::plan::{Plan, Request, Root, Statement, Template, Test, Verdict};
 use crate::shell::{self, Part, Randoms, Shell::Bash};
 use crate::source::{self, indent};
 
-const ASSETS: [(&str, &str); 5] = [
+const ASSETS: [(&str, &str); 6] = [
     ("lib/answer.jq", include_str!("../assets/shell/answer.jq")),
     ("lib/answer.sh", include_str!("../assets/shell/answer.sh")),
     ("lib/form.jq", include_str!("../assets/shell/form.jq")),
     ("lib/login.sh", include_str!("../assets/shell/login.sh")),
     ("lib/session.sh", include_str!("../assets/shell/session.sh")),
+    ("lib/token.jq", include_str!("../assets/shell/token.jq")),
 ];
+
+/// The plan has done away with what needs a server. Should any remain, its test must not pass.
+const NO_SERVERS: &str = "die 'this format starts no servers'";
 
 pub fn write(plan: &Plan) -> Vec<File> {
     let mut files = shell::shared_files();
@@ -67,15 +73,17 @@ fn pointer(at: &str) -> String {
     Bash.quote(&at.replace('\0', "~2"))
 }
 
-fn condition(Check { answer, fact }: &Check) -> String {
+fn condition(check @ Check { answer, fact, .. }: &Check) -> String {
     let json = |value| Bash.quote(&source::json(&value));
     match fact {
         Fact::Status { min, max } if min == max => format!("status_is {answer} {min}"),
         Fact::Status { min, max } => format!("status_is {answer} {min} {max}"),
         Fact::NoAnswer(_) => format!("is_missing {answer}"),
-        Fact::Not(_) | Fact::HeaderContains { .. } | Fact::CalledBack {} | Fact::Calls { .. } => {
-            unreachable!("the plan refuses it")
+        Fact::Not(fact) => format!("not {}", condition(&check.of(fact))),
+        Fact::HeaderContains { name, text } => {
+            format!("header_contains {answer} {} {}", Bash.quote(name), Bash.quote(text))
         }
+        Fact::CalledBack {} | Fact::Calls { .. } => NO_SERVERS.into(),
         Fact::MediaType(name) => format!("media_type_is {answer} {}", Bash.quote(name)),
         Fact::BodyContains(needle) => {
             format!("body_contains {answer} {}", json(needle.as_str().into()))
@@ -86,6 +94,24 @@ fn condition(Check { answer, fact }: &Check) -> String {
             format!("json_at {answer} {} {helper} {}", pointer(at), json(value))
         }
     }
+}
+
+fn altered(name: &str, session: &str, change: &Change) -> String {
+    let filter = match change {
+        Change::Token(Forgery::Signature) => "altered".into(),
+        Change::Token(Forgery::Unsigned) => "unsigned".into(),
+        Change::Token(Forgery::Claim { name, value }) => {
+            format!("claiming({}; {})", source::json(&name.as_str().into()), source::json(value))
+        }
+        Change::Cookie { name: cookie, value } => {
+            let pair = [cookie, value].map(|text| Encoding::Cookie.apply(text)).join("=");
+            return format!(
+                "copy_session {session} {name}\nreplace_cookie {name} {}",
+                Bash.quote(&pair)
+            );
+        }
+    };
+    format!("forge_session {session} {name} {}", Bash.quote(&filter))
 }
 
 fn verdict(verdict: &Verdict) -> String {
@@ -179,8 +205,8 @@ impl Writer<'_> {
         if !variables.is_empty() {
             code += &format!("{}\n", command("need", variables));
         }
-        let lines: Vec<String> =
-            test.statements.iter().map(|statement| self.statement(statement)).collect();
+        let lines = test.statements.iter().map(|statement| self.statement(statement));
+        let lines: Vec<String> = lines.collect();
         format!("{code}\n{}\n", lines.join("\n").trim_start())
     }
 
@@ -202,6 +228,12 @@ impl Writer<'_> {
                 command(&start, self.headers(&session.headers))
             }
             Statement::Keep { name, session } => format!("copy_session {session} {name}"),
+            Statement::Alter { name, session, change } => altered(name, session, change),
+            Statement::MoveClock { seconds } => format!("move_clock {seconds}"),
+            Statement::Arm(_)
+            | Statement::VerifyCalls
+            | Statement::Count { .. }
+            | Statement::Callback { .. } => NO_SERVERS.into(),
             Statement::Fresh { name, fresh } => format!("{name}=$({})", shell::fresh(fresh)),
             Statement::Send(calls) => match calls.as_slice() {
                 [call] => self.call("send", call),
@@ -217,8 +249,15 @@ impl Writer<'_> {
                 Extract::Header(header) => {
                     format!("{name}=$(take_header {answer} {})", Bash.quote(header))
                 }
-                Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
-                    unreachable!("the plan refuses it")
+                Extract::HtmlField(field) => {
+                    format!("{name}=$(take_field {answer} {})", Bash.quote(field))
+                }
+                Extract::Cookie(cookie) => {
+                    format!("{name}=$(take_cookie {answer} {})", Bash.quote(cookie))
+                }
+                Extract::Between { before, after } => {
+                    let ends = source::json(&[before.as_str(), after].into());
+                    format!("{name}=$(take_between {answer} {})", Bash.quote(&ends))
                 }
                 Extract::LocationId => format!("{name}=$(take_location_id {answer})"),
                 Extract::Text => format!("{name}=$(take_text {answer})"),

@@ -7,6 +7,7 @@ mod command;
 mod curl;
 mod hurl;
 mod junit;
+mod mappings;
 mod plan;
 mod pytest;
 mod readme;
@@ -17,7 +18,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use shakedown_model::{Access, Finding, Scenario};
+use shakedown_model::{Access, Finding, Scenario, Upstream};
 
 pub use command::curl_command;
 use plan::Plan;
@@ -30,6 +31,10 @@ pub enum Format {
     Hurl,
     /// Bash scripts that use curl and jq.
     Curl,
+    /// No tests, but their stubs as WireMock mappings.
+    Wiremock,
+    /// No tests, but their stubs as MockServer expectations.
+    Mockserver,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +43,8 @@ pub struct Suite<'a> {
     /// The default of `BASE_URL`.
     pub url: &'a str,
     pub access: &'a Access,
+    /// The configured ones. A stub may name others, by their recorded host.
+    pub upstreams: &'a [Upstream],
     pub findings: &'a [Finding],
     /// Minimized already. A test asserts each step's `expect`.
     pub scenarios: &'a [Scenario],
@@ -54,29 +61,52 @@ pub struct File {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Exported {
     pub files: Vec<File>,
+    /// For a format of stubs, the tests that have any.
     pub tests: usize,
-    /// The command that runs the tests, from the suite's directory.
+    /// The command that runs the tests or serves the stubs, from the suite's directory.
     pub run: String,
     /// The environment variables that the tests need. `BASE_URL` has a default and is not among them.
     pub variables: Vec<String>,
+    /// The upstreams for which the tests start mocks.
+    pub mocks: Vec<String>,
     /// What the format could not express, by test.
     pub notes: Vec<String>,
 }
 
 pub fn export(format: Format, suite: &Suite<'_>) -> Exported {
+    const BASH: &str = "bash run.sh";
+    match format {
+        Format::Pytest => {
+            tests(suite, "python3 -m pytest", readme::PYTEST, |plan| pytest::write(plan))
+        }
+        Format::Junit => tests(suite, "mvn test", readme::JUNIT, |plan| junit::write(plan)),
+        Format::Hurl => tests(suite, BASH, readme::HURL, hurl::write),
+        Format::Curl => tests(suite, BASH, readme::CURL, |plan| curl::write(plan)),
+        Format::Wiremock => mappings::write(mappings::Server::WireMock, suite),
+        Format::Mockserver => mappings::write(mappings::Server::MockServer, suite),
+    }
+}
+
+fn tests(
+    suite: &Suite<'_>,
+    run: &str,
+    tool: readme::Tool,
+    write: fn(&mut Plan) -> Vec<File>,
+) -> Exported {
     let mut plan = Plan::of(suite);
-    let (mut files, run) = match format {
-        Format::Pytest => (pytest::write(&plan), "python3 -m pytest"),
-        Format::Junit => (junit::write(&plan), "mvn test"),
-        Format::Hurl => (hurl::write(&mut plan), "bash run.sh"),
-        Format::Curl => (curl::write(&plan), "bash run.sh"),
-    };
-    files.push(File::text("README.md", readme::write(format, &plan, run)));
+    if tool.serves {
+        plan.note_limits_of_mocks();
+    } else {
+        plan.do_without_servers();
+    }
+    let mut files = write(&mut plan);
+    files.push(File::text("README.md", readme::write(&tool, &plan, run)));
     Exported {
         files,
         tests: plan.tests.len(),
         run: run.to_owned(),
         variables: plan.variables().into_iter().collect(),
+        mocks: plan.mocks.into_iter().map(|mock| mock.name).collect(),
         notes: plan.notes,
     }
 }
@@ -93,7 +123,12 @@ impl File {
 }
 
 impl Format {
-    pub const ALL: [Self; 4] = [Self::Pytest, Self::Junit, Self::Hurl, Self::Curl];
+    pub const ALL: [Self; 6] =
+        [Self::Pytest, Self::Junit, Self::Hurl, Self::Curl, Self::Wiremock, Self::Mockserver];
+
+    pub fn has_tests(self) -> bool {
+        !matches!(self, Self::Wiremock | Self::Mockserver)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -101,6 +136,8 @@ impl Format {
             Self::Junit => "junit",
             Self::Hurl => "hurl",
             Self::Curl => "curl",
+            Self::Wiremock => "wiremock",
+            Self::Mockserver => "mockserver",
         }
     }
 }
@@ -112,7 +149,7 @@ impl fmt::Display for Format {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("`{0}` is not a test format; use pytest, junit, hurl or curl")]
+#[error("`{0}` is not a format; use pytest, junit, hurl, curl, wiremock or mockserver")]
 pub struct UnknownFormat(String);
 
 impl FromStr for Format {

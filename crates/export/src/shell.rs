@@ -142,7 +142,7 @@ impl<'a> Randoms<'a> {
 pub fn fresh(fresh: &Fresh) -> String {
     match fresh {
         Fresh::Text { letters, .. } => format!("fresh_letters {}", (*letters).min(4096)),
-        Fresh::Capitals { .. } => unreachable!("the plan refuses it"),
+        Fresh::Capitals { letters } => format!("fresh_capitals {}", (*letters).min(4096)),
         Fresh::Uuid => "fresh_uuid".into(),
         Fresh::Integer { min, max } => format!("fresh_integer {min} {}", span(*min, *max)),
     }

@@ -31,6 +31,13 @@ pub struct Stored {
     pub missing: Vec<PathBuf>,
 }
 
+impl Stored {
+    /// Whether the run tested the app, which `import` and `record` do not.
+    pub fn is_test(&self) -> bool {
+        is_test(&self.command)
+    }
+}
+
 #[derive(Deserialize)]
 struct Index {
     status: Status,

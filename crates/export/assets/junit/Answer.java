@@ -25,7 +25,7 @@ record Answer(String request, Response response, boolean truncated, String probl
         return request + " answered " + status() + " " + printable(text());
     }
 
-    private static String printable(String text) {
+    static String printable(String text) {
         return text.substring(0, Math.min(200, text.length())).replaceAll("[^ -~]", "?");
     }
 
@@ -55,6 +55,10 @@ record Answer(String request, Response response, boolean truncated, String probl
 
     String header(String name) {
         return headers(name).stream().findFirst().orElse("");
+    }
+
+    boolean headerContains(String name, String text) {
+        return headers(name).stream().anyMatch(value -> value.contains(text));
     }
 
     String mediaType() {
@@ -96,6 +100,26 @@ record Answer(String request, Response response, boolean truncated, String probl
 
     String takeText() {
         return found(Optional.of(text().strip()).filter(text -> !text.isEmpty()), "a body");
+    }
+
+    String takeField(String name) {
+        return found(LoginForm.valueOf(this, name, "input", "meta"), name);
+    }
+
+    String takeCookie(String name) {
+        Optional<String> value = headers("Set-Cookie").stream()
+                .map(line -> line.split(";", -1)[0].split("=", 2))
+                .filter(pair -> pair.length == 2 && pair[0].strip().equals(name))
+                .map(pair -> pair[1].strip())
+                .reduce((one, last) -> last);
+        return found(value.filter(text -> !text.isEmpty()), "the cookie " + name);
+    }
+
+    String takeBetween(String before, String after) {
+        String end = after.isEmpty() ? "\\z" : Pattern.quote(after);
+        Matcher between = Pattern.compile("(?s)" + Pattern.quote(before) + "(.*?)" + end).matcher(text());
+        Optional<String> value = between.results().findFirst().map(match -> match.group(1));
+        return found(value.filter(text -> !text.isEmpty()), "text after " + before);
     }
 
     /** The message leaves the body out, since it may hold credentials. */

@@ -16,6 +16,10 @@ import java.util.stream.Stream;
 
 /** Fills the login form on a page; where there is none, posts the fields there. */
 final class LoginForm {
+    private static final int MOST_REDIRECTS = 10;
+
+    private record Visit(String url, Answer answer) {}
+
     private final Call page;
     private final Map<String, String> fields = new LinkedHashMap<>();
     private String usernameField;
@@ -41,9 +45,10 @@ final class LoginForm {
     }
 
     Answer submit(String username, String password) {
-        Optional<Node> form = formIn(call("GET", page.url).send());
-        URI address = URI.create(page.url);
-        String written = form.map(own -> attribute(own, "action").replaceFirst("#.*", "")).orElse("");
+        Visit shown = follow(new Visit(page.url, call("GET", page.url).send()));
+        Optional<Node> form = formIn(shown.answer);
+        URI address = URI.create(shown.url);
+        String written = form.map(own -> attribute(own, "action").replaceFirst("#.*", "")).orElse(page.url);
         String action = resolve(address, written).toString();
         if (!Support.originOf(action).equals(Support.originOf(page.url))) {
             throw new SetupError("the login form sends the password to another origin");
@@ -57,14 +62,45 @@ final class LoginForm {
         String body = values.entrySet().stream()
                 .map(field -> Support.inUrl(field.getKey()) + "=" + Support.inUrl(field.getValue()))
                 .collect(joining("&"));
-        Answer answer = call(page.method, action)
-                .header("Referer", page.url)
-                .typed("application/x-www-form-urlencoded", body)
-                .send();
+        Call submission = call(page.method, action).header("Referer", shown.url);
+        csrfHeader(shown.answer).forEach(submission::header);
+        Answer answer = submission.typed("application/x-www-form-urlencoded", body).send();
         String onward = answer.header("Location");
         boolean sentBack = !onward.isEmpty() && address.getPath().equals(resolve(URI.create(action), onward).getPath());
         answer.requireLogin(!sentBack && formIn(answer).isEmpty());
+        csrfHeader(follow(new Visit(action, answer)).answer).forEach(page.session::header);
         return answer;
+    }
+
+    /** Follows redirects as far as they stay on the origin. */
+    private Visit follow(Visit first) {
+        Visit visit = first;
+        for (int count = 0; count < MOST_REDIRECTS && visit.answer.statusIn(300, 399); count++) {
+            String location = visit.answer.header("Location").replaceFirst("#.*", "");
+            String onward = resolve(URI.create(visit.url), location).toString();
+            if (location.isEmpty() || !Support.originOf(onward).equals(Support.originOf(visit.url))) {
+                break;
+            }
+            visit = new Visit(onward, call("GET", onward).send());
+        }
+        return visit;
+    }
+
+    /** The header that the page's scripts would send, if it has a token for them. */
+    private static Map<String, String> csrfHeader(Answer answer) {
+        String name = valueOf(answer, "_csrf_header", "meta").filter(own -> own.matches("[\\w-]+")).orElse("X-CSRF-Token");
+        Optional<String> token = valueOf(answer, "csrf-token", "meta").or(() -> valueOf(answer, "_csrf", "meta"));
+        return token.map(own -> Map.of(name, Support.inHeader(own))).orElse(Map.of());
+    }
+
+    /** The value of the page's input, or the content of its meta, of this name. */
+    static Optional<String> valueOf(Answer answer, String name, String... tags) {
+        return Stream.of(tags)
+                .flatMap(tag -> named(answer, tag).stream())
+                .filter(node -> attribute(node, "name").equals(name))
+                .map(node -> node.attributes().get(node.name().equals("meta") ? "content" : "value"))
+                .filter(Objects::nonNull)
+                .findFirst();
     }
 
     private Call call(String method, String url) {
@@ -82,12 +118,16 @@ final class LoginForm {
     }
 
     private static Optional<Node> formIn(Answer answer) {
-        if (!answer.text().toLowerCase(Locale.ROOT).contains("<form")) {
-            return Optional.empty();
-        }
-        return named(new XmlPath(XmlPath.CompatibilityMode.HTML, answer.text()).getNode("html"), "form").stream()
+        return named(answer, "form").stream()
                 .filter(form -> !inputs(Optional.of(form), "password").isEmpty())
                 .findFirst();
+    }
+
+    private static List<Node> named(Answer answer, String tag) {
+        if (!answer.text().toLowerCase(Locale.ROOT).contains("<" + tag)) {
+            return List.of();
+        }
+        return named(new XmlPath(XmlPath.CompatibilityMode.HTML, answer.text()).getNode("html"), tag);
     }
 
     private static List<Node> named(Node root, String tag) {

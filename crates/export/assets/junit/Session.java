@@ -5,8 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import apitests.Support.SetupError;
 import java.util.Base64;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -38,6 +40,43 @@ final class Session {
         copy.cookies.putAll(cookies);
         copy.query = query;
         return copy;
+    }
+
+    Session withCookie(String name, String value) {
+        Session session = copy();
+        session.cookies.put(name, Support.inCookie(value));
+        return session;
+    }
+
+    Session withAlteredToken() {
+        return forged(Tokens::altered, true);
+    }
+
+    Session withUnsignedToken() {
+        return forged(Tokens::unsigned, false);
+    }
+
+    Session withClaim(String name, Object value) {
+        return forged(jwt -> Tokens.claiming(jwt, name, value), false);
+    }
+
+    /** Drops the credentials that it cannot change, which the app could accept. */
+    private Session forged(UnaryOperator<String> change, boolean opaqueToo) {
+        UnaryOperator<String> forge = value -> Tokens.JWT.matcher(value).find()
+                ? Tokens.JWT.matcher(value).replaceAll(jwt -> change.apply(jwt.group()))
+                : opaqueToo ? change.apply(value) : "";
+        Session session = copy();
+        session.query = query.isEmpty() ? query : forge.apply(query);
+        boolean isForged = !session.query.isEmpty();
+        for (Map<String, String> pairs : List.of(session.headers, session.cookies)) {
+            pairs.replaceAll((name, value) -> Tokens.isCredential(name, value) ? forge.apply(value) : value);
+            pairs.values().removeIf(String::isEmpty);
+            isForged |= pairs.entrySet().stream().anyMatch(pair -> Tokens.isCredential(pair.getKey(), pair.getValue()));
+        }
+        if (!isForged) {
+            throw new SetupError("the user has no token that can be altered in this way");
+        }
+        return session;
     }
 
     /** The target is encoded already: a path under the base URL, or a whole URL. */

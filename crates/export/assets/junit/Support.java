@@ -16,11 +16,13 @@ import java.util.Arrays;
 import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntPredicate;
 
 /** Secrets, fresh values, and how a value is written into a request. */
@@ -42,8 +44,7 @@ final class Support {
     private Support() {}
 
     static String baseUrl() {
-        String url = System.getenv().getOrDefault("BASE_URL", "");
-        return (url.isEmpty() ? Settings.DEFAULT_URL : url).replaceAll("/+$", "");
+        return App.baseUrl();
     }
 
     /** The base URL without its path. */
@@ -96,6 +97,14 @@ final class Support {
         }
     }
 
+    /** Whether something holds within a second, since a call may trail the answer that it belongs to. */
+    static boolean soon(BooleanSupplier condition) {
+        for (int tries = 0; tries < 100 && !condition.getAsBoolean(); tries++) {
+            pause(10);
+        }
+        return condition.getAsBoolean();
+    }
+
     static String runCommand(String username, String password, String... command) {
         var variables = Map.of("SHAKEDOWN_USER", username, "SHAKEDOWN_PASSWORD", password, "SHAKEDOWN_URL", baseUrl());
         return run("login", variables, command);
@@ -105,7 +114,7 @@ final class Support {
         run("reset", Map.of(), "sh", "-c", secret("RESET_COMMAND"));
     }
 
-    private static String run(String purpose, Map<String, String> variables, String... command) {
+    static String run(String purpose, Map<String, String> variables, String... command) {
         ProcessBuilder builder = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
         builder.environment().putAll(variables);
         try {
@@ -124,6 +133,10 @@ final class Support {
         StringBuilder text = new StringBuilder(prefix);
         ThreadLocalRandom.current().ints(letters, 'a', 'z' + 1).forEach(text::appendCodePoint);
         return text + suffix;
+    }
+
+    static String freshCapitals(int letters) {
+        return freshText("", letters, "").toUpperCase(Locale.ROOT);
     }
 
     static String freshUuid() {
@@ -198,6 +211,11 @@ final class Support {
 
     static String inJsonString(Object value) {
         return inJson(asText(value));
+    }
+
+    static String betweenQuotes(Object value) {
+        String quoted = inJsonString(value);
+        return quoted.substring(1, quoted.length() - 1);
     }
 
     static String percentDecoded(String text) {

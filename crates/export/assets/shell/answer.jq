@@ -7,6 +7,11 @@ def trimmed: sub("\\A\\s+"; "") | sub("\\s+\\z"; "");
 # Older versions of `contains` stop at a NUL.
 def includes($needle): $needle == "" or (split($needle) | length > 1);
 
+def between($before; $after):
+  (if $before == "" then . else split($before)[1:] | join($before) end)
+  | (if $after == "" then . else split($after) | select(length > 1)[0] end)
+  | select(. != "");
+
 # What a JSON pointer selects, with * for every item of an array and ~2 for a NUL.
 def at($pointer):
   reduce ($pointer | split("/")[1:][]) as $escaped ([.];

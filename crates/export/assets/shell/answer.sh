@@ -10,7 +10,7 @@ all_headers() {
 
 header_of() { all_headers "$1" "$2" | sed -n 1p; }
 
-# ask ANSWER FILTER [JQ-OPTION]...: the filter gets the body as text, and may use answer.jq.
+# ask ANSWER FILTER [JQ-OPTION]...: the filter gets the body as text, and may use answer.jq and form.jq.
 ask() {
   local text=$WORK/$1.body charset
   charset=$(header_of "$1" Content-Type | tr '[:upper:]' '[:lower:]' |
@@ -18,7 +18,7 @@ ask() {
   if [[ -n $charset ]] && iconv -f "$charset" -t utf-8 <"$text" >"$WORK/$1.text" 2>/dev/null; then
     text=$WORK/$1.text
   fi
-  jq -nc -L "$LIB" --rawfile text "$text" "${@:3}" "include \"answer\"; \$text | ltrimstr(\"\\ufeff\") | $2"
+  jq -nc -L "$LIB" --rawfile text "$text" "${@:3}" "include \"answer\"; include \"form\"; \$text | ltrimstr(\"\\ufeff\") | $2"
 }
 
 # Like ask, as a condition. A filter that breaks is an error, never a "no".
@@ -47,6 +47,16 @@ media_type_is() {
 
 body_contains() { holds "$1" "includes(\$needle[0])" --slurpfile needle <(printf %s "$2"); }
 
+header_contains() { [[ $(all_headers "$1" "$2" | sed 's/^/ /') == \ *"$3"* ]]; }
+
+# not CONDITION ANSWER ARGUMENT...: an answer came, and the condition is false of it.
+not() { ! is_missing "$(answer_in "$@")" && ! "$@"; }
+
+answer_in() {
+  while [[ $1 == not ]]; do shift; done
+  echo "$2"
+}
+
 is_not_json() { ! is_missing "$1" && [[ ! -s $WORK/$1.problem ]] && holds "$1" '[parsed] == []'; }
 
 # json_at ANSWER POINTER QUESTION JSON: whether at least one value there is so.
@@ -74,6 +84,16 @@ take_location_id() {
 
 take_text() { found "$1" 'a body' "$(ask "$1" 'trimmed | select(. != "")')"; }
 
+take_field() { found "$1" "$2" "$(ask "$1" "named_value(\"input|meta\"; \$name)" --arg name "$2")"; }
+
+take_cookie() {
+  local filter="[inputs | split(\";\")[0] | select(startswith(\$start)) | ltrimstr(\$start)][-1] | select(. != \"\")"
+  found "$1" "the cookie $2" "$(all_headers "$1" Set-Cookie | jq -nR --arg start "$2=" "$filter")"
+}
+
+# take_between ANSWER JSON: the JSON is an array of the texts before and after.
+take_between() { found "$1" "text within $2" "$(ask "$1" "between(\$it[0]; \$it[1])" --argjson it "$2")"; }
+
 # The app no longer accepts what the flaw builds on.
 pass_if_refused() {
   if status_is "$1" 400 || status_is "$1" 422; then exit 0; fi
@@ -86,7 +106,7 @@ fail() {
 }
 
 # expect CONDITION ANSWER ARGUMENT...
-expect() { "$@" || fail "$2" "expected $1 ${*:3}"; }
+expect() { "$@" || fail "$(answer_in "$@")" "expected $*"; }
 
 # Like expect, for a set-up or control step, without which a symptom proves nothing.
-require() { "$@" || die "inconclusive: expected $1 ${*:3}, but $(describe "$2")"; }
+require() { "$@" || die "inconclusive: expected $*, but $(describe "$(answer_in "$@")")"; }

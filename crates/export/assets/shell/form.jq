@@ -1,4 +1,4 @@
-# Finds the login form in a page, for login.sh.
+# Finds the login form and named values in a page.
 
 def unescaped:
   gsub("&#x(?<h>[0-9a-fA-F]{1,4});"; "\"\\u\("000\(.h)"[-4:])\"" | fromjson)
@@ -26,3 +26,16 @@ def login_form:
         username: ([inputs_of("text", "email", "")][0].key),
         password: ([inputs_of("password")][0].key)
       });
+
+# The value of the first input, or the content of the first meta, of this name; or nothing.
+def named_value(tags; $name):
+  first(
+    gsub("<!--[\\s\\S]*?-->"; "") | match("<(\(tags))\\b[^>]*>"; "gi").string
+    | select(attribute("name") == $name)
+    | attribute(if test("^<meta"; "i") then "content" else "value" end));
+
+# The header that the page's scripts would send, if it has a token for them.
+def csrf_header:
+  ((named_value("meta"; "_csrf_header") | select(test("\\A[A-Za-z0-9_-]+\\z"))) // "X-CSRF-Token") as $name
+  | first(named_value("meta"; "csrf-token", "_csrf"))
+  | "\($name): \(gsub("(?<c>[^ -~])"; .c | @uri))";

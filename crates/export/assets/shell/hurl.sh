@@ -6,8 +6,6 @@ hurl_variable() { export "HURL_VARIABLE_$1=\"$2\""; }
 
 hurl_secret() { export "HURL_SECRET_$1=$2"; }
 
-between_quotes() { in_json_string "$1" | sed -E 's/^"|"$//g'; }
-
 # hurl_file FILE ENTRY...: passes too if the app refuses one of these entries with 400 or 422.
 hurl_file() {
   local log result code refusable

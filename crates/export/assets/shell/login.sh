@@ -28,9 +28,7 @@ use_token() {
   value=$(jq --arg prefix "$5" '$prefix + (tostring | ltrimstr($prefix))' <<<"$2")
   case $3 in
     query) printf '%s=%s' "$(in_url "$(jq -R . <<<"$4")")" "$(in_url "$value")" >"$WORK/$1.query" ;;
-    cookie) printf '%s=%s\n' "$4" "$(in_cookie "$value")" >"$WORK/$1.token" &&
-      overlay '=' "$WORK/$1.cookies" "$WORK/$1.token" >"$WORK/$1.kept" &&
-      mv "$WORK/$1.kept" "$WORK/$1.cookies" ;;
+    cookie) replace_cookie "$1" "$4=$(in_cookie "$value")" ;;
     *) printf '%s: %s\n' "$4" "$(in_header "$value")" >>"$WORK/$1.headers" ;;
   esac
 }
@@ -72,16 +70,35 @@ resolve() {
   esac
 }
 
+# follow ANSWER SESSION URL [--header LINE]...: follows an answer's redirects as far as they stay on the origin.
+# The last page is then the answer `landing`, and its address is in LANDING.
+follow() {
+  local part onward
+  for part in request status head body problem; do cp "$WORK/$1.$part" "$WORK/landing.$part"; done
+  LANDING=$3
+  for _ in {1..10}; do
+    onward=$(header_of landing Location | tr -d '\n' | percent_encode '[^ "\\]')
+    if [[ -z $onward ]] || ! status_is landing 300 399; then break; fi
+    onward=$(resolve "$LANDING" "$onward")
+    [[ $(origin_of "$onward") == "$(origin_of "$LANDING")" ]] || break
+    LANDING=$onward
+    send landing "$2" GET "$onward" "${@:4}"
+  done
+}
+
 # submit_form ANSWER SESSION METHOD TARGET [--header LINE]... [--username|--password|--field NAME JSON]...
 # Fills the login form on a page; where there is none, posts the fields there.
 submit_form() {
-  local name=$1 user=$2 method=$3 page=$4 headers=(--header 'Accept: */*') form action body onward
+  local name=$1 user=$2 method=$3 page=$4 headers=(--header 'Accept: */*') form action body onward csrf
   [[ $page != /* ]] || page=$BASE_URL$page
   shift 4
   while [[ $1 == --header ]]; do headers+=("$1" "$2") && shift 2; done
   send "$name" "$user" GET "$page" "${headers[@]}"
-  form=$(form_in "$name")
+  follow "$name" "$user" "$page" "${headers[@]}"
+  form=$(form_in landing)
+  [[ -z $form ]] || page=$LANDING
   form=${form:-'{}'}
+  csrf=$(ask landing csrf_header -r)
   # The page's text goes into curl's configuration, which it must not be able to leave.
   action=$(resolve "$page" "$(jq -j '.action // ""' <<<"$form" | percent_encode '[^ "\\]')")
   [[ $(origin_of "$action") == "$(origin_of "$page")" ]] || die 'the login form sends the password to another origin'
@@ -91,9 +108,11 @@ submit_form() {
     shift 3
   done
   body=$(jq -r '.hidden | to_entries | map(@uri "\(.key)=\(.value)") | join("&")' <<<"$form")
-  send "$name" "$user" "$method" "$action" "${headers[@]}" --header "Referer: $page" \
+  send "$name" "$user" "$method" "$action" "${headers[@]}" --header "Referer: $page" ${csrf:+--header "$csrf"} \
     --header 'Content-Type: application/x-www-form-urlencoded' --data "$body"
   onward=$(header_of "$name" Location)
   [[ -z $onward ]] || onward=$(resolve "$action" "$onward")
   if [[ ${onward%%\?*} == "${page%%\?*}" || -n $(form_in "$name") ]]; then login_failed "$name"; fi
+  follow "$name" "$user" "$action" "${headers[@]}"
+  ask landing csrf_header -r >>"$WORK/$user.headers"
 }

@@ -4,7 +4,8 @@
 set -Eeuo pipefail
 trap 'exit 2' ERR
 WORK=$(mktemp -d)
-trap 'rm -rf "$WORK"' EXIT
+CLOCK_AHEAD=0
+trap '((CLOCK_AHEAD == 0)) || move_clock "-$CLOCK_AHEAD"; rm -rf "$WORK"' EXIT
 STARTED=()
 
 # open_session NAME [--header LINE]...
@@ -21,6 +22,24 @@ open_session anonymous
 copy_session() {
   local part
   for part in headers cookies query; do cp "$WORK/$1.$part" "$WORK/$2.$part"; done
+}
+
+# replace_cookie SESSION NAME=VALUE
+replace_cookie() {
+  printf '%s\n' "$2" >"$WORK/$1.new"
+  overlay '=' "$WORK/$1.cookies" "$WORK/$1.new" >"$WORK/$1.kept"
+  mv "$WORK/$1.kept" "$WORK/$1.cookies"
+}
+
+# forge_session FROM TO FILTER: a filter of token.jq. Only `altered` also applies to what is no JWT.
+forge_session() {
+  local part opaque_too=false
+  [[ $3 != altered ]] || opaque_too=true
+  for part in headers cookies query; do
+    jq -Rr -L "$LIB" "include \"token\"; forged($3; $opaque_too)" "$WORK/$1.$part" >"$WORK/$2.$part"
+  done
+  jq -Rne -L "$LIB" 'include "token"; any(inputs; is_credential)' "$WORK/$2".{headers,cookies,query} >/dev/null ||
+    die 'the user has no token that can be altered in this way'
 }
 
 # overlay SEPARATOR FILE...: the files' lines, but for those whose name a later file has too.
@@ -116,3 +135,9 @@ await_answers() {
 }
 
 reset_app() { sh -c "$RESET_COMMAND" >/dev/null || die "the reset failed"; }
+
+# Moves the app's clock by this many seconds, until the test ends.
+move_clock() {
+  sh -c "${CLOCK_COMMAND//'{seconds}'/$1}" >/dev/null || die "the clock command failed"
+  CLOCK_AHEAD=$((CLOCK_AHEAD + $1))
+}

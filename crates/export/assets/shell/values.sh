@@ -31,6 +31,8 @@ fresh_letters() {
   random_bytes "$1" u1 | awk '{ for (i = 1; i <= NF; i++) printf "%c", 97 + $i % 26 }'
 }
 
+fresh_capitals() { fresh_letters "$1" | tr '[:lower:]' '[:upper:]'; }
+
 fresh_uuid() {
   random_bytes 16 x1 | tr -d ' \n' | sed -E 's/(.{8})(.{4}).(.{3}).(.{3})/\1-\2-4\3-a\4-/'
 }
@@ -62,3 +64,5 @@ in_header() { as_text "$1" | percent_encode . | sed -E 's/^ +| +$//g'; }
 in_cookie() { as_text "$1" | percent_encode '[^ ";\\]'; }
 
 in_json_string() { jq tostring <<<"$1"; }
+
+between_quotes() { in_json_string "$1" | sed -E 's/^"|"$//g'; }

@@ -1,100 +1,130 @@
 //! The few POSIX shell lines that reproduce a finding when pasted.
 
+mod session;
 mod take;
 
 use std::collections::{BTreeSet, HashMap};
 
-use shakedown_model::access::TokenPlace;
-use shakedown_model::{Access, Extract, Finding, Fresh, text, wire};
+use shakedown_model::{Access, Extract, Fault, Finding, Fresh, text};
 
-use crate::plan::{
-    Argument, Call, Encoding, Form, Handshake, Input, Login, PASSWORD, Pairs, Piece, Plan,
-};
-use crate::plan::{RESET_COMMAND, Request, Root, Session, SignIn, Statement, Template, USERNAME};
+use crate::plan::{CLOCK_COMMAND, Call, Encoding, FormPart, Gap, Input, Piece, Plan};
+use crate::plan::{RESET_COMMAND, Request, Root, Statement, Stub, Template};
 use crate::shell::{self, Part, Randoms, Shell::Posix};
 use crate::source;
-use take::{encoder, jq, reads_head, token_jq};
+use session::Credentials;
+use take::{encoder, jq, reads_head};
 
 /// A longer body goes through a pipe: Linux limits one argument to 128 KiB.
 const LONGEST_ARGUMENT: usize = 100_000;
 
-/// A jq filter from a page to its hidden fields, URL-encoded.
-const HIDDEN_FIELDS: &str = concat!(
-    r#"def attr(n): capture("\\s"+n+"=([\"\u0027])(?<v>.*?)\\1";"i").v; "#,
-    r#"[match("<input[^>]*type=.?hidden[^>]*>";"gi").string|@uri "\(attr("name"))=\(attr("value"))&"]|add//"""#,
-);
-
 /// As few POSIX shell lines as reproduce a finding's follow-up run; the last shows the status and body.
 /// Secrets appear only as `"$VARIABLE"`, and there is no control character but the line feeds.
 pub fn curl_command(finding: &Finding, access: &Access, base_url: &str) -> String {
-    let (plan, statements) = match Plan::of_follow_up(finding, access, base_url) {
-        Ok(planned) => planned,
-        Err(gap) => {
-            return format!(
-                ": {}",
-                Posix.quote(&source::message(&format!("No command, because {gap}.")))
-            );
-        }
-    };
-    let randoms = Randoms::of(&statements);
+    lines(finding, access, base_url)
+        .unwrap_or_else(|gap| remark(&format!("No command, because {gap}.")))
+}
+
+fn lines(finding: &Finding, access: &Access, base_url: &str) -> Result<String, Gap> {
+    let (plan, statements) = Plan::of_follow_up(finding, access, base_url)?;
     let mut writer = Writer {
         plan: &plan,
         statements: &statements,
-        randoms,
+        randoms: Randoms::of(&statements),
         sessions: HashMap::new(),
+        steps_set_cookies: steps_set_cookies(finding),
         lines: Vec::new(),
     };
-    let last = statements.iter().rposition(|statement| matches!(statement, Statement::Send(_)));
-    for (index, statement) in statements.iter().enumerate().take(last.map_or(0, |last| last + 1)) {
-        writer.statement(statement, Some(index) == last);
+    if !plan.mocks.is_empty() {
+        let names: Vec<&str> = plan.mocks.iter().map(|mock| mock.name.as_str()).collect();
+        let text =
+            format!("Mocks stood in for {}; shakedown replay starts them.", names.join(" and "));
+        writer.lines.push(remark(&text));
     }
-    writer.lines.join("\n")
+    let last = statements.iter().rposition(|statement| matches!(statement, Statement::Send(_)));
+    let mut ahead = 0_u64;
+    for (index, statement) in statements.iter().enumerate().take(last.map_or(0, |last| last + 1)) {
+        writer.statement(statement, Some(index) == last)?;
+        if let Statement::MoveClock { seconds } = statement {
+            ahead = ahead.saturating_add(*seconds);
+        }
+    }
+    writer.lines.extend((ahead > 0).then(|| move_clock(&format!("-{ahead}"))));
+    Ok(writer.lines.join("\n"))
+}
+
+/// Whether a step that others follow set a cookie, or may have.
+fn steps_set_cookies(finding: &Finding) -> bool {
+    finding.runs.iter().any(|run| {
+        (0..run.scenario.steps.len().saturating_sub(1)).any(|index| {
+            let headers = run.evidence.get(index).map(|exchange| &exchange.headers);
+            headers
+                .is_none_or(|all| all.iter().any(|own| own.name.eq_ignore_ascii_case("set-cookie")))
+        })
+    })
+}
+
+fn fault(stub: &Stub) -> Option<String> {
+    let fault = match stub.fault? {
+        Fault::Refused => "refuses the connection".into(),
+        Fault::Reset => "resets the connection".into(),
+        Fault::Malformed => "answers with bytes that are not HTTP".into(),
+        Fault::Slow { milliseconds } => format!("takes {milliseconds} ms"),
+    };
+    Some(remark(&format!("Here {} {fault} for {} {}.", stub.upstream, stub.method, stub.template)))
 }
 
 struct Writer<'a> {
     plan: &'a Plan,
     statements: &'a [Statement],
     randoms: Randoms<'a>,
-    sessions: HashMap<&'a str, Credentials>,
+    sessions: HashMap<&'a str, Credentials<'a>>,
+    steps_set_cookies: bool,
     lines: Vec<String>,
 }
 
-/// What a session adds to a request.
-#[derive(Clone, Default)]
-struct Credentials {
-    headers: Pairs,
-    cookies: Pairs,
-    query: Pairs,
-    /// Words for curl.
-    options: Vec<String>,
-    /// The variable that names the cookie jar.
-    jar: Option<String>,
-}
-
 impl<'a> Writer<'a> {
-    fn statement(&mut self, statement: &'a Statement, last: bool) {
-        let line = match statement {
-            Statement::Open(session) => return self.open(session),
-            Statement::Keep { name, session } => {
-                let mut kept = self.sessions.get(session.as_str()).cloned().unwrap_or_default();
-                if let Some(jar) = kept.jar.as_mut() {
-                    self.lines.push(format!("{name}=$(mktemp); cp \"${jar}\" \"${name}\""));
-                    jar.clone_from(name);
-                }
-                self.sessions.insert(name, kept);
-                return;
+    fn statement(&mut self, statement: &'a Statement, last: bool) -> Result<(), Gap> {
+        match statement {
+            Statement::Open(session) => self.open(session),
+            Statement::Keep { name, session } => self.keep(name, session),
+            Statement::Alter { name, session, change } => self.alter(name, session, change)?,
+            Statement::Arm(stubs) => self.lines.extend(stubs.iter().filter_map(fault)),
+            Statement::Fresh { name, fresh } => {
+                self.lines.push(format!("{name}={}", random(fresh)))
             }
-            Statement::Fresh { name, fresh } => format!("{name}={}", random(fresh)),
+            Statement::Callback { name } => {
+                for encoding in self.encodings(name) {
+                    self.lines.push(format!(
+                        "{}=$(printf %s \"${{CALLBACK_URL:?set it to a URL whose visits you can see}}\" | jq -Rsr {})",
+                        self.variant(name, encoding),
+                        Posix.quote(encoder(encoding))
+                    ));
+                }
+            }
             Statement::Send(calls) => match calls.as_slice() {
-                [call] if last => self.call(call, "-i"),
-                [call] => return self.read(call),
-                _ => return self.together(calls, last),
+                [call] if last => self.lines.push(self.call(call, "-i")),
+                [call] => self.read(call),
+                _ => self.together(calls, last),
             },
-            Statement::Wait { milliseconds } => format!("sleep {}", milliseconds.div_ceil(1000)),
-            Statement::Reset => format!("sh -c \"${{{RESET_COMMAND}:?}}\""),
-            _ => return,
-        };
-        self.lines.push(line);
+            Statement::Wait { milliseconds } => {
+                self.lines.push(format!("sleep {}", milliseconds.div_ceil(1000)))
+            }
+            Statement::MoveClock { seconds } => self.lines.push(move_clock(&seconds.to_string())),
+            Statement::Reset => self.lines.push(format!("sh -c \"${{{RESET_COMMAND}:?}}\"")),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A name for a variable of the command's own, which none of the plan's has.
+    fn own_name(&self, stem: &str, purpose: &str) -> String {
+        let name = format!("{stem}_{purpose}");
+        let is_taken = self.statements.iter().any(|statement| match statement {
+            Statement::Take { name: own, .. } | Statement::Fresh { name: own, .. } => *own == name,
+            Statement::Send(calls) => calls.iter().any(|call| call.answer == name),
+            _ => false,
+        });
+        if is_taken { format!("{stem}__{purpose}") } else { name }
     }
 
     /// The variables that are filled from an answer, each with what it takes and how it is encoded.
@@ -120,7 +150,7 @@ impl<'a> Writer<'a> {
     /// A variable holds its value encoded, so a second encoding needs a second variable.
     fn variant(&self, name: &str, encoding: Encoding) -> String {
         let first = self.encodings(name).first().is_none_or(|first| *first == encoding);
-        if first { name.to_owned() } else { format!("{name}__{}", encoding.helper()) }
+        if first { name.to_owned() } else { self.own_name(name, encoding.helper()) }
     }
 
     fn read(&mut self, call: &Call) {
@@ -173,7 +203,22 @@ impl<'a> Writer<'a> {
     }
 
     fn curl(&self, request: &Request, credentials: &Credentials, flags: &str) -> String {
+        self.spread_curl(request, credentials, flags, " ")
+    }
+
+    /// `gap` stands before the body.
+    fn spread_curl(
+        &self,
+        request: &Request,
+        credentials: &Credentials,
+        flags: &str,
+        gap: &str,
+    ) -> String {
         let mut request = request.clone();
+        let form = form_parts(&request.parts, |template| self.word(template));
+        if form.is_some() {
+            request.headers.retain(|(name, _)| name != "Content-Type");
+        }
         for (name, value) in &credentials.query {
             request.target = request.target_with(name, value.clone());
         }
@@ -208,6 +253,9 @@ impl<'a> Writer<'a> {
         if !cookies.is_empty() {
             words.push(format!("-b {}", self.word(&Template::pairs(&cookies, "; "))));
         }
+        if let Some(form) = form {
+            return [words, form].concat().join(" ");
+        }
         let Some(body) = &request.body else { return words.join(" ") };
         let body = self.randoms.spliced(body);
         let is_word = |piece: &Piece| match piece {
@@ -216,7 +264,7 @@ impl<'a> Writer<'a> {
             Piece::Hole(..) => true,
         };
         if body.0.iter().all(is_word) && body.text_length() < LONGEST_ARGUMENT {
-            return format!("{} --data-raw {}", words.join(" "), self.word(&body));
+            return format!("{}{gap}--data-raw {}", words.join(" "), self.word(&body));
         }
         let print = |pieces: &[Piece]| match pieces {
             [Piece::Bytes(bytes)] => shell::printf(bytes),
@@ -245,128 +293,50 @@ impl<'a> Writer<'a> {
             )),
         }))
     }
-
-    fn open(&mut self, session: &'a Session) {
-        let mut credentials =
-            Credentials { headers: session.headers.clone(), ..Credentials::default() };
-        match &session.sign_in {
-            Some(sign_in) => self.log_in(&session.name, sign_in, &mut credentials),
-            None if session.headers.is_empty() => {
-                let jar = format!("{}__jar", session.name);
-                self.lines.push(format!("{jar}=$(mktemp)"));
-                credentials.jar = Some(jar);
-            }
-            None => {}
-        }
-        self.sessions.insert(&session.name, credentials);
-    }
-
-    fn log_in(&mut self, session: &str, sign_in: &SignIn, credentials: &mut Credentials) {
-        let login = &self.plan.logins[sign_in.login];
-        let user = session.replacen("as_", "", 1);
-        let user = if user.starts_with(|c: char| c.is_ascii_digit()) { session } else { &user };
-        let (token, jar) = (format!("{user}__token"), format!("{user}__jar"));
-        let encoding = login.token_encoding();
-        let unprefixed =
-            format!("|tostring|ltrimstr({})", source::json(&login.send.prefix.as_str().into()));
-        let plain = |argument: &Argument| argument.encoded(Encoding::Plain);
-        let mut start = format!("{jar}=$(mktemp); ");
-        let request = match &login.handshake {
-            Handshake::Basic => {
-                let pair =
-                    [plain(&sign_in.username), Template::text(":"), plain(&sign_in.password)];
-                return credentials
-                    .options
-                    .push(format!("-u {}", self.word(&Template::join(pair))));
-            }
-            Handshake::Token => {
-                return credentials.present(login, sign_in.password.encoded(encoding));
-            }
-            Handshake::Command(command) => {
-                let words: Vec<String> = command.iter().map(|word| Posix.quote(word)).collect();
-                let run = format!(
-                    "SHAKEDOWN_USER={} SHAKEDOWN_PASSWORD={} SHAKEDOWN_URL={} {}",
-                    self.word(&plain(&sign_in.username)),
-                    self.word(&plain(&sign_in.password)),
-                    Posix.quote(&self.plan.url),
-                    words.join(" ")
-                );
-                let extract = Extract::Json(login.output_pointer().into());
-                if login.output_pointer().is_empty() && login.send.place == TokenPlace::Header {
-                    let start =
-                        source::json(&format!("{}: {}", login.send.name, login.send.prefix).into());
-                    let header = Posix.quote(&format!(
-                        r#"if test("^[\\w-]+: ") then . else {start}+(.{unprefixed}) end"#
-                    ));
-                    self.lines
-                        .push(format!("{token}=$(mktemp); {run} | jq -Rr {header} > \"${token}\""));
-                    return credentials.options.push(format!("-H \"@${token}\""));
-                }
-                self.lines.push(format!(
-                    "{token}=$({run} | {})",
-                    token_jq(&extract, &unprefixed, encoding)
-                ));
-                return credentials.present(login, Argument::variable(&token).encoded(encoding));
-            }
-            Handshake::Post(request) => {
-                credentials.jar = Some(jar);
-                request.filled(&sign_in.arguments())
-            }
-            Handshake::Form(form) => {
-                credentials.jar = Some(jar);
-                let hidden = format!("{user}__hidden");
-                let page = self.curl(&form.page(), credentials, "-sL");
-                self.lines.push(format!(
-                    "{start}{hidden}=$({page} | jq -Rsr {})",
-                    Posix.quote(HIDDEN_FIELDS)
-                ));
-                start.clear();
-                submission(form, &hidden).filled(&sign_in.arguments())
-            }
-        };
-        let Some(extract) = &login.token else {
-            return self
-                .lines
-                .push(format!("{start}{}", self.curl(&request, credentials, "-so /dev/null")));
-        };
-        let curl = self.curl(&request, credentials, if reads_head(extract) { "-si" } else { "-s" });
-        self.lines.push(format!(
-            "{start}{token}=$({curl} | {})",
-            token_jq(extract, &unprefixed, encoding)
-        ));
-        credentials.present(login, Argument::variable(&token).encoded(encoding));
-    }
 }
 
-impl Credentials {
-    fn present(&mut self, login: &Login, token: Template) {
-        let pairs = match login.send.place {
-            TokenPlace::Header => &mut self.headers,
-            TokenPlace::Query => &mut self.query,
-            TokenPlace::Cookie => &mut self.cookies,
-        };
-        pairs.push(login.presented(token));
-    }
-}
-
-fn submission(form: &Form, hidden: &str) -> Request {
-    let named = |name: &Option<String>, default: &str| {
-        (name.clone().unwrap_or(default.into()), Argument::variable(default))
+/// The words for a multipart body that curl's own form syntax says plainly, else none.
+fn form_parts(parts: &[FormPart], word: impl Fn(&Template) -> String) -> Option<Vec<String>> {
+    let tame = |text: &str| {
+        !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-./+[]".contains(c))
     };
-    let own = [named(&form.username_field, USERNAME), named(&form.password_field, PASSWORD)];
-    let fields = own.iter().chain(&form.fields);
-    let fields: Pairs = fields
-        .map(|(name, value)| (wire::encode(name).into(), value.encoded(Encoding::Url)))
-        .collect();
-    let body = Template::join([
-        Argument::variable(hidden).encoded(Encoding::Plain),
-        Template::pairs(&fields, "&"),
-    ]);
-    let mut request = Request { body: Some(body), ..form.request.clone() };
-    request
-        .headers
-        .push(("Content-Type".into(), Template::text("application/x-www-form-urlencoded")));
-    request
+    let part = |part: &FormPart| {
+        let printable = |piece: &Piece| !matches!(piece, Piece::Text(text) if text.contains(text::is_unprintable));
+        let is_simple = tame(&part.name)
+            && part.value.text_length() <= 1000
+            && part.value.0.iter().all(printable);
+        let name = Template::text(format!("{}=", Some(&part.name).filter(|_| is_simple)?));
+        let Some(text) = part.value.as_text() else {
+            let is_field = part.filename.is_none() && part.media_type.is_none();
+            return is_field.then(|| {
+                format!("--form-string {}", word(&Template::join([name, part.value.clone()])))
+            });
+        };
+        let mut value = if tame(text) {
+            text.to_owned()
+        } else {
+            format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\""))
+        };
+        for (key, setting) in [("filename", &part.filename), ("type", &part.media_type)] {
+            if let Some(setting) = setting {
+                value += &format!(";{key}={}", Some(setting).filter(|own| tame(own))?);
+            }
+        }
+        // curl would guess the type of a file from its name.
+        let is_exact = part.filename.is_none() || part.media_type.is_some();
+        is_exact.then(|| format!("-F {}", word(&Template::join([name, Template::text(value)]))))
+    };
+    parts.first()?;
+    parts.iter().map(part).collect()
+}
+
+/// A command that does nothing. Unlike a comment, it can be pasted into any shell.
+fn remark(text: &str) -> String {
+    format!(": {}", Posix.quote(&source::message(text)))
+}
+
+fn move_clock(seconds: &str) -> String {
+    format!("sh -c \"$(printf %s \"${{{CLOCK_COMMAND}:?}}\" | sed 's/{{seconds}}/{seconds}/g')\"")
 }
 
 fn random(fresh: &Fresh) -> String {
@@ -374,7 +344,9 @@ fn random(fresh: &Fresh) -> String {
         Fresh::Text { letters, .. } => {
             format!("$(LC_ALL=C tr -dc a-z </dev/urandom | head -c {})", (*letters).min(4096))
         }
-        Fresh::Capitals { .. } => unreachable!("the plan refuses it"),
+        Fresh::Capitals { letters } => {
+            format!("$(LC_ALL=C tr -dc A-Z </dev/urandom | head -c {})", (*letters).min(4096))
+        }
         Fresh::Uuid => concat!(
             r"$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n' | ",
             r"sed -E 's/(.{8})(.{4}).(.{3}).(.{3})/\1-\2-4\3-a\4-/')"

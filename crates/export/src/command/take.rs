@@ -1,13 +1,46 @@
 //! The jq commands that take values from answers.
 
-use shakedown_model::{Extract, pointer};
+use shakedown_model::{Extract, Forgery, pointer};
 
 use crate::plan::Encoding;
 use crate::shell::Shell::Posix;
 use crate::source;
 
+/// Defines the filter from a tag to one of its attributes.
+pub const ATTRIBUTE: &str = r#"def attr(n): capture("\\s"+n+"=([\"\u0027])(?<v>.*?)\\1";"i").v; "#;
+
+fn json(text: &str) -> String {
+    source::json(&text.into())
+}
+
+fn html_field(name: &str) -> String {
+    format!(
+        r#"first(match("<(input|meta)[^>]*>";"gi").string|select(attr("name")=={})|attr("(value|content)"))|gsub("&amp;";"&")"#,
+        json(name)
+    )
+}
+
+/// The jq filter that forges a token.
+pub fn forger(forgery: &Forgery) -> String {
+    let set = |name: &str, value: String| {
+        format!(
+            r#"(gsub("-";"+")|gsub("_";"/")|@base64d|fromjson|.[{}]={value}|tojson|@base64|gsub("[+]";"-")|gsub("/";"_")|gsub("=";""))"#,
+            json(name)
+        )
+    };
+    match forgery {
+        Forgery::Signature => r#".[:-4]+(if .[-4:-3]=="0" then "1" else "0" end)+.[-3:]"#.into(),
+        Forgery::Unsigned => {
+            format!(r#"split(".")|.[0]|={}|.[2]=""|join(".")"#, set("alg", json("none")))
+        }
+        Forgery::Claim { name, value } => {
+            format!(r#"split(".")|.[1]|={}|join(".")"#, set(name, source::json(value)))
+        }
+    }
+}
+
 pub fn reads_head(extract: &Extract) -> bool {
-    matches!(extract, Extract::Header(_) | Extract::LocationId)
+    matches!(extract, Extract::Header(_) | Extract::LocationId | Extract::Cookie(_))
 }
 
 pub fn encoder(encoding: Encoding) -> &'static str {
@@ -18,6 +51,7 @@ pub fn encoder(encoding: Encoding) -> &'static str {
         Encoding::Cookie => r#"tostring|gsub("(?<c>[^!-~]|[\";\\\\])";.c|@uri)"#,
         Encoding::Json => "tojson",
         Encoding::JsonString => "tostring|tojson",
+        Encoding::BetweenQuotes => "tostring|tojson|.[1:-1]",
     }
 }
 
@@ -45,8 +79,17 @@ pub fn jq(extract: &Extract, with_head: bool, then: &str, encoding: Encoding) ->
         Extract::Json(at) => (false, path(at)),
         Extract::Text => (true, format!(r#"{body}sub("\\A\\s+";"")|sub("\\s+\\z";"")"#)),
         Extract::Header(name) => (true, header(name)),
-        Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
-            unreachable!("the plan refuses it")
+        Extract::HtmlField(name) => (true, format!("{ATTRIBUTE}{body}{}", html_field(name))),
+        Extract::Cookie(name) => {
+            let start = json(&format!("{name}="));
+            let lines = r#"split("\r\n\r\n")[0]|split("\r\n")[]|capture("^set-cookie: *(?<c>[^;]*)";"i").c"#;
+            (true, format!("[{lines}|select(startswith({start}))][-1]|ltrimstr({start})"))
+        }
+        Extract::Between { before, after } => {
+            let cut =
+                |text: &str, filter: String| if text.is_empty() { ".".into() } else { filter };
+            let rest = cut(before, format!("split({0})[1:]|join({0})", json(before)));
+            (true, format!("{body}{rest}|{}", cut(after, format!("split({})[0]", json(after)))))
         }
         Extract::LocationId => {
             let segment =

@@ -88,7 +88,9 @@ fn take_tokens_from_variables(
 fn variant(name: &str, encoding: Encoding) -> String {
     match encoding {
         Encoding::Plain => name.to_owned(),
-        Encoding::Json | Encoding::JsonString => format!("{name}__in_json"),
+        Encoding::Json | Encoding::JsonString | Encoding::BetweenQuotes => {
+            format!("{name}__in_json")
+        }
         _ => format!("{name}__{}", encoding.helper()),
     }
 }

@@ -1,7 +1,7 @@
 //! Text as Hurl reads it, and facts as its assertions.
 
 use serde_json::Value;
-use shakedown_model::{Extract, Fact, JsonFact, JsonType, pointer, text};
+use shakedown_model::{Extract, Fact, Forgery, JsonFact, JsonType, pointer, text};
 
 use crate::plan::Encoding;
 use crate::source;
@@ -70,13 +70,44 @@ pub fn query(extract: &Extract) -> String {
             )
         }
         Extract::Header(name) => format!("header {}", quoted(name)),
-        Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
-            unreachable!("the plan refuses it")
+        Extract::HtmlField(name) => {
+            format!("{BODY} xpath {}", quoted(&format!("string({})", field_nodes(name))))
+        }
+        Extract::Cookie(name) => format!("cookie {}", quoted(name)),
+        Extract::Between { before, after } => {
+            let end = if after.is_empty() { r"\z".into() } else { literal_pattern(after) };
+            format!("{BODY} regex /(?s){}(.*?){end}/", literal_pattern(before))
         }
         Extract::LocationId => {
             r#"header "Location" regex /^[^?\x23]*?([^\/?\x23]+)\/*(?:[?\x23]|$)/ urlDecode"#.into()
         }
         Extract::Text => format!(r"{BODY} regex /(?s)^\s*(\S.*?)\s*$/"),
+    }
+}
+
+/// The assertion that a value is there, for a query that gives empty text when it is not.
+pub fn presence(extract: &Extract) -> Option<String> {
+    let Extract::HtmlField(name) = extract else { return None };
+    Some(format!("{BODY} xpath {} == true", quoted(&format!("boolean({})", field_nodes(name)))))
+}
+
+fn field_nodes(name: &str) -> String {
+    // XPath has no escapes.
+    let name = format!("concat('{}', '')", name.replace('\'', r#"', "'", '"#));
+    format!("//input[@name={name}]/@value | //meta[@name={name}]/@content")
+}
+
+/// The filters that forge a captured token.
+pub fn forger(forgery: &Forgery) -> Option<&'static str> {
+    match forgery {
+        Forgery::Signature => Some(
+            r#"replaceRegex /0(...)$/ "!$1" replaceRegex /[^!](...)$/ "0$1" replaceRegex /!(...)$/ "1$1""#,
+        ),
+        // The new head is {"alg":"none","typ":"JWT"}.
+        Forgery::Unsigned => Some(
+            r#"regex /^eyJ[^.]*(\.[^.]+\.)/ replaceRegex /^/ "eyJhbGciOiJub25lIiwidHlwIjoiSldUIn0""#,
+        ),
+        Forgery::Claim { .. } => None,
     }
 }
 
@@ -90,7 +121,7 @@ pub fn encoder(encoding: Encoding) -> String {
         Encoding::Url => r#"urlEncode replace "/" "%2F""#.into(),
         Encoding::Header => format!(r#"replaceRegex /^ +| +$/ "" {}"#, only("")),
         Encoding::Cookie => only("|20|22|3B|5C"),
-        Encoding::Json | Encoding::JsonString => concat!(
+        Encoding::Json | Encoding::JsonString | Encoding::BetweenQuotes => concat!(
             r#"urlEncode replaceRegex /%(22|5C)/ "%5C%$1" replace "%0A" "%5Cn" replace "%0D" "%5Cr" "#,
             r#"replace "%09" "%5Ct" replaceRegex /%([01].)/ "%5Cu00$1" urlDecode"#
         )
@@ -123,9 +154,11 @@ pub fn assertion(fact: &Fact, holds: bool) -> Option<String> {
         Fact::NoAnswer(_) | Fact::NotJson {} if holds => return None,
         Fact::NoAnswer(_) => "status >= 100".into(),
         Fact::NotJson {} => r#"jsonpath "$" exists"#.into(),
-        Fact::Not(_) | Fact::HeaderContains { .. } | Fact::CalledBack {} | Fact::Calls { .. } => {
-            unreachable!("the plan refuses it")
+        Fact::Not(fact) => return assertion(fact, !holds),
+        Fact::HeaderContains { name, text } => {
+            format!("header {} {not}contains {}", quoted(name), quoted(text))
         }
+        Fact::CalledBack {} | Fact::Calls { .. } => return None,
         Fact::MediaType(name) => {
             let pattern = literal_pattern(name).replace(r"\x{2f}", r"\/");
             format!(r#"header "Content-Type" {not}matches /(?i)^{pattern}\s*(;|$)/"#)

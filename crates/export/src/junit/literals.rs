@@ -23,6 +23,7 @@ pub fn json(tree: &Json) -> String {
         Json::Scalar(other) => other.to_string(),
         Json::Hole(input, Encoding::Json) => value(input),
         Json::Hole(input, _) => format!("asText({})", value(input)),
+        Json::Joined(text) => template(text),
         Json::Array(items) => {
             let items: Vec<String> = items.iter().map(json).collect();
             enclose("array(", &items, ")")
@@ -35,6 +36,17 @@ pub fn json(tree: &Json) -> String {
             enclose("object(", &members.iter().map(member).collect::<Vec<_>>(), ")")
         }
     }
+}
+
+pub fn any_json(value: &Value) -> String {
+    match Json::of(value).filter(|tree| tree.size() <= 20) {
+        Some(tree) => json(&tree),
+        None => format!("fromJson({})", string(&value.to_string())),
+    }
+}
+
+pub fn bytes(bytes: &[u8]) -> String {
+    std::str::from_utf8(bytes).map_or_else(|_| term(&Piece::Bytes(bytes.to_vec())), string)
 }
 
 fn value(input: &Input) -> String {

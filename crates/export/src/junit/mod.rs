@@ -1,36 +1,42 @@
 //! A Maven project with JUnit 5 and REST Assured.
 
 mod literals;
+mod login;
+mod mocks;
 
-use shakedown_model::{Extract, Fact, Fresh};
+use shakedown_model::{Extract, Fact, Forgery, Fresh};
 
 use crate::File;
-use crate::plan::{self, Call, Check, Handshake, Json, Login, Pairs};
+use crate::plan::{self, Call, Change, Check, Encoding, Json, Login, Pairs};
 use crate::plan::{
     Plan, Request, Root, Session, Statement, Test, Verdict, camel_case, pascal_case,
 };
 use crate::source::{self, enclose, indent};
-use literals::{json, string, template, term, text};
+use literals::{any_json, json, string, template, term, text};
 
 const SOURCES: &str = "src/test/java/apitests";
 
-const SUPPORT: [(&str, &str); 7] = [
+const SUPPORT: [(&str, &str); 9] = [
     ("Answer", include_str!("../../assets/junit/Answer.java")),
     ("Call", include_str!("../../assets/junit/Call.java")),
+    ("Callbacks", include_str!("../../assets/junit/Callbacks.java")),
     ("LoginForm", include_str!("../../assets/junit/LoginForm.java")),
     ("Selection", include_str!("../../assets/junit/Selection.java")),
     ("Session", include_str!("../../assets/junit/Session.java")),
     ("Support", include_str!("../../assets/junit/Support.java")),
+    ("Tokens", include_str!("../../assets/junit/Tokens.java")),
     ("Transport", include_str!("../../assets/junit/Transport.java")),
 ];
 
 /// The static methods of `Support`.
-const HELPERS: [&str; 23] = [
+const HELPERS: [&str; 25] = [
     "anonymous",
     "array",
     "asText",
+    "betweenQuotes",
     "concat",
     "decimal",
+    "freshCapitals",
     "freshInteger",
     "freshText",
     "freshUuid",
@@ -55,22 +61,22 @@ const HELPERS: [&str; 23] = [
 const NODES_IN_A_METHOD: usize = 1500;
 
 pub fn write(plan: &Plan) -> Vec<File> {
-    let java = |name: &str, code: String| File::text(format!("{SOURCES}/{name}.java"), code);
-    let mut files = vec![File::text("pom.xml", include_str!("../../assets/junit/pom.xml"))];
+    let mut files = mocks::files(plan);
     files.extend(SUPPORT.iter().map(|(name, code)| java(name, (*code).to_owned())));
-    let settings = [
+    let mut settings = vec![
         format!("static final String DEFAULT_URL = {};", string(&plan.url)),
         format!(
             "static Session commonHeaders() {{\n    return {};\n}}",
             new_session(&plan.headers)
         ),
     ];
+    settings.extend(mocks::setting(&plan.mocks));
     files.push(java(
         "Settings",
         class("Settings", "Where the app is, and what every request carries.", &[], &settings),
     ));
     if !plan.logins.is_empty() {
-        let logins: Vec<String> = plan.logins.iter().map(login).collect();
+        let logins: Vec<String> = plan.logins.iter().map(login::login).collect();
         files.push(java("Logins", class("Logins", "How the users log in.", &[], &logins)));
     }
     for (name, group, tests) in plan.files() {
@@ -82,93 +88,45 @@ pub fn write(plan: &Plan) -> Vec<File> {
     files
 }
 
+fn java(name: &str, code: String) -> File {
+    File::text(format!("{SOURCES}/{name}.java"), code)
+}
+
 fn class(name: &str, summary: &str, logins: &[Login], members: &[String]) -> String {
     let code = members.join("\n\n");
+    let has_mocks = code.contains("\n    arm(");
     let logins: Vec<String> = logins.iter().map(|login| camel_case(&login.name)).collect();
     let imports = |class: &str, names: Vec<&str>| -> String {
         names.iter().map(|name| format!("import static {class}.{name};\n")).collect()
     };
-    let mut head =
-        imports("apitests.Logins", source::called(&code, logins.iter().map(String::as_str)))
-            + &imports("apitests.Support", source::called(&code, HELPERS))
-            + &imports("org.junit.jupiter.api.Assertions", source::called(&code, ["assertTrue"]));
+    let mut head = imports("apitests.App", source::called(&code, ["moveClock"]))
+        + &imports("apitests.Callbacks", source::called(&code, ["callbackUrl", "wasVisited"]))
+        + &imports("apitests.Logins", source::called(&code, logins.iter().map(String::as_str)))
+        + &imports(
+            "apitests.Mocks",
+            source::called(
+                &code,
+                ["arm", "callsTo", "stub", "verifyCalls"].into_iter().filter(|_| has_mocks),
+            ),
+        )
+        + &imports("apitests.Support", source::called(&code, HELPERS))
+        + &imports("org.junit.jupiter.api.Assertions", source::called(&code, ["assertTrue"]));
     let mut annotation = "";
     head += if head.is_empty() { "" } else { "\n" };
+    if name == "Settings" && code.contains("\nstatic final List<") {
+        head += "import java.util.List;\n\n";
+    }
     if name.ends_with("Test") {
-        for class in ["MethodOrderer", "Order", "Test", "TestMethodOrder"] {
+        for class in ["MethodOrderer", "Order", "Test", "TestMethodOrder", "extension.ExtendWith"] {
             head += &format!("import org.junit.jupiter.api.{class};\n");
         }
         head += "\n";
-        annotation = "@TestMethodOrder(MethodOrderer.OrderAnnotation.class)\n";
+        annotation =
+            "@ExtendWith(App.class)\n@TestMethodOrder(MethodOrderer.OrderAnnotation.class)\n";
     }
     format!(
         "package apitests;\n\n{head}/** {summary} */\n{annotation}final class {name} {{\n{}\n}}\n",
         indent(&code, 4)
-    )
-}
-
-fn login(login: &Login) -> String {
-    let with_token_use = |start: &str, first: &[String]| {
-        enclose(start, &[first, &login.token_use().map(|word| string(&word))].concat(), ");")
-    };
-    let use_token = |token: String| with_token_use("session.useToken(", &[token]);
-    let finish = match &login.token {
-        Some(Extract::Header(name)) => use_token(format!("answer.tokenInHeader({})", string(name))),
-        Some(_) => use_token(format!("answer.token({})", string(login.output_pointer()))),
-        None => "session.useCookies(answer);".into(),
-    };
-    let body = match &login.handshake {
-        Handshake::Post(request) => {
-            let send = |start, request| {
-                chain(start, &[links(request, true), vec![".send()".into()]].concat()) + ";"
-            };
-            let mut lines = vec![send("Answer answer = session", request)];
-            if let Some(retry) = &login.retry {
-                let basic = enclose(
-                    "client.useBasic(",
-                    &[template(&retry.id), template(&retry.secret)],
-                    ");",
-                );
-                let again = format!(
-                    "Session client = session.copy();\n{basic}\n{}",
-                    send("answer = client", &retry.request)
-                );
-                lines.push(format!("if (answer.statusIn(400, 403)) {{\n{}\n}}", indent(&again, 4)));
-            }
-            format!("{}\n{finish}", lines.join("\n"))
-        }
-        Handshake::Form(form) => {
-            let mut links = [links(&form.request, true), vec![".loginForm()".into()]].concat();
-            links.extend(
-                form.username_field.iter().map(|name| format!(".usernameField({})", string(name))),
-            );
-            links.extend(
-                form.password_field.iter().map(|name| format!(".passwordField({})", string(name))),
-            );
-            links.extend(
-                form.fields
-                    .iter()
-                    .map(|(name, value)| format!(".field({}, {})", string(name), text(value))),
-            );
-            links.push(".submit(username, password)".into());
-            format!("{};\n{finish}", chain("Answer answer = session", &links))
-        }
-        Handshake::Basic => "session.useBasic(username, password);".into(),
-        Handshake::Token => use_token("password".into()),
-        Handshake::Command(command) => {
-            let mut run = vec!["username".to_owned(), "password".to_owned()];
-            run.extend(command.iter().map(|word| string(word)));
-            let output = with_token_use(
-                "session.useOutput(",
-                &["output".into(), string(login.output_pointer())],
-            );
-            format!("{}\n{output}", enclose("String output = runCommand(", &run, ");"))
-        }
-    };
-    let name = camel_case(&login.name);
-    format!(
-        "static Session {name}(Session session, String username, String password) {{\n{}\n    return session;\n}}",
-        indent(&body, 4)
     )
 }
 
@@ -200,6 +158,16 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize)
         Statement::Keep { name, session } => {
             format!("Session {} = {}.copy();", camel_case(name), camel_case(session))
         }
+        Statement::Alter { name, session, change } => {
+            format!("Session {} = {}.{};", camel_case(name), camel_case(session), altered(change))
+        }
+        Statement::Arm(stubs) => {
+            enclose("arm(", &stubs.iter().map(mocks::stub).collect::<Vec<_>>(), ");")
+        }
+        Statement::VerifyCalls => "verifyCalls();".into(),
+        Statement::Count { name, stub } => format!("long {} = callsTo({stub});", camel_case(name)),
+        Statement::Callback { name } => format!("String {} = callbackUrl();", camel_case(name)),
+        Statement::MoveClock { seconds } => format!("moveClock({seconds}L);"),
         Statement::Fresh { name, fresh } => {
             let value = match fresh {
                 Fresh::Text { prefix, letters, suffix } => {
@@ -210,7 +178,7 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize)
                         string(suffix)
                     )
                 }
-                Fresh::Capitals { .. } => unreachable!("the plan refuses it"),
+                Fresh::Capitals { letters } => format!("freshCapitals({})", letters.min(&4096)),
                 Fresh::Uuid => "freshUuid()".into(),
                 Fresh::Integer { min, max } => format!("freshInteger({min}L, {}L)", max.max(min)),
             };
@@ -226,8 +194,10 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize)
             let take = match extract {
                 Extract::Json(at) => format!("take({})", string(at)),
                 Extract::Header(header) => format!("takeHeader({})", string(header)),
-                Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
-                    unreachable!("the plan refuses it")
+                Extract::HtmlField(field) => format!("takeField({})", string(field)),
+                Extract::Cookie(cookie) => format!("takeCookie({})", string(cookie)),
+                Extract::Between { before, after } => {
+                    format!("takeBetween({}, {})", string(before), string(after))
                 }
                 Extract::LocationId => "takeLocationId()".into(),
                 Extract::Text => "takeText()".into(),
@@ -238,7 +208,7 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize)
             format!("pause({}L);", milliseconds.min(&i64::MAX.unsigned_abs()))
         }
         Statement::Reset => "resetApp();".into(),
-        Statement::Expect(Check { answer, fact: Fact::Status { min, max } }) if min == max => {
+        Statement::Expect(Check { answer, fact: Fact::Status { min, max }, .. }) if min == max => {
             format!("{}.then().statusCode({min});", camel_case(answer))
         }
         Statement::Expect(check) => {
@@ -246,6 +216,19 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize)
             enclose("assertTrue(", &[condition(check), expected], ");")
         }
         Statement::Verdict(own) => verdict(own),
+    }
+}
+
+fn altered(change: &Change) -> String {
+    match change {
+        Change::Token(Forgery::Signature) => "withAlteredToken()".into(),
+        Change::Token(Forgery::Unsigned) => "withUnsignedToken()".into(),
+        Change::Token(Forgery::Claim { name, value }) => {
+            format!("withClaim({}, {})", string(name), any_json(value))
+        }
+        Change::Cookie { name, value } => {
+            format!("withCookie({}, {})", string(&Encoding::Cookie.apply(name)), string(value))
+        }
     }
 }
 
@@ -349,24 +332,30 @@ fn verdict(verdict: &Verdict) -> String {
 }
 
 fn condition(check: &Check) -> String {
+    let (answer, subject) = (camel_case(&check.answer), camel_case(&check.subject));
     let test = match &check.fact {
         Fact::Status { min, max } if min == max => format!("status() == {min}"),
         Fact::Status { min, max } => format!("statusIn({min}, {max})"),
         Fact::NoAnswer(_) => "isMissing()".into(),
-        Fact::Not(_) | Fact::HeaderContains { .. } | Fact::CalledBack {} | Fact::Calls { .. } => {
-            unreachable!("the plan refuses it")
+        Fact::Not(fact) => {
+            return format!("!({answer}.isMissing() || {})", condition(&check.of(fact)));
+        }
+        Fact::HeaderContains { name, text } => {
+            format!("headerContains({}, {})", string(name), string(text))
+        }
+        Fact::CalledBack {} => return format!("wasVisited({subject})"),
+        Fact::Calls { min, max, .. } => {
+            let [min, max] = [min, max].map(|bound| i32::try_from(*bound).unwrap_or(i32::MAX));
+            return format!("{min} <= {subject} && {subject} <= {max}");
         }
         Fact::MediaType(media_type) => format!("mediaType().equals({})", string(media_type)),
         Fact::BodyContains(needle) => format!("text().contains({})", string(needle)),
         Fact::NotJson {} => "isNotJson()".into(),
         Fact::Json { at, is } => {
             let (helper, value) = plan::predicate(is);
-            let value = match Json::of(&value).filter(|tree| tree.size() <= 20) {
-                Some(tree) => json(&tree),
-                None => format!("fromJson({})", string(&value.to_string())),
-            };
+            let value = any_json(&value);
             format!("at({}).{}({value})", string(at), camel_case(helper))
         }
     };
-    format!("{}.{test}", camel_case(&check.answer))
+    format!("{answer}.{test}")
 }

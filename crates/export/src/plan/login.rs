@@ -58,6 +58,11 @@ impl Login {
         matches!(self.handshake, Handshake::Post(_) | Handshake::Form(_))
     }
 
+    /// Unless the runner has seen that it sets none.
+    pub fn sets_cookies(&self) -> bool {
+        !self.source.0.cookieless || self.token.is_none()
+    }
+
     /// Everything that the login sends or hands on.
     pub fn templates(&self) -> Vec<Template> {
         let credentials =

@@ -4,28 +4,35 @@
 //! one more kind of statement, which [`steps`] puts in front and each writer renders.
 
 mod login;
+mod mocks;
 mod names;
 mod request;
+mod statement;
 mod steps;
 mod template;
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use shakedown_model::{Access, Extract, Fact, Failure, Finding, Fresh, JsonFact, JsonType};
-use shakedown_model::{Role, Scenario};
+use shakedown_model::{Access, Fact, Failure, Finding, JsonFact};
+use shakedown_model::{Action, Role, Scenario, Step};
 
 pub use login::{Form, Handshake, Login, PASSWORD, USERNAME};
-pub use names::{camel_case, pascal_case};
-pub use request::{Json, Request, Root};
+pub use mocks::{Mock, Stub, stubs_of};
+pub use names::{Names, camel_case, pascal_case};
+pub use request::{FormPart, Json, Request, Root};
+pub use statement::{Call, Change, Check, Session, SignIn, Statement, Verdict};
 pub use template::{Argument, Encoding, Input, Piece, Template};
 
 use crate::Suite;
-use names::Names;
+use mocks::Honest;
 use steps::Builder;
 
 /// The variable with the shell command that stands in for the reset hook.
 pub const RESET_COMMAND: &str = "RESET_COMMAND";
+
+/// The variable with the shell command that stands in for the clock hook.
+pub const CLOCK_COMMAND: &str = "CLOCK_COMMAND";
 
 pub struct Plan {
     pub title: String,
@@ -34,6 +41,9 @@ pub struct Plan {
     /// Sent with every request.
     pub headers: Pairs,
     pub logins: Vec<Login>,
+    pub mocks: Vec<Mock>,
+    /// The recorded logins that call upstreams: the first of each user.
+    stubbed_logins: Vec<Step>,
     /// In the order in which they run.
     pub tests: Vec<Test>,
     pub notes: Vec<String>,
@@ -48,6 +58,8 @@ pub struct Test {
     /// Paragraphs of untrusted text.
     pub description: Vec<String>,
     pub statements: Vec<Statement>,
+    /// A stub differs from what the real upstream answers.
+    pub needs_mocks: bool,
 }
 
 /// The names sort in the order in which the groups run, which is all that some runners go by.
@@ -56,88 +68,6 @@ pub enum Group {
     Behavior,
     Findings,
     StopsTheApp,
-}
-
-#[derive(Debug)]
-pub enum Statement {
-    /// Starts one of several runs.
-    Heading(Role),
-    Open(Session),
-    /// Remembers a session's credentials under another name.
-    Keep {
-        name: String,
-        session: String,
-    },
-    Fresh {
-        name: String,
-        fresh: Fresh,
-    },
-    /// Calls that go out at the same moment; nearly always one.
-    Send(Vec<Call>),
-    /// An error if the answer is a 401: the first proof of credentials that no login request checked.
-    Admitted {
-        answer: String,
-    },
-    /// Ends the test, passed, if the answer is a 400 or 422.
-    PassIfRefused {
-        answer: String,
-    },
-    /// `kind` is the type that the value had when it was recorded, as far as that is known.
-    Take {
-        name: String,
-        answer: String,
-        extract: Extract,
-        kind: JsonType,
-    },
-    Wait {
-        milliseconds: u64,
-    },
-    Reset,
-    Expect(Check),
-    Verdict(Verdict),
-}
-
-/// A user's headers and cookies.
-#[derive(Clone, Debug)]
-pub struct Session {
-    pub name: String,
-    pub headers: Pairs,
-    pub sign_in: Option<SignIn>,
-}
-
-#[derive(Clone, Debug)]
-pub struct SignIn {
-    /// An index into [`Plan::logins`].
-    pub login: usize,
-    pub username: Argument,
-    /// For a fixed token, the token.
-    pub password: Argument,
-}
-
-#[derive(Debug)]
-pub struct Call {
-    pub answer: String,
-    /// None sends neither credentials nor cookies.
-    pub session: Option<String>,
-    pub request: Request,
-    /// Seconds. With a limit, a missing answer is a result to check; without, it is an error.
-    pub within: Option<f64>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Check {
-    pub answer: String,
-    pub fact: Fact,
-}
-
-#[derive(Debug)]
-pub struct Verdict {
-    pub decisive: Check,
-    /// The other facts about the decisive answer. The test passes if one is false.
-    pub symptoms: Vec<Check>,
-    /// Facts about the set-up and the control. If the flaw shows and one is false, nothing is proved.
-    pub premises: Vec<Check>,
-    pub message: String,
 }
 
 /// Why a test cannot be written.
@@ -155,6 +85,8 @@ pub enum Gap {
     Unbound,
     #[error("`{0}` is not a legal method or header name")]
     IllegalName(String),
+    #[error("a check is about a callback or a stub that its step lacks")]
+    NoSubject,
     #[error("it checks no request")]
     NothingChecked,
     #[error("this format cannot {0}")]
@@ -187,7 +119,8 @@ impl Group {
 
 impl Plan {
     pub fn of(suite: &Suite<'_>) -> Self {
-        let mut plan = Self::empty(suite.title, suite.url, suite.access);
+        let mut plan = Self::without_tests(suite);
+        let honest = Honest::of(suite.scenarios, suite.findings);
         let mut names = Names::default();
         let mut findings: Vec<&Finding> = suite.findings.iter().collect();
         // A hang can tie up the app for the tests that follow it.
@@ -199,14 +132,35 @@ impl Plan {
             let statements = Builder::new(suite.access, &mut plan).finding(finding);
             let died = lacks_answer(finding, Failure::Died);
             let group = if died { Group::StopsTheApp } else { Group::Findings };
-            plan.add(name, group, describe(finding), statements);
+            let needs_mocks = !finding.runs.iter().all(|run| honest.covers(&run.scenario));
+            plan.add(name, group, describe(finding), statements, needs_mocks);
         }
         for scenario in suite.scenarios {
             let name = names.of_scenario(scenario);
             let statements = Builder::new(suite.access, &mut plan).regression(scenario);
-            plan.add(name, Group::Behavior, vec![outline(scenario)], statements);
+            plan.add(
+                name,
+                Group::Behavior,
+                vec![outline(scenario)],
+                statements,
+                !honest.covers(scenario),
+            );
         }
         plan.tests.sort_by_key(|test| test.group);
+        plan
+    }
+
+    pub fn without_tests(suite: &Suite<'_>) -> Self {
+        let mut plan = Self::empty(suite.title, suite.url, suite.access);
+        suite.upstreams.iter().for_each(|upstream| plan.add_mock(upstream.clone()));
+        let runs = suite.findings.iter().filter_map(|finding| finding.run(Role::Source));
+        let scenarios = suite.scenarios.iter().chain(runs.map(|run| &run.scenario));
+        for step in scenarios.flat_map(|scenario| &scenario.steps) {
+            let is_known = plan.stubbed_logins.iter().any(|known| known.user == step.user);
+            if matches!(step.action, Action::Login {}) && !step.stubs.is_empty() && !is_known {
+                plan.stubbed_logins.push(step.clone());
+            }
+        }
         plan
     }
 
@@ -227,6 +181,8 @@ impl Plan {
             url: shakedown_model::wire::encode_illegal(url.trim_end_matches('/')).into_owned(),
             headers: login::headers(&access.headers),
             logins: Vec::new(),
+            mocks: Vec::new(),
+            stubbed_logins: Vec::new(),
             tests: Vec::new(),
             notes: Vec::new(),
         }
@@ -238,9 +194,12 @@ impl Plan {
         group: Group,
         description: Vec<String>,
         statements: Result<Vec<Statement>, Gap>,
+        needs_mocks: bool,
     ) {
         match statements {
-            Ok(statements) => self.tests.push(Test { name, group, description, statements }),
+            Ok(statements) => {
+                self.tests.push(Test { name, group, description, statements, needs_mocks })
+            }
             Err(gap) => self.notes.push(gap.note(&name)),
         }
     }
@@ -307,8 +266,12 @@ impl Plan {
         let templates = self.spelled_out(&test.statements);
         let inputs = templates.iter().flat_map(Template::inputs).map(|(input, _)| input);
         let secrets = inputs.filter(|input| matches!(input, Input::Secret(_))).map(Input::name);
-        let resets = test.statements.iter().any(|own| matches!(own, Statement::Reset));
-        secrets.chain(resets.then_some(RESET_COMMAND)).map(str::to_owned).collect()
+        let hooks = test.statements.iter().filter_map(|own| match own {
+            Statement::Reset => Some(RESET_COMMAND),
+            Statement::MoveClock { .. } => Some(CLOCK_COMMAND),
+            _ => None,
+        });
+        secrets.chain(hooks).map(str::to_owned).collect()
     }
 
     pub fn variables(&self) -> BTreeSet<String> {
@@ -329,13 +292,6 @@ impl Test {
             }
             _ => false,
         })
-    }
-}
-
-impl Verdict {
-    /// The facts about the decisive answer, which together are the flaw.
-    pub fn flaw(&self) -> impl Iterator<Item = &Check> {
-        self.symptoms.iter().chain([&self.decisive])
     }
 }
 

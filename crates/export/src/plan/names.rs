@@ -7,7 +7,7 @@ use shakedown_model::wire::{self, Piece};
 use shakedown_model::{Fact, Failure, Finding, Scenario, text};
 
 /// The names of several words that the helpers or a shell define, without their underscores.
-const RESERVED: [&str; 21] = [
+const RESERVED: [&str; 31] = [
     "astext",
     "inurl",
     "inheader",
@@ -29,6 +29,16 @@ const RESERVED: [&str; 21] = [
     "noproxy",
     "baseurl",
     "commonheaders",
+    "betweenquotes",
+    "freshcapitals",
+    "callbackurl",
+    "callsto",
+    "verifycalls",
+    "wasvisited",
+    "moveclock",
+    "forgetcalls",
+    "restoreclock",
+    "answerin",
 ];
 
 /// The names in use in one scope.

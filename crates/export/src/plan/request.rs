@@ -21,6 +21,16 @@ pub struct Request {
     pub body: Option<Template>,
     /// The same body as a tree, if a language's own literals would serialize to the same bytes.
     pub json: Option<Json>,
+    /// The same body as its parts, if it is `multipart/form-data` of nothing but text.
+    pub parts: Vec<FormPart>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FormPart {
+    pub name: String,
+    pub value: Template,
+    pub filename: Option<String>,
+    pub media_type: Option<String>,
 }
 
 /// What stands before a target.
@@ -37,6 +47,8 @@ pub enum Json {
     Scalar(Value),
     /// Encoded as `Json` or `JsonString`.
     Hole(Input, Encoding),
+    /// A string with holes in it.
+    Joined(Template),
     Array(Vec<Json>),
     Object(Vec<(String, Json)>),
 }
@@ -44,14 +56,23 @@ pub enum Json {
 /// Markers, and the inputs for which they stand.
 pub struct Markers {
     stem: String,
-    /// With whether the input has been turned into text on its way.
-    inputs: Vec<(Input, bool)>,
+    /// With how the input goes into JSON: with its type, as a string, or as a part of one.
+    inputs: Vec<(Input, Encoding)>,
 }
 
 impl Request {
     pub fn new(method: &str, root: Root, target: Template) -> Self {
-        let (headers, cookies) = (Vec::new(), Vec::new());
-        Self { method: method.to_owned(), root, target, headers, cookies, body: None, json: None }
+        let (headers, cookies, parts) = (Vec::new(), Vec::new(), Vec::new());
+        Self {
+            method: method.to_owned(),
+            root,
+            target,
+            headers,
+            cookies,
+            body: None,
+            json: None,
+            parts,
+        }
     }
 
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
@@ -92,7 +113,7 @@ impl Json {
 
     pub fn size(&self) -> usize {
         1 + match self {
-            Self::Scalar(_) | Self::Hole(..) => 0,
+            Self::Scalar(_) | Self::Hole(..) | Self::Joined(_) => 0,
             Self::Array(items) => items.iter().map(Self::size).sum(),
             Self::Object(members) => members.iter().map(|(_, member)| member.size()).sum(),
         }
@@ -117,16 +138,16 @@ impl Markers {
     pub fn mark(&mut self, argument: Argument) -> Value {
         match argument {
             Argument::Text(text) => text.into(),
-            Argument::Input(input) => self.add(input, false),
+            Argument::Input(input) => self.add(input, Encoding::Json),
         }
     }
 
-    fn add(&mut self, input: Input, textual: bool) -> Value {
-        self.inputs.push((input, textual));
+    fn add(&mut self, input: Input, in_json: Encoding) -> Value {
+        self.inputs.push((input, in_json));
         format!("{}{}x", self.stem, self.inputs.len() - 1).into()
     }
 
-    fn input(&self, marker: &str) -> Option<&(Input, bool)> {
+    fn input(&self, marker: &str) -> Option<&(Input, Encoding)> {
         let number = marker.strip_prefix(&self.stem)?.strip_suffix('x')?;
         self.inputs.get(number.parse::<usize>().ok()?)
     }
@@ -135,35 +156,74 @@ impl Markers {
     pub fn read(&mut self, request: &model::Request, slot: &Slot) -> Result<Value, Gap> {
         let value = request.get(slot).ok_or(Gap::Unbound)?;
         Ok(match value.as_str().and_then(|marker| self.input(marker)) {
-            Some((input, _)) if !matches!(slot, Slot::Json(_)) => self.add(input.clone(), true),
+            Some((input, _)) if !matches!(slot, Slot::Json(_)) => {
+                self.add(input.clone(), Encoding::JsonString)
+            }
             _ => value,
         })
     }
 
-    pub fn argument(&self, value: &Value) -> Argument {
+    /// The marked value with a binding's text around it.
+    pub fn wrap(&mut self, binding: &model::Binding, value: Value) -> Result<Value, Gap> {
+        if binding.prefix.is_empty() && binding.suffix.is_empty() {
+            return Ok(value);
+        }
+        match value.as_str().and_then(|marker| self.input(marker)) {
+            Some((input, _)) => Ok(binding.wrap(self.add(input.clone(), Encoding::BetweenQuotes))),
+            None if !value.is_string() && value.to_string().contains(&self.stem) => {
+                Err(Gap::Unsupported("put text around an array or object with bound values"))
+            }
+            None => Ok(binding.wrap(value)),
+        }
+    }
+
+    pub fn argument(&self, value: &Value) -> Result<Argument, Gap> {
         let text = model::pointer::plain(value);
-        self.input(&text).map_or(Argument::Text(text), |(input, _)| Argument::Input(input.clone()))
+        match self.input(&text) {
+            Some((input, _)) => Ok(Argument::Input(input.clone())),
+            None if text.contains(&self.stem) => {
+                Err(Gap::Unsupported("log in with text around a bound value"))
+            }
+            None => Ok(Argument::Text(text)),
+        }
     }
 
     fn cut(&self, text: &str, encoding: Encoding) -> Template {
-        let quote = if encoding == Encoding::Json { "\"" } else { "" };
-        let (opening, closing) = (format!("{quote}{}", self.stem), format!("x{quote}"));
-        let mut parts = text.split(&opening);
+        let mut parts = text.split(&self.stem);
         let mut pieces = vec![Piece::Text(parts.next().unwrap_or_default().to_owned())];
         for part in parts {
-            let hole = part.split_once(&closing).and_then(|(number, rest)| {
+            let hole = part.split_once('x').and_then(|(number, rest)| {
                 Some((self.inputs.get(number.parse::<usize>().ok()?)?, rest))
             });
-            match hole {
-                Some(((input, textual), rest)) => {
-                    let stringed = *textual && encoding == Encoding::Json;
-                    let encoding = if stringed { Encoding::JsonString } else { encoding };
-                    pieces.extend([Piece::Hole(input.clone(), encoding), Piece::Text(rest.into())]);
-                }
-                None => pieces.push(Piece::Text(format!("{opening}{part}"))),
+            let Some(((input, in_json), mut rest)) = hole else {
+                pieces.push(Piece::Text(format!("{}{part}", self.stem)));
+                continue;
+            };
+            let encoding = if encoding == Encoding::Json { *in_json } else { encoding };
+            // The value takes the place of the whole string, quotes and all.
+            if let (Encoding::Json | Encoding::JsonString, Some(Piece::Text(before))) =
+                (encoding, pieces.last_mut())
+            {
+                before.pop();
+                rest = rest.strip_prefix('"').unwrap_or(rest);
             }
+            pieces.extend([Piece::Hole(input.clone(), encoding), Piece::Text(rest.into())]);
         }
         pieces.into_iter().collect()
+    }
+
+    fn text_parts(&self, parts: &[model::Part]) -> Option<Vec<FormPart>> {
+        let part = |part: &model::Part| {
+            let PartData::Text(text) = &part.data else { return None };
+            let (filename, media_type) = (part.filename.clone(), part.media_type.clone());
+            Some(FormPart {
+                name: part.name.clone(),
+                value: self.cut(text, Encoding::Plain),
+                filename,
+                media_type,
+            })
+        };
+        parts.iter().map(part).collect()
     }
 
     /// Keeps the text around a binary part of a multipart body readable, and open to holes.
@@ -200,8 +260,10 @@ impl Markers {
                 (plain || number.to_string() == "0.0").then(|| Json::Scalar(value.clone()))?
             }
             Value::String(text) => match self.input(text) {
-                Some((input, true)) => Json::Hole(input.clone(), Encoding::JsonString),
-                Some((input, false)) => Json::Hole(input.clone(), Encoding::Json),
+                Some((input, in_json)) => Json::Hole(input.clone(), *in_json),
+                None if !self.inputs.is_empty() && text.contains(&self.stem) => {
+                    Json::Joined(self.cut(text, Encoding::Plain))
+                }
                 None => Json::Scalar(value.clone()),
             },
             Value::Array(items) => Json::Array(
@@ -254,7 +316,12 @@ impl Markers {
             request.headers.push(("Content-Type".into(), value));
         }
         request.body = Some(match (&body.content, std::str::from_utf8(&bytes)) {
-            (Content::Multipart(parts), _) => self.cut_multipart(&bytes, parts),
+            (Content::Multipart(parts), _) => {
+                if !typed && media::essence(&media_type) == "multipart/form-data" {
+                    request.parts = self.text_parts(parts).unwrap_or_default();
+                }
+                self.cut_multipart(&bytes, parts)
+            }
             (Content::Json(value), Ok(text)) => {
                 let composite = value.is_object() || value.is_array();
                 let native = composite && media::kind(&media_type) == media::Kind::Json;

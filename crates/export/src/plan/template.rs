@@ -31,6 +31,8 @@ pub enum Encoding {
     Json,
     /// As a JSON string, whatever its type.
     JsonString,
+    /// As a part of a JSON string.
+    BetweenQuotes,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,6 +93,7 @@ impl Encoding {
             Self::Cookie => "in_cookie",
             Self::Json => "in_json",
             Self::JsonString => "in_json_string",
+            Self::BetweenQuotes => "between_quotes",
         }
     }
 
@@ -109,6 +112,10 @@ impl Encoding {
             Self::Header => wire::header_value(text).into_owned(),
             Self::Cookie => wire::cookies(&[Param::new("", text)]).split_off(1),
             Self::Json | Self::JsonString => Value::from(text).to_string(),
+            Self::BetweenQuotes => {
+                let quoted = Self::Json.apply(text);
+                quoted[1..quoted.len() - 1].to_owned()
+            }
         }
     }
 }
@@ -140,6 +147,15 @@ impl Template {
             Piece::Hole(input, encoding) => Some((input, *encoding)),
             _ => None,
         })
+    }
+
+    /// The text, if there is nothing else.
+    pub fn as_text(&self) -> Option<&str> {
+        match self.0.as_slice() {
+            [] => Some(""),
+            [Piece::Text(text)] => Some(text),
+            _ => None,
+        }
     }
 
     pub fn is_binary(&self) -> bool {

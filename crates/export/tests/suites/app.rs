@@ -49,7 +49,7 @@ fn pair(text: &str, separator: &str, name: &str) -> Option<String> {
     pairs.into_iter().find(|(own, _)| decode(own) == name).map(|(_, value)| decode(value))
 }
 
-fn answer(status: u16, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> Response {
+pub fn answer(status: u16, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> Response {
     let headers = headers.iter().map(|(name, value)| ((*name).into(), (*value).into()));
     Response::new(status, headers.collect(), body.into())
 }
@@ -95,11 +95,11 @@ impl Received {
         self.headers.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
     }
 
-    fn field(&self, name: &str) -> String {
+    pub fn field(&self, name: &str) -> String {
         pair(&String::from_utf8_lossy(&self.body), "&", name).unwrap_or_default()
     }
 
-    fn cookie(&self, name: &str) -> Option<String> {
+    pub fn cookie(&self, name: &str) -> Option<String> {
         pair(self.header("cookie")?, "; ", name)
     }
 
@@ -166,7 +166,8 @@ impl App {
                     .unwrap();
                 answer(if wait.timed_out() || self.repaired { 409 } else { 200 }, &[], "")
             }
-            _ => self.route(&request),
+            _ => crate::mutants::route(&request, self.repaired)
+                .unwrap_or_else(|| self.route(&request)),
         };
         let headers: String =
             response.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();

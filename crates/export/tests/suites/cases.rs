@@ -24,6 +24,7 @@ pub enum End {
 pub struct Cases {
     pub findings: Vec<Finding>,
     pub scenarios: Vec<Scenario>,
+    pub upstreams: Vec<shakedown_model::Upstream>,
     /// A word in a test's name, and its end on the flawed and on the repaired app.
     pub ends: Vec<(String, [End; 2])>,
 }
@@ -66,6 +67,8 @@ pub fn access() -> Access {
             "form" => {
                 json!({"login": {"kind": "form", "path": "/form", "username_field": "email", "fields": {"realm": "shop"}}})
             }
+            "meta" => json!({"login": {"kind": "form", "path": "/enter"}}),
+            "jwt" => json!({"login": {"path": "/jwt", "token": {"json": "/token"}}}),
             "basic" => json!({"login": {"kind": "basic"}}),
             "token" => json!({"login": {"kind": "header"}, "token": {"variable": "TOKEN"}}),
             "oauth" => json!({"login": oauth}),
@@ -80,7 +83,7 @@ pub fn access() -> Access {
         };
         with(json!({"name": name, "password": password}), own)
     };
-    let access = json!({"login": common, "users": users().chain(["strict"]).map(user).collect::<Vec<_>>(), "headers": {"X-Key": {"variable": "KEY"}}});
+    let access = json!({"login": common, "users": users().chain(["strict", "meta", "jwt"]).map(user).collect::<Vec<_>>(), "headers": {"X-Key": {"variable": "KEY"}}});
     serde_json::from_value(access).unwrap()
 }
 
@@ -100,7 +103,7 @@ pub fn taken(step: usize, at: &str) -> Source {
     Source::Answer { step, take: Extract::Json(at.into()) }
 }
 
-fn equal(at: &str, value: impl Into<Value>) -> Fact {
+pub fn equal(at: &str, value: impl Into<Value>) -> Fact {
     Fact::Json { at: at.into(), is: JsonFact::Equal(value.into()) }
 }
 
@@ -336,18 +339,25 @@ fn facts() -> Vec<(&'static str, Fact)> {
         );
     }
     facts.extend([("/moved", Fact::Status { min: 301, max: 303 }), ("/moved", Fact::SUCCESS)]);
+    let header =
+        |name: &str, text: &str| Fact::HeaderContains { name: name.into(), text: text.into() };
+    for fact in
+        [header("ETag", "\"7"), header("etag", "8"), header("absent", ""), Fact::status(201)]
+    {
+        facts.extend([("/things", Fact::Not(fact.clone().into())), ("/things", fact)]);
+    }
     facts.extend([("/scalar", equal("", 42)), ("/garbage", equal("/a", 1))]);
     facts
 }
 
 impl Cases {
     /// `word` ends in a letter that sets it apart from longer words.
-    fn flaw(&mut self, word: &str, runs: Vec<Vec<Step>>, ends: [End; 2]) {
+    pub fn flaw(&mut self, word: &str, runs: Vec<Vec<Step>>, ends: [End; 2]) {
         self.findings.push(finding(&format!("GET /{word}"), runs));
         self.ends.push((word.into(), ends));
     }
 
-    fn behavior(&mut self, word: &str, scenario: Scenario, end: End) {
+    pub fn behavior(&mut self, word: &str, scenario: Scenario, end: End) {
         self.scenarios.push(Scenario { name: format!("{word} {HOSTILE}"), ..scenario });
         self.ends.push((word.into(), [end; 2]));
     }
@@ -355,6 +365,7 @@ impl Cases {
     pub fn all(format: Format) -> Self {
         let mut cases = Self::default();
         cases.add_flaws(format);
+        cases.add_mutants(format);
         let passing = |cases: &mut Self, word: &str, steps| {
             cases.behavior(word, Scenario::of(steps), End::Pass)
         };

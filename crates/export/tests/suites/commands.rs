@@ -1,11 +1,14 @@
 //! The commands that reports print, run by `sh`.
 
 use shakedown_export::curl_command;
-use shakedown_model::{Action, Credentials, Fact, Scenario, Step, text};
+use shakedown_model::request::PartData;
+use shakedown_model::{
+    Action, Body, Content, Credentials, Fact, Part, Request, Scenario, Step, text, wire,
+};
 
 use crate::app::App;
 use crate::cases::{self, expecting, get, post};
-use crate::{URL, assert_arrived, assert_fresh_signup, shell};
+use crate::{URL, assert_arrived, assert_fresh_signup, find, mutants, shell};
 
 /// What the commands for a scenario print.
 fn run(app: &App, scenario: Scenario) -> String {
@@ -90,4 +93,45 @@ fn stale_credentials_and_races_are_reproduced() {
         Scenario::of(vec![racer.clone(), Step { together: true, ..racer }]),
     );
     assert_eq!(output.matches("HTTP/1.1 200").count(), 2, "{output}");
+}
+
+#[test]
+#[ignore = "needs jq"]
+fn pages_are_read_and_credentials_altered() {
+    let app = App::start(false);
+    run(&app, Scenario::of(mutants::taking_steps()));
+    mutants::assert_taken(&app);
+    for (_, step, at, seen) in mutants::alterations() {
+        let output = run(&app, Scenario::of(vec![step]));
+        assert!(output.contains(&format!("\"{}\":{seen}", &at[1..])), "{output}");
+    }
+}
+
+#[test]
+fn a_simple_multipart_body_is_left_to_curl() {
+    let part = |name: &str, text: &str, file: Option<(&str, &str)>| Part {
+        name: name.into(),
+        filename: file.map(|own| own.0.into()),
+        media_type: file.map(|own| own.1.into()),
+        data: PartData::Text(text.into()),
+    };
+    let parts = vec![
+        part("note", "@canary; \"a\\", None),
+        part("none", "", None),
+        part("file", "hi", Some(("a.txt", "text/csv"))),
+    ];
+    let body =
+        Body { media_type: "multipart/form-data".into(), content: Content::Multipart(parts) };
+    let app = App::start(false);
+    let upload = Request { body: Some(body.clone()), ..Request::new("POST", "/upload") };
+    let output = run(&app, Scenario::of(vec![Step::send(upload, None)]));
+    assert!(output.ends_with(" -F 'file=hi;filename=a.txt;type=text/csv'"), "{output}");
+    let unbounded = |media_type: &str, bytes: &[u8]| {
+        String::from_utf8_lossy(bytes).replace(media_type.split_once("boundary=").unwrap().1, "")
+    };
+    let (got, (media_type, bytes)) = (find(&app, "/v1/upload"), wire::body(&body));
+    assert_eq!(
+        unbounded(got.header("content-type").unwrap(), &got.body),
+        unbounded(&media_type, &bytes)
+    );
 }

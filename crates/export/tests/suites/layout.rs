@@ -2,15 +2,18 @@
 
 use serde_json::json;
 use shakedown_export::{Exported, Format, Suite, curl_command, export};
-use shakedown_model::{Access, Action, Fact, Failure, Finding, Scenario, Slot, Step};
+use shakedown_model::{
+    Access, Action, Exchange, Fact, Failure, Fault, Finding, Param, Scenario, Slot, Step,
+};
 
 use crate::URL;
 use crate::cases::{self, expecting, get, post, taken};
+use crate::mutants::stub;
 
 fn access() -> Access {
     let alice = json!({"name": "alice", "password": {"variable": "ALICE_PASSWORD"}});
     serde_json::from_value(
-        json!({"login": {"path": "/login", "token": {"json": "/token"}}, "users": [alice]}),
+        json!({"login": {"path": "/login", "token": {"json": "/token"}, "cookieless": true}, "users": [alice]}),
     )
     .unwrap()
 }
@@ -22,11 +25,16 @@ fn crash() -> Finding {
         read.bind(Slot::Path("id".into()), taken(0, "/id")),
     ];
     let (title, fix) = ("Reading an order crashes".into(), "Refuse negative quantities.".into());
-    Finding { title, fix, detail: String::new(), ..cases::finding("GET /orders/{id}", vec![steps]) }
+    let mut finding = cases::finding("GET /orders/{id}", vec![steps]);
+    finding.runs[0].evidence = vec![Exchange::default(); 2];
+    Finding { title, fix, detail: String::new(), ..finding }
 }
 
 fn exported(format: Format, findings: &[Finding], scenarios: &[Scenario]) -> Exported {
-    export(format, &Suite { title: "Shop", url: URL, access: &access(), findings, scenarios })
+    export(
+        format,
+        &Suite { title: "Shop", url: URL, access: &access(), upstreams: &[], findings, scenarios },
+    )
 }
 
 fn file<'a>(exported: &'a Exported, name: &str) -> &'a str {
@@ -115,5 +123,42 @@ fn what_cannot_be_written_is_left_out_with_its_reason() {
 fn an_unknown_format_lists_the_known_ones() {
     assert!(Format::ALL.iter().all(|format| format.to_string().parse().ok() == Some(*format)));
     let error = "jest".parse::<Format>().unwrap_err().to_string();
-    assert_eq!(error, "`jest` is not a test format; use pytest, junit, hurl or curl");
+    assert_eq!(
+        error,
+        "`jest` is not a format; use pytest, junit, hurl, curl, wiremock or mockserver"
+    );
+}
+
+#[test]
+fn a_command_has_a_jar_only_if_a_cookie_was_set() {
+    let mut finding = crash();
+    assert!(!curl_command(&finding, &access(), URL).contains("jar"));
+    finding.runs[0].evidence[0].headers.push(Param::new("set-cookie", "cart=1"));
+    assert!(curl_command(&finding, &access(), URL).starts_with("alice_jar=$(mktemp)\n"));
+}
+
+#[test]
+fn a_format_without_mocks_keeps_only_what_real_upstreams_would_answer() {
+    let stubbed = |fault| {
+        vec![Step {
+            stubs: vec![stub("/s", "", 1, fault)],
+            ..expecting(get("/a", None), [Fact::SUCCESS])
+        }]
+    };
+    let findings = [
+        cases::finding("GET /a", vec![stubbed(None)]),
+        cases::finding("GET /b", vec![stubbed(Some(Fault::Reset))]),
+    ];
+    let exported = exported(Format::Curl, &findings, &[Scenario::of(stubbed(None))]);
+    assert_eq!(
+        exported.notes,
+        [
+            "get_b_passes_server_error_check: left out, because this format cannot start the mocks that it needs",
+            "this format starts no mocks and counts no calls, so 2 of the tests need the app's upstreams",
+        ]
+    );
+    assert!(
+        curl_command(&findings[1], &access(), URL)
+            .contains("Here stock.test:80 resets the connection for POST /s.")
+    );
 }

@@ -5,6 +5,8 @@ mod app;
 mod cases;
 mod commands;
 mod layout;
+mod mappings;
+mod mutants;
 mod tools;
 
 use std::path::Path;

@@ -21,7 +21,14 @@ impl Written {
         let (findings, scenarios) = (&cases.findings, &cases.scenarios);
         let exported = export(
             format,
-            &Suite { title: app::HOSTILE, url: URL, access: &cases::access(), findings, scenarios },
+            &Suite {
+                title: app::HOSTILE,
+                url: URL,
+                access: &cases::access(),
+                upstreams: &cases.upstreams,
+                findings,
+                scenarios,
+            },
         );
         assert_eq!(exported.tests, cases.ends.len(), "{:#?}", exported.notes);
         let directory = tempfile::tempdir().unwrap();
@@ -38,7 +45,7 @@ impl Written {
         let options = match format {
             Format::Pytest => " -rA",
             Format::Junit => " -B -Dmaven.compiler.failOnWarning=true",
-            Format::Hurl | Format::Curl => "",
+            _ => "",
         };
         Self { format, directory, run: exported.run + options, cases }
     }
@@ -53,6 +60,7 @@ impl Written {
         let directory = self.directory.path();
         let mut command = shell(&self.run, directory);
         command.envs([("BASE_URL", url), ("RESET_COMMAND", "touch was-reset"), ("COLUMNS", "400")]);
+        command.env("CLOCK_COMMAND", "echo {seconds} >> clock");
         command.envs(
             ["command", "lines", "printer"]
                 .map(|user| (format!("{}_TOKEN", user.to_uppercase()), format!("printed-{user}"))),
@@ -128,10 +136,15 @@ fn check(format: Format) -> Written {
         assert_arrived(&flawed, request);
     }
     assert_fresh_signup(&flawed);
+    crate::mutants::assert_taken(&flawed);
     assert!(flawed.received().iter().all(|request| request.target != "/v1/followed"));
     if format != Format::Hurl {
         assert_eq!(find(&flawed, "/v1/whole").body, br#"{"owner":{"a":[1]}}"#);
         assert!(suite.directory.path().join("was-reset").exists());
+        assert_eq!(
+            fs::read_to_string(suite.directory.path().join("clock")).unwrap(),
+            "3600\n-3600\n"
+        );
     }
 
     let mut flaws = Cases::all(format);

@@ -5,34 +5,31 @@ use std::fs;
 use std::io;
 use std::path::{Component, Path};
 
+use shakedown_cases::names_host;
 use shakedown_export::{File, Suite};
+use shakedown_model::text::inert;
+use shakedown_report::Stored;
 
 use crate::cli::{Export, Shared};
 use crate::error::{Error, Exit};
 use crate::output::{self, count};
-use crate::setup;
+use crate::{services, setup};
 
 /// Lists each file that the last export wrote, after a hash of its content.
 const MANIFEST: &str = ".shakedown-export";
+/// Where a suite looks for an app whose test instance nobody has named.
+const LOCAL_ORIGIN: &str = "http://127.0.0.1:8080";
 
 pub fn run(shared: &Shared, export: &Export) -> Result<Exit, Error> {
-    let out = setup::out(&setup::configure_without_secrets(shared)?);
-    let mut stored = shakedown_report::read_run(&out)?;
+    let stored = chosen(shared, export.service.as_deref())?;
     stored.missing.iter().for_each(|path| {
         output::warn(format_args!("{} is gone, and gets no test", path.display()))
     });
-    let url = shared
-        .url
-        .as_deref()
-        .map(shakedown_config::parse_url)
-        .transpose()
-        .map_err(|cause| Error::Flag { flag: "--url", cause })?;
-    crate::services::narrow(&mut stored, &out, export.service.as_deref(), url.as_deref())?;
-    let url = url.unwrap_or(stored.url);
     let suite = Suite {
         title: &stored.title,
-        url: &url,
+        url: &stored.url,
         access: &stored.access,
+        upstreams: &stored.upstreams,
         findings: &stored.findings,
         scenarios: &stored.scenarios,
     };
@@ -42,21 +39,72 @@ pub fn run(shared: &Shared, export: &Export) -> Result<Exit, Error> {
     exported.notes.iter().for_each(output::warn);
     let to = setup::quoted(&export.to.to_string_lossy());
     output::say(format_args!(
-        "Wrote {} to {to}, from {}.",
+        "Wrote {}{} to {to}, from {} and {}.",
+        if export.format.has_tests() { "" } else { "the stubs of " },
         count(exported.tests, "test"),
-        count(stored.findings.len(), "finding")
-            + " and "
-            + &count(stored.scenarios.len(), "scenario")
+        count(stored.findings.len(), "finding"),
+        count(stored.scenarios.len(), "scenario")
     ));
+    if !export.format.has_tests() {
+        if exported.tests > 0 {
+            output::say(format_args!("Serve an upstream with: cd {to} && {}", exported.run));
+        }
+        return Ok(Exit::Clean);
+    }
     if !exported.variables.is_empty() {
         output::say(format_args!("They need these variables: {}", exported.variables.join(", ")));
     }
+    if !exported.mocks.is_empty() {
+        output::say(format_args!(
+            "They start mocks of {}; README.md says how the app finds them.",
+            inert(&exported.mocks.join(", "))
+        ));
+    }
     output::say(format_args!(
         "Run them with: cd {to} && BASE_URL={} {}",
-        setup::quoted(&url),
+        setup::quoted(&stored.url),
         exported.run
     ));
     Ok(Exit::Clean)
+}
+
+/// The run under `--out`, narrowed to one service, and aimed at where its tests should go.
+fn chosen(shared: &Shared, service: Option<&str>) -> Result<Stored, Error> {
+    let config = setup::configure_without_secrets(shared)?;
+    let out = setup::out(&config);
+    let mut stored = shakedown_report::read_run(&out)?;
+    let given = shared.url.as_deref().map(shakedown_config::parse_url).transpose();
+    let given = given.map_err(|cause| Error::Flag { flag: "--url", cause })?;
+    let tested = stored.is_test().then(|| (stored.url.clone(), stored.access.clone()));
+    services::narrow(&mut stored, &out, service, given.as_deref())?;
+    let host = stored.scenarios.iter().find_map(|scenario| scenario.service.clone());
+    match tested {
+        // A run that tests has one service, and knows its address and users better than the recording.
+        Some(tested) => (stored.url, stored.access) = tested,
+        None => {
+            let origin = stored.url.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
+            let is_named = config.target.url.as_ref() == Some(&stored.url);
+            // A recording's host may be production, and the tests change data.
+            if origin.contains("{port}")
+                || !(is_named || names_host("localhost", authority(&origin)))
+            {
+                stored.url = stored.url.replacen(&origin, LOCAL_ORIGIN, 1);
+            }
+        }
+    }
+    stored.url = given.unwrap_or(stored.url);
+    // Upstreams are often configured only after a first import has shown which there are.
+    if let Some(host) = host {
+        let configured = config.target.upstreams;
+        stored.upstreams.retain(|old| configured.iter().all(|new| new.name != old.name));
+        stored.upstreams.extend(configured);
+        stored.upstreams.retain(|upstream| !upstream.is(&host));
+    }
+    Ok(stored)
+}
+
+fn authority(origin: &str) -> &str {
+    origin.split_once("://").map_or(origin, |(_, authority)| authority)
 }
 
 fn hash(content: &[u8]) -> String {

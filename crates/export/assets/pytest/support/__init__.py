@@ -1,12 +1,25 @@
-"""What the tests share: sessions, answers and values."""
+"""What the tests share: sessions, answers, values and mocks."""
 
 from .answer import Answer, require
+from .app import running
+from .mocks import (
+    Stub,
+    Upstream,
+    arm,
+    callback_url,
+    calls_to,
+    forget_calls,
+    verify_calls,
+    was_visited,
+)
 from .session import (
     Session,
     anonymous,
     configure,
+    move_clock,
     origin,
     reset_app,
+    restore_clock,
     run_command,
     together,
     wait,
@@ -14,6 +27,8 @@ from .session import (
 from .values import (
     SetupError,
     as_text,
+    between_quotes,
+    fresh_capitals,
     fresh_integer,
     fresh_text,
     fresh_uuid,
@@ -31,9 +46,17 @@ __all__ = [
     "Answer",
     "Session",
     "SetupError",
+    "Stub",
+    "Upstream",
     "anonymous",
+    "arm",
     "as_text",
+    "between_quotes",
+    "callback_url",
+    "calls_to",
     "configure",
+    "forget_calls",
+    "fresh_capitals",
     "fresh_integer",
     "fresh_text",
     "fresh_uuid",
@@ -44,11 +67,16 @@ __all__ = [
     "in_json",
     "in_json_string",
     "in_url",
+    "move_clock",
     "origin",
     "require",
     "reset_app",
+    "restore_clock",
     "run_command",
+    "running",
     "secret",
     "together",
+    "verify_calls",
     "wait",
+    "was_visited",
 ]

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NoReturn
 from urllib.parse import unquote
 
+from .forms import named_values
 from .values import SetupError, as_text, from_json
 
 
@@ -115,6 +116,9 @@ class Answer:
     def header(self, name: str) -> str:
         return next(iter(self.all_headers(name)), "")
 
+    def header_contains(self, name: str, text: str) -> bool:
+        return any(text in value for value in self.all_headers(name))
+
     @property
     def media_type(self) -> str:
         return self.header("Content-Type").split(";")[0].strip().lower()
@@ -160,6 +164,23 @@ class Answer:
 
     def take_text(self) -> str:
         return as_text(self._found([self.text.strip() or None], "a body"))
+
+    def take_field(self, name: str) -> str:
+        return as_text(self._found([named_values(self.text).get(name)], name))
+
+    def take_cookie(self, name: str) -> str:
+        lines = self.all_headers("Set-Cookie")
+        pairs = [line.split(";")[0].partition("=") for line in lines]
+        values = [
+            value.strip() or None for own, _, value in pairs if own.strip() == name
+        ]
+        return as_text(self._found(values[-1:], f"the cookie {name}"))
+
+    def take_between(self, before: str, after: str) -> str:
+        end = re.escape(after) or r"\Z"
+        found = re.search(f"(?s){re.escape(before)}(.*?){end}", self.text)
+        text = found[1] if found else ""
+        return as_text(self._found([text or None], f"text after {before}"))
 
     def require_login(self, succeeded: bool) -> None:
         """The message leaves the body out, since it may hold credentials."""

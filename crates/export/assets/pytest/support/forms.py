@@ -1,7 +1,10 @@
-"""Finds the login form in a page."""
+"""Finds the login form and named values in a page."""
 
+import re
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
+
+from .values import in_header
 
 
 @dataclass
@@ -17,12 +20,16 @@ class _Forms(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.forms = [Form()]
+        self.values: dict[str, str] = {}
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = {name: value or "" for name, value in attrs}
         if tag == "form":
             self.forms.append(Form(attributes.get("action", "")))
         name, form = attributes.get("name"), self.forms[-1]
+        holder = {"input": "value", "meta": "content"}.get(tag)
+        if name and holder and holder in attributes:
+            self.values.setdefault(name, attributes[holder])
         if tag not in ("input", "button") or not name:
             return
         kind = attributes.get("type", "text" if tag == "input" else "submit").lower()
@@ -41,3 +48,20 @@ def login_form(page: str) -> Form | None:
     parser = _Forms()
     parser.feed(page)
     return next((form for form in parser.forms if form.password_field), None)
+
+
+def named_values(page: str) -> dict[str, str]:
+    """The value of each `input`, and the content of each `meta`."""
+    parser = _Forms()
+    parser.feed(page)
+    return parser.values
+
+
+def csrf_header(page: str) -> dict[str, str]:
+    """The header that the page's scripts would send, if it has a token for them."""
+    parser = _Forms()
+    parser.feed("".join(re.findall(r"(?i)<meta\b[^>]*>", page)))
+    token = parser.values.get("csrf-token") or parser.values.get("_csrf")
+    name = parser.values.get("_csrf_header", "")
+    name = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else "X-CSRF-Token"
+    return {name: in_header(token)} if token else {}

@@ -11,14 +11,16 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 from urllib.parse import unquote, urljoin, urlsplit
 
+from . import tokens
 from .answer import Answer
-from .forms import Form, login_form
+from .forms import Form, csrf_header, login_form
 from .transport import exchange
 from .values import SetupError, in_cookie, in_header, in_json, in_url, secret
 
 Pairs = Mapping[str, str] | Sequence[tuple[str, str]] | None
 
 TIME_LIMIT = 30.0
+MOST_REDIRECTS = 10
 # Cookies that a page's scripts would repeat in a header.
 CSRF_HEADERS = {
     "csrftoken": "X-CSRFToken",
@@ -30,6 +32,7 @@ CSRF_HEADERS = {
     "_csrf": "X-CSRF-Token",
 }
 _common_headers: dict[str, str] = {}
+_clock_moves: list[int] = []
 
 
 def configure(default_url: str, headers: Mapping[str, str] | None = None) -> None:
@@ -73,6 +76,51 @@ class Session:
 
     def copy(self) -> "Session":
         return copy.deepcopy(self)
+
+    def with_cookie(self, name: str, value: str) -> "Session":
+        session = self.copy()
+        session.cookies[name] = in_cookie(value)
+        return session
+
+    def _forged(self, change: Callable[[str], str], opaque_too: bool) -> "Session":
+        """Drops the credentials that it cannot change, which the app could accept."""
+        forged = []
+
+        def forge(value: str) -> str:
+            new, count = tokens.JWT.subn(lambda jwt: change(jwt[0]), value)
+            forged.append(new if count else change(value) if opaque_too else "")
+            return forged[-1]
+
+        def each(pairs: dict[str, str]) -> dict[str, str]:
+            secret = [pair for pair in pairs.items() if tokens.is_credential(*pair)]
+            changed = {**pairs, **{name: forge(value) for name, value in secret}}
+            return {name: value for name, value in changed.items() if value}
+
+        session = Session(each(self.headers))
+        session.cookies = each(self.cookies)
+        session.query = self.query and forge(self.query)
+        if not any(forged):
+            raise SetupError("the user has no token that can be altered in this way")
+        return session
+
+    def with_altered_token(self) -> "Session":
+        return self._forged(tokens.altered, opaque_too=True)
+
+    def with_unsigned_token(self) -> "Session":
+        return self._forged(tokens.unsigned, opaque_too=False)
+
+    def with_claim(self, name: str, value: object) -> "Session":
+        return self._forged(lambda jwt: tokens.claiming(jwt, name, value), False)
+
+    def _follow(self, url: str, answer: Answer, headers: Pairs) -> tuple[str, Answer]:
+        """Follows redirects as far as they stay on the origin."""
+        for _ in range(MOST_REDIRECTS):
+            onward = urljoin(url, answer.header("Location")).split("#")[0]
+            is_redirect = 300 <= answer.status < 400 and answer.header("Location")
+            if not is_redirect or _origin_of(onward) != _origin_of(url):
+                break
+            url, answer = onward, self.send("GET", onward, headers=headers)
+        return url, answer
 
     def send(
         self,
@@ -129,8 +177,11 @@ class Session:
         fields: Mapping[str, str] | None = None,
     ) -> Answer:
         """Fills the login form on a page; where there is none, posts the fields there."""
-        page = _url(target)
-        form = login_form(self.send("GET", page, headers=headers).text) or Form()
+        start = _url(target)
+        page, shown = self._follow(
+            start, self.send("GET", start, headers=headers), headers
+        )
+        form = login_form(shown.text) or Form(start)
         action = urljoin(page, form.action).split("#")[0]
         if _origin_of(action) != _origin_of(page):
             raise SetupError("the login form sends the password to another origin")
@@ -143,12 +194,14 @@ class Session:
         }
         body = "&".join(f"{in_url(name)}={in_url(v)}" for name, v in values.items())
         usual = {"Content-Type": "application/x-www-form-urlencoded", "Referer": page}
-        answer = self.send(method, action, headers=_layered(usual, headers), body=body)
+        sent = _layered(usual, csrf_header(shown.text), headers)
+        answer = self.send(method, action, headers=sent, body=body)
         onward = answer.header("Location")
         sent_back = (
             onward and urlsplit(urljoin(action, onward)).path == urlsplit(page).path
         )
         answer.require_login(not (sent_back or login_form(answer.text)))
+        self.headers.update(csrf_header(self._follow(action, answer, headers)[1].text))
         return answer
 
     def use_cookies(self, answer: Answer) -> None:
@@ -219,3 +272,21 @@ def run_command(command: list[str], username: str, password: str) -> str:
 
 def reset_app() -> None:
     _run(["sh", "-c", secret("RESET_COMMAND")], {}, "reset")
+
+
+def _shift_clock(seconds: int) -> None:
+    command = secret("CLOCK_COMMAND").replace("{seconds}", str(seconds))
+    _run(["sh", "-c", command], {}, "clock command")
+
+
+def move_clock(seconds: int) -> None:
+    """Moves the app's clock ahead, until the test ends."""
+    _shift_clock(seconds)
+    _clock_moves.append(seconds)
+
+
+def restore_clock() -> None:
+    if _clock_moves:
+        seconds = sum(_clock_moves)
+        _clock_moves.clear()
+        _shift_clock(-seconds)

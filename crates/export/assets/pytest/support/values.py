@@ -28,6 +28,10 @@ def fresh_text(prefix: str, letters: int, suffix: str) -> str:
     return prefix + "".join(_random.choices(string.ascii_lowercase, k=letters)) + suffix
 
 
+def fresh_capitals(letters: int) -> str:
+    return fresh_text("", letters, "").upper()
+
+
 def fresh_uuid() -> str:
     return str(uuid.uuid4())
 
@@ -70,3 +74,7 @@ def in_json(value: object) -> str:
 
 def in_json_string(value: object) -> str:
     return in_json(as_text(value))
+
+
+def between_quotes(value: object) -> str:
+    return in_json_string(value)[1:-1]

@@ -3,11 +3,36 @@
 use shakedown_model::{Extract, JsonType};
 
 use super::{Writer, syntax};
-use crate::plan::{self, Encoding, Form, Gap, Handshake, Login, Piece, Session, SignIn};
+use crate::plan::{self, Change, Encoding, Form, Gap, Handshake, Login, Piece, Session, SignIn};
 
 const HIDDEN_FIELDS: usize = 3;
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    /// Captures a forged copy of a session's token from its login.
+    pub fn forge(&mut self, name: &'a str, session: &str, change: &Change) -> Result<(), Gap> {
+        let unsupported = Gap::Unsupported(
+            "replace a cookie, set a claim, or alter a token that no login answers with",
+        );
+        let (session, _) = *self.sessions.get(session).ok_or(Gap::Unbound)?;
+        let login = self
+            .login_of(session)
+            .filter(|(login, _)| login.asks_the_app() && login.token.is_some());
+        let filters =
+            if let Change::Token(forgery) = change { syntax::forger(forgery) } else { None };
+        let ((login, sign_in), filters) = login.zip(filters).ok_or(unsupported)?;
+        let (token, forged) = (format!("{}__token", session.name), format!("{name}__token"));
+        if !self.captured.contains_key(&token) {
+            self.comments.extend(self.entries.first().map(|_| "# @cookie_storage_clear".into()));
+            self.jar = Some(&session.name);
+            self.log_in(session, login, sign_in)?;
+        }
+        let captured = *self.captured.get(&token).ok_or(Gap::Unbound)?;
+        self.entries[captured.0].captures.push(format!("{forged}: variable \"{token}\" {filters}"));
+        self.captured.insert(forged, captured);
+        self.sessions.insert(name, (session, true));
+        Ok(())
+    }
+
     pub fn log_in(
         &mut self,
         session: &Session,

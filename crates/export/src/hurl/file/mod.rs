@@ -126,6 +126,14 @@ impl<'a> Writer<'a> {
                 }
                 self.sessions.insert(name, (session, true));
             }
+            Statement::Alter { name, session, change } => self.forge(name, session, change)?,
+            Statement::Arm(_)
+            | Statement::VerifyCalls
+            | Statement::Count { .. }
+            | Statement::Callback { .. } => {
+                return Err(Gap::Unsupported("start a server"));
+            }
+            Statement::MoveClock { .. } => return Err(Gap::Unsupported("move the app's clock")),
             Statement::Fresh { .. } => {}
             Statement::Send(calls) => match calls.as_slice() {
                 [call] => self.call(call)?,
@@ -143,6 +151,7 @@ impl<'a> Writer<'a> {
             Statement::Take { name, answer, extract, kind } => {
                 let entry = self.entry(answer)?;
                 entry.require("status < 400");
+                syntax::presence(extract).iter().for_each(|line| entry.require(line));
                 entry.captures.push(format!("{name}: {}", syntax::query(extract)));
                 self.captured.extend(
                     self.answers.get(answer.as_str()).map(|index| (name.clone(), (*index, *kind))),
@@ -162,7 +171,8 @@ impl<'a> Writer<'a> {
                 }
             },
             Statement::Verdict(verdict) => {
-                let line = assertion(&verdict.decisive.fact, false).ok_or(Gap::NothingChecked)?;
+                let line = assertion(&verdict.decisive.fact, false)
+                    .ok_or(Gap::Unsupported("check its verdict"))?;
                 let comment = source::hash_comment(std::slice::from_ref(&verdict.message));
                 let comment =
                     comment.lines().map(|line| line.trim_start_matches('#')).collect::<String>();
@@ -181,8 +191,14 @@ impl<'a> Writer<'a> {
         let (session, stale) = (known.map(|own| own.0), known.is_some_and(|own| own.1));
         let name = session.map(|session| session.name.as_str());
         let login = session.and_then(|session| self.login_of(session));
-        if name.is_none() || name != self.jar {
-            self.jar = name;
+        let forged = call
+            .session
+            .as_deref()
+            .filter(|own| self.captured.contains_key(&format!("{own}__token")));
+        let forged = forged.filter(|own| Some(*own) != name);
+        // A forged token goes without the cookies of its login, which the app could rightly accept.
+        if name.is_none() || forged.or(name) != self.jar {
+            self.jar = forged.or(name);
             self.comments.extend(self.entries.first().map(|_| "# @cookie_storage_clear".into()));
             if let (Some(session), Some((login, sign_in)), false) = (session, login, stale) {
                 let waits = std::mem::take(&mut self.options);
@@ -201,7 +217,8 @@ impl<'a> Writer<'a> {
                 sections = vec!["[BasicAuth]".into(), format!("{username}: {password}")];
             }
             Some((login, sign_in)) if login.token.is_some() || !login.asks_the_app() => {
-                let captured = Argument::variable(&format!("{}__token", name.unwrap_or_default()));
+                let captured =
+                    Argument::variable(&format!("{}__token", forged.or(name).unwrap_or_default()));
                 let (name, token) = login.presented(match login.token_encoding() {
                     encoding if !login.asks_the_app() => sign_in.password.encoded(encoding),
                     Encoding::Url => captured.encoded(Encoding::Url),
@@ -298,7 +315,12 @@ impl<'a> Writer<'a> {
                 _ => true,
             });
         let mut typed = Vec::new();
-        for piece in body.0 {
+        for mut piece in body.0 {
+            if let Piece::Hole(_, encoding @ Encoding::BetweenQuotes) = &mut piece {
+                *encoding = if native { Encoding::Plain } else { Encoding::Json };
+                typed.push(piece);
+                continue;
+            }
             let Piece::Hole(input, encoding @ (Encoding::Json | Encoding::JsonString)) = piece
             else {
                 typed.push(piece);
@@ -369,7 +391,7 @@ impl<'a> Writer<'a> {
 /// Hurl's JSON syntax sends a key without its escapes.
 fn has_plain_keys(tree: &Json) -> bool {
     match tree {
-        Json::Scalar(_) | Json::Hole(..) => true,
+        Json::Scalar(_) | Json::Hole(..) | Json::Joined(_) => true,
         Json::Array(items) => items.iter().all(has_plain_keys),
         Json::Object(members) => members.iter().all(|(key, member)| {
             !Value::from(key.as_str()).to_string().contains('\\') && has_plain_keys(member)

@@ -1,34 +1,44 @@
 //! A pytest suite that uses `requests`.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use serde_json::Value;
-use shakedown_model::{Extract, Fact, Fresh, text};
+mod literals;
+mod login;
+
+use shakedown_model::{Extract, Fact, Forgery, Fresh};
 
 use crate::File;
-use crate::plan::{
-    self, Argument, Call, Check, Encoding, Handshake, Input, Json, Login, Pairs, Piece,
-};
-use crate::plan::{Plan, Request, Root, Session, Statement, Template, Test, Verdict};
+use crate::plan::{self, Argument, Call, Change, Check, Encoding, Login, Mock, Pairs};
+use crate::plan::{Plan, Request, Root, Session, Statement, Stub, Test, Verdict};
 use crate::source::{self, enclose, indent};
+use literals::{any_json, bytes, json, string, template, terms};
 
-const ASSETS: [(&str, &str); 8] = [
-    ("pytest.ini", include_str!("../assets/pytest/pytest.ini")),
-    ("requirements.txt", include_str!("../assets/pytest/requirements.txt")),
-    ("support/__init__.py", include_str!("../assets/pytest/support/__init__.py")),
-    ("support/answer.py", include_str!("../assets/pytest/support/answer.py")),
-    ("support/forms.py", include_str!("../assets/pytest/support/forms.py")),
-    ("support/session.py", include_str!("../assets/pytest/support/session.py")),
-    ("support/transport.py", include_str!("../assets/pytest/support/transport.py")),
-    ("support/values.py", include_str!("../assets/pytest/support/values.py")),
+const ASSETS: [(&str, &str); 11] = [
+    ("support/app.py", include_str!("../../assets/pytest/support/app.py")),
+    ("support/mocks.py", include_str!("../../assets/pytest/support/mocks.py")),
+    ("support/tokens.py", include_str!("../../assets/pytest/support/tokens.py")),
+    ("pytest.ini", include_str!("../../assets/pytest/pytest.ini")),
+    ("requirements.txt", include_str!("../../assets/pytest/requirements.txt")),
+    ("support/__init__.py", include_str!("../../assets/pytest/support/__init__.py")),
+    ("support/answer.py", include_str!("../../assets/pytest/support/answer.py")),
+    ("support/forms.py", include_str!("../../assets/pytest/support/forms.py")),
+    ("support/session.py", include_str!("../../assets/pytest/support/session.py")),
+    ("support/transport.py", include_str!("../../assets/pytest/support/transport.py")),
+    ("support/values.py", include_str!("../../assets/pytest/support/values.py")),
 ];
 
 /// What `support` exports, in the order of an import.
-const HELPERS: [&str; 21] = [
+const HELPERS: [&str; 34] = [
     "Session",
+    "Stub",
+    "Upstream",
     "anonymous",
+    "arm",
     "as_text",
+    "between_quotes",
+    "callback_url",
+    "calls_to",
     "configure",
+    "forget_calls",
+    "fresh_capitals",
     "fresh_integer",
     "fresh_text",
     "fresh_uuid",
@@ -39,26 +49,25 @@ const HELPERS: [&str; 21] = [
     "in_json",
     "in_json_string",
     "in_url",
+    "move_clock",
     "origin",
     "require",
     "reset_app",
+    "restore_clock",
     "run_command",
+    "running",
     "secret",
     "together",
+    "verify_calls",
     "wait",
+    "was_visited",
 ];
 
 pub fn write(plan: &Plan) -> Vec<File> {
     let mut files: Vec<File> = ASSETS.iter().map(|(path, code)| File::text(path, *code)).collect();
-    let mut settings = vec![format!("default_url={}", string(&plan.url))];
-    settings.extend(keyword("headers", &plan.headers));
-    let conftest = enclose("configure(", &settings, ")");
-    files.push(File::text(
-        "conftest.py",
-        module("Where the app is, and what every request carries.", &[], &[conftest]),
-    ));
+    files.push(File::text("conftest.py", conftest(plan)));
     if !plan.logins.is_empty() {
-        let logins: Vec<String> = plan.logins.iter().map(login).collect();
+        let logins: Vec<String> = plan.logins.iter().map(login::login).collect();
         files.push(File::text("logins.py", module("How the users log in.", &[], &logins)));
     }
     for (name, group, tests) in plan.files() {
@@ -69,6 +78,66 @@ pub fn write(plan: &Plan) -> Vec<File> {
         ));
     }
     files
+}
+
+fn conftest(plan: &Plan) -> String {
+    let mut settings = vec![format!("default_url={}", string(&plan.url))];
+    settings.extend(keyword("headers", &plan.headers));
+    let upstreams: Vec<String> = plan.mocks.iter().map(upstream).collect();
+    let definitions = [
+        enclose("configure(", &settings, ")"),
+        format!(
+            "@pytest.fixture(scope=\"session\", autouse=True)\ndef app() -> Iterator[None]:\n{}\n        yield",
+            indent(&enclose("with running(", &upstreams, "):"), 4)
+        ),
+        "@pytest.fixture(autouse=True)\ndef isolation() -> Iterator[None]:\n    forget_calls()\n    yield\n    restore_clock()"
+            .into(),
+    ];
+    let module = module(
+        "Where the app and its mocks are, and what every request carries.",
+        &[],
+        &definitions,
+    );
+    module.replacen(
+        "from support",
+        "from collections.abc import Iterator\n\nimport pytest\n\nfrom support",
+        1,
+    )
+}
+
+fn upstream(mock: &Mock) -> String {
+    let mut arguments = vec![string(&mock.name), string(&mock.port_variable)];
+    arguments.extend(mock.port.map(|port| format!("port={port}")));
+    arguments.extend(mock.env.as_ref().map(|env| format!("env={}", string(env))));
+    enclose("Upstream(", &arguments, ")")
+}
+
+fn stub(stub: &Stub) -> String {
+    let head = [&stub.upstream, &stub.method, &stub.pattern()].map(|text| string(text));
+    let mut arguments = vec![format!("{}, {}", head.join(", "), stub.status)];
+    match stub.failure() {
+        Some(fault) => arguments.push(format!("fault=\"{fault}\"")),
+        None => {
+            arguments.extend(keyword("headers", &stub.headers));
+            arguments.extend(stub.body.first().map(|_| format!("body={}", bytes(&stub.body))));
+        }
+    }
+    arguments.extend(stub.delay().map(|delay| format!("delay={delay}")));
+    arguments.extend((stub.calls != 1).then(|| format!("calls={}", stub.calls)));
+    enclose("Stub(", &arguments, ")")
+}
+
+fn altered(change: &Change) -> String {
+    match change {
+        Change::Token(Forgery::Signature) => "with_altered_token()".into(),
+        Change::Token(Forgery::Unsigned) => "with_unsigned_token()".into(),
+        Change::Token(Forgery::Claim { name, value }) => {
+            format!("with_claim({}, {})", string(name), any_json(value))
+        }
+        Change::Cookie { name, value } => {
+            format!("with_cookie({}, {})", string(&Encoding::Cookie.apply(name)), string(value))
+        }
+    }
 }
 
 fn module(summary: &str, logins: &[Login], definitions: &[String]) -> String {
@@ -86,71 +155,6 @@ fn module(summary: &str, logins: &[Login], definitions: &[String]) -> String {
     let imports = import("logins", logins) + &import("support", source::called(&code, HELPERS));
     let gap = if code.starts_with("def ") { "\n\n" } else { "\n" };
     format!("\"\"\"{summary}\"\"\"\n\n{imports}{gap}{code}\n")
-}
-
-fn login(login: &Login) -> String {
-    let token_use = login.token_use().map(|word| string(&word));
-    let use_token =
-        |token: String| enclose("session.use_token(", &[&[token], &token_use[..]].concat(), ")");
-    let finish = match &login.token {
-        Some(Extract::Header(name)) => {
-            use_token(format!("answer.token_in_header({})", string(name)))
-        }
-        Some(_) => use_token(format!("answer.token({})", string(login.output_pointer()))),
-        None => "session.use_cookies(answer)".into(),
-    };
-    let body = match &login.handshake {
-        Handshake::Post(request) => {
-            let mut lines = vec![enclose("answer = session.send(", &arguments(request), ")")];
-            if let Some(retry) = &login.retry {
-                let basic = enclose(
-                    "client.use_basic(",
-                    &[template(&retry.id), template(&retry.secret)],
-                    ")",
-                );
-                let send = enclose("answer = client.send(", &arguments(&retry.request), ")");
-                lines.push("if answer.status in (400, 401, 403):".into());
-                lines.push(indent(&format!("client = session.copy()\n{basic}\n{send}"), 4));
-            }
-            format!("{}\n{finish}", lines.join("\n"))
-        }
-        Handshake::Form(form) => {
-            let mut arguments = arguments(&form.request);
-            let names = [
-                ("username_field", &form.username_field),
-                ("password_field", &form.password_field),
-            ];
-            arguments.push("credentials=(username, password)".into());
-            arguments.extend(
-                names
-                    .iter()
-                    .filter_map(|(key, name)| Some(format!("{key}={}", string(name.as_ref()?)))),
-            );
-            let fields = form
-                .fields
-                .iter()
-                .map(|(name, value)| (name.clone(), value.encoded(Encoding::Plain)));
-            arguments.extend(keyword("fields", &fields.collect()));
-            format!("{}\n{finish}", enclose("answer = session.submit_form(", &arguments, ")"))
-        }
-        Handshake::Basic => "session.use_basic(username, password)".into(),
-        Handshake::Token => use_token("password".into()),
-        Handshake::Command(command) => {
-            let command: Vec<String> = command.iter().map(|word| string(word)).collect();
-            let run = [enclose("[", &command, "]"), "username".into(), "password".into()];
-            let output =
-                [&["output".into(), string(login.output_pointer())], &token_use[..]].concat();
-            format!(
-                "{}\n{}",
-                enclose("output = run_command(", &run, ")"),
-                enclose("session.use_output(", &output, ")")
-            )
-        }
-    };
-    let parameters = ["username: str", "password: str", "headers: dict[str, str] | None = None"];
-    let head =
-        enclose(&format!("def {}(", login.name), &parameters.map(str::to_owned), ") -> Session:");
-    format!("{head}\n{}", indent(&format!("session = Session(headers)\n{body}\nreturn session"), 4))
 }
 
 fn test(plan: &Plan, test: &Test) -> String {
@@ -171,6 +175,14 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
         Statement::Heading(role) => format!("\n# {}", plan::heading(*role)),
         Statement::Open(session) => open(plan, session),
         Statement::Keep { name, session } => format!("{name} = {session}.copy()"),
+        Statement::Alter { name, session, change } => {
+            format!("{name} = {session}.{}", altered(change))
+        }
+        Statement::Arm(stubs) => enclose("arm(", &stubs.iter().map(stub).collect::<Vec<_>>(), ")"),
+        Statement::VerifyCalls => "verify_calls()".into(),
+        Statement::Count { name, stub } => format!("{name} = calls_to({stub})"),
+        Statement::Callback { name } => format!("{name} = callback_url()"),
+        Statement::MoveClock { seconds } => format!("move_clock(seconds={seconds})"),
         Statement::Fresh { name, fresh } => match fresh {
             Fresh::Text { prefix, letters, suffix } => {
                 format!(
@@ -180,7 +192,9 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
                     string(suffix)
                 )
             }
-            Fresh::Capitals { .. } => unreachable!("the plan refuses it"),
+            Fresh::Capitals { letters } => {
+                format!("{name} = fresh_capitals({})", letters.min(&4096))
+            }
             Fresh::Uuid => format!("{name} = fresh_uuid()"),
             Fresh::Integer { min, max } => {
                 format!("{name} = fresh_integer({min}, {})", max.max(min))
@@ -211,8 +225,10 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
         Statement::Take { name, answer, extract, .. } => match extract {
             Extract::Json(at) => format!("{name} = {answer}.take({})", string(at)),
             Extract::Header(header) => format!("{name} = {answer}.take_header({})", string(header)),
-            Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
-                unreachable!("the plan refuses it")
+            Extract::HtmlField(field) => format!("{name} = {answer}.take_field({})", string(field)),
+            Extract::Cookie(cookie) => format!("{name} = {answer}.take_cookie({})", string(cookie)),
+            Extract::Between { before, after } => {
+                format!("{name} = {answer}.take_between({}, {})", string(before), string(after))
             }
             Extract::LocationId => format!("{name} = {answer}.take_location_id()"),
             Extract::Text => format!("{name} = {answer}.take_text()"),
@@ -287,98 +303,26 @@ fn verdict(verdict: &Verdict) -> String {
     format!("if {flaw}:\n{}", indent(&lines.join("\n"), 4))
 }
 
-fn condition(Check { answer, fact }: &Check) -> String {
+fn condition(check @ Check { answer, fact, subject }: &Check) -> String {
     match fact {
         Fact::Status { min, max } if min == max => format!("{answer}.status == {min}"),
         Fact::Status { min, max } => format!("{min} <= {answer}.status <= {max}"),
         Fact::NoAnswer(_) => format!("{answer}.is_missing"),
-        Fact::Not(_) | Fact::HeaderContains { .. } | Fact::CalledBack {} | Fact::Calls { .. } => {
-            unreachable!("the plan refuses it")
+        Fact::Not(fact) => format!("not ({answer}.is_missing or {})", condition(&check.of(fact))),
+        Fact::HeaderContains { name, text } => {
+            format!("{answer}.header_contains({}, {})", string(name), string(text))
         }
+        Fact::CalledBack {} => format!("was_visited({subject})"),
+        Fact::Calls { min, max, .. } if min == max => format!("{subject} == {min}"),
+        Fact::Calls { min, max: usize::MAX, .. } => format!("{subject} >= {min}"),
+        Fact::Calls { min, max, .. } => format!("{min} <= {subject} <= {max}"),
         Fact::MediaType(media_type) => format!("{answer}.media_type == {}", string(media_type)),
         Fact::BodyContains(needle) => format!("{} in {answer}.text", string(needle)),
         Fact::NotJson {} => format!("{answer}.is_not_json"),
         Fact::Json { at, is } => {
             let (helper, value) = plan::predicate(is);
-            let parsed = || format!("from_json({})", string(&value.to_string()));
-            let value = Json::of(&value).map_or_else(parsed, |tree| json(&tree));
+            let value = any_json(&value);
             format!("{answer}.at({}).{helper}({value})", string(at))
         }
-    }
-}
-
-fn json(tree: &Json) -> String {
-    match tree {
-        Json::Scalar(Value::Null) => "None".into(),
-        Json::Scalar(Value::Bool(value)) => if *value { "True" } else { "False" }.into(),
-        Json::Scalar(Value::String(text)) => string(text),
-        Json::Scalar(number) => number.to_string(),
-        Json::Hole(input, Encoding::Json) => value(input),
-        Json::Hole(input, _) => format!("as_text({})", value(input)),
-        Json::Array(items) => enclose("[", &items.iter().map(json).collect::<Vec<_>>(), "]"),
-        Json::Object(members) => {
-            let member =
-                |(key, member): &(String, Json)| format!("{}: {}", string(key), json(member));
-            enclose("{", &members.iter().map(member).collect::<Vec<_>>(), "}")
-        }
-    }
-}
-
-fn value(input: &Input) -> String {
-    match input {
-        Input::Variable(name) | Input::Random(name) => name.clone(),
-        Input::Secret(name) => format!("secret(\"{name}\")"),
-    }
-}
-
-fn terms(template: &Template) -> Vec<String> {
-    let term = |piece: &Piece| match piece {
-        Piece::Text(text) => string(text),
-        Piece::Bytes(bytes) => format!("from_base64({})", string(&STANDARD.encode(bytes))),
-        Piece::Hole(input @ Input::Secret(_), Encoding::Plain) => value(input),
-        Piece::Hole(input, encoding) => format!("{}({})", encoding.helper(), value(input)),
-    };
-    template.0.iter().map(term).collect()
-}
-
-fn template(template: &Template) -> String {
-    sum(&terms(template))
-}
-
-fn sum(terms: &[String]) -> String {
-    match terms.len() {
-        0 => "\"\"".into(),
-        1..=8 => terms.join(" + "),
-        // A very long sum overflows the stack of Python's compiler.
-        _ => enclose("\"\".join([", terms, "])"),
-    }
-}
-
-fn string(text: &str) -> String {
-    let run = |(unit, count)| {
-        if count == 1 { literal(unit) } else { format!("{} * {count}", literal(unit)) }
-    };
-    sum(&source::runs(text).into_iter().map(run).collect::<Vec<_>>())
-}
-
-fn literal(text: &str) -> String {
-    let quote = if text.contains('"') && !text.contains('\'') { '\'' } else { '"' };
-    let escape = |c: char| match c {
-        '\\' | '\n' | '\r' | '\t' => c.escape_default().to_string(),
-        _ if c == quote => format!("\\{c}"),
-        _ if text::is_unprintable(c) => format!("\\u{:04x}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    format!("{quote}{}{quote}", text.chars().map(escape).collect::<String>())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn strings_are_escaped_and_long_runs_multiplied() {
-        assert_eq!(string("\"\"\"'\\u\0\n"), r#""\"\"\"'\\u\u0000\n""#);
-        assert_eq!(string(&format!("{{\"{}", "ab".repeat(500))), r#"'{"' + "ab" * 500"#);
     }
 }

@@ -3,14 +3,18 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use shakedown_model::{self as model, Access, Action, Assertion, Credentials, Extract, Fact};
+use shakedown_model::scenario::LONGEST_SLEEP;
+use shakedown_model::{self as model, Access, Action, Assertion, Extract, Fact};
 use shakedown_model::{
     Exchange, Finding, Fresh, JsonFact, JsonType, Role, Scenario, Slot, Source, Step,
 };
 
 use super::names::{self, Names};
 use super::request::Markers;
-use super::{Argument, Call, Check, Gap, Input, Plan, Session, SignIn, Statement, Verdict, login};
+use super::{Argument, Call, Gap, Input, Plan, Statement, Verdict, login, stubs_of};
+
+mod sessions;
+mod stubs;
 
 /// Writes one test.
 pub struct Builder<'a> {
@@ -24,6 +28,8 @@ pub struct Builder<'a> {
     sessions: HashMap<String, String>,
     /// The sessions whose credentials no request has tried yet.
     untried: Vec<String>,
+    /// The mocks hold the stubs of an earlier step.
+    armed: bool,
 }
 
 /// Calls that go out together, between what they need and what reads their answers.
@@ -53,6 +59,8 @@ struct Run<'a> {
     stale: HashMap<String, String>,
     /// The session in which the anonymous visitor keeps cookies.
     visitor: Option<String>,
+    /// The variables with the callback URLs, by step.
+    callbacks: HashMap<usize, String>,
 }
 
 struct Sent {
@@ -84,7 +92,7 @@ impl<'a> Builder<'a> {
     pub fn new(access: &'a Access, plan: &'a mut Plan) -> Self {
         let (blocks, pending, untried) = (Vec::new(), Vec::new(), Vec::new());
         let (names, sessions) = (Names::default(), HashMap::new());
-        Self { access, plan, names, blocks, pending, sessions, untried }
+        Self { access, plan, names, blocks, pending, sessions, untried, armed: false }
     }
 
     pub fn regression(mut self, scenario: &Scenario) -> Result<Vec<Statement>, Gap> {
@@ -92,6 +100,7 @@ impl<'a> Builder<'a> {
             return Err(Gap::NothingChecked);
         }
         self.run(scenario, usize::MAX, Purpose::Regression)?;
+        self.pending.extend(stubs_of(scenario).next().map(|_| Statement::VerifyCalls));
         Ok(self.finish())
     }
 
@@ -116,11 +125,9 @@ impl<'a> Builder<'a> {
             let last = if index == end.0 { end.1 } else { usize::MAX };
             runs.push(self.run(&run.scenario, last, Purpose::Proof(finding, index))?);
         }
-        let check = |assertion: &Assertion| {
-            let sent = runs.get(assertion.run).and_then(|run| run.sent.get(&assertion.step));
-            checkable(&assertion.fact)?;
-            let answer = sent.ok_or(Gap::NothingChecked)?.answer.clone();
-            Ok(Check { answer, fact: assertion.fact.clone() })
+        let mut check = |assertion: &Assertion| {
+            let run = runs.get(assertion.run).ok_or(Gap::NothingChecked)?;
+            self.check(run, assertion.step, &assertion.fact)
         };
         let decisive = check(decisive)?;
         let checks = others.iter().map(check).collect::<Result<Vec<_>, Gap>>()?;
@@ -151,14 +158,17 @@ impl<'a> Builder<'a> {
         last: usize,
         purpose: Purpose<'r>,
     ) -> Result<Run<'r>, Gap> {
-        let markers = Markers::avoiding(scenario.steps.iter().filter_map(Step::request), "");
-        let (sent, taken, stale) = Default::default();
-        let mut run = Run { scenario, purpose, markers, sent, taken, stale, visitor: None };
+        let bindings = scenario.steps.iter().flat_map(|step| &step.bindings);
+        let around: String = bindings.flat_map(|own| [own.prefix.as_str(), &own.suffix]).collect();
+        let markers = Markers::avoiding(scenario.steps.iter().filter_map(Step::request), &around);
+        let (sent, taken, stale, callbacks) = Default::default();
+        let mut run =
+            Run { scenario, purpose, markers, sent, taken, stale, visitor: None, callbacks };
         for (index, step) in scenario.steps.iter().enumerate() {
             if index > last && !step.together {
                 break;
             }
-            expressible(step)?;
+            self.stage(&mut run, index)?;
             match (&step.action, &step.user) {
                 (Action::Request(request), _) => self.request(&mut run, index, step, request)?,
                 (Action::Login {}, Some(user)) => {
@@ -167,6 +177,10 @@ impl<'a> Builder<'a> {
                 }
                 (Action::Logout {}, Some(user)) => self.log_out(&mut run, user)?,
                 (Action::Login {} | Action::Logout {}, None) => {}
+                (Action::Wait { milliseconds }, _) if *milliseconds > LONGEST_SLEEP => {
+                    self.pending
+                        .push(Statement::MoveClock { seconds: milliseconds.div_ceil(1000) });
+                }
                 (Action::Wait { milliseconds }, _) => {
                     self.pending.push(Statement::Wait { milliseconds: *milliseconds });
                 }
@@ -189,19 +203,9 @@ impl<'a> Builder<'a> {
         step: &Step,
         request: &model::Request,
     ) -> Result<(), Gap> {
-        let session = match (&step.user, &step.credentials) {
-            (_, Credentials::Dropped) => None,
-            (None, _) => self.visitor(run),
-            (Some(user), Credentials::Intact) => Some(self.session(run, user)?),
-            (Some(_), Credentials::Forged(_) | Credentials::Cookie { .. }) => {
-                return Err(Gap::Unsupported("alter credentials"));
-            }
-            (Some(user), Credentials::Stale) => {
-                Some(run.stale.get(user).ok_or(Gap::NothingStale)?.clone())
-            }
-        };
+        let session = self.sender(run, step)?;
         let mut request = request.clone();
-        for binding in &step.bindings {
+        for binding in step.bindings.iter().map(folded) {
             let value = match &binding.from {
                 Source::Sent { step, slot } if *step == index => {
                     run.markers.read(&request, slot)?
@@ -213,25 +217,24 @@ impl<'a> Builder<'a> {
                     self.value(run, source, &binding.into.name(), sample.as_ref())?
                 }
             };
-            if !request.set(&binding.into, value) {
+            if let (Source::Callback, Ok(Argument::Input(url))) =
+                (&binding.from, run.markers.argument(&value))
+            {
+                run.callbacks.insert(index, url.name().to_owned());
+            }
+            if !request.set(&binding.into, run.markers.wrap(&binding, value)?) {
                 return Err(Gap::Unbound);
             }
         }
         let answer = self.names.claim(&names::call(&request.method, &request.path));
         let mut after = Vec::new();
-        match run.purpose {
-            Purpose::Regression => after.extend(step.expect.iter().map(|fact| {
-                Statement::Expect(Check { answer: answer.clone(), fact: fact.clone() })
-            })),
-            Purpose::Proof(..) => {
-                let untried = self.untried.iter().position(|own| Some(own) == session.as_ref());
-                let recorded = run.purpose.evidence(index).and_then(|own| own.status);
-                if let Some(position) = untried.filter(|_| recorded != Some(401)) {
-                    self.untried.remove(position);
-                    after.push(Statement::Admitted { answer: answer.clone() });
-                }
+        if let Purpose::Proof(..) = run.purpose {
+            let untried = self.untried.iter().position(|own| Some(own) == session.as_ref());
+            let recorded = run.purpose.evidence(index).and_then(|own| own.status);
+            if let Some(position) = untried.filter(|_| recorded != Some(401)) {
+                self.untried.remove(position);
+                after.push(Statement::Admitted { answer: answer.clone() });
             }
-            Purpose::Replay(..) => {}
         }
         let within = run.purpose.within(index, step);
         let user = step.user.as_deref().filter(|_| session.is_some());
@@ -248,6 +251,10 @@ impl<'a> Builder<'a> {
         });
         self.send(call, after, partner.is_some());
         run.sent.insert(index, Sent { request, answer, block: self.blocks.len() - 1 });
+        for fact in step.expect.iter().filter(|_| matches!(run.purpose, Purpose::Regression)) {
+            let expect = Statement::Expect(self.check(run, index, fact)?);
+            self.blocks[run.sent[&index].block].after.push(expect);
+        }
         Ok(())
     }
 
@@ -276,8 +283,11 @@ impl<'a> Builder<'a> {
                 return run.markers.read(&run.sent.get(step).ok_or(Gap::Unbound)?.request, slot);
             }
             Source::Answer { step, take } => Input::Variable(self.take(run, *step, take, sample)?),
-            Source::Callback => return Err(Gap::Unsupported("listen for a callback")),
-            Source::Fresh(Fresh::Capitals { .. }) => return Err(Gap::Unsupported("draw capitals")),
+            Source::Callback => {
+                let name = self.names.claim("url_to_watch");
+                self.pending.push(Statement::Callback { name: name.clone() });
+                Input::Variable(name)
+            }
             Source::Fresh(fresh) => {
                 let name =
                     self.names.claim(&format!("new_{}", names::snake_case(label, 3, "value")));
@@ -306,9 +316,8 @@ impl<'a> Builder<'a> {
             Extract::Header(name) => name.clone(),
             Extract::LocationId => "id".into(),
             Extract::Text => "text".into(),
-            Extract::HtmlField(_) | Extract::Cookie(_) | Extract::Between { .. } => {
-                return Err(Gap::Unsupported("take a value from a page or a cookie"));
-            }
+            Extract::HtmlField(name) | Extract::Cookie(name) => name.clone(),
+            Extract::Between { .. } => "value".into(),
         };
         let name = run.taken.entry((step, extract.clone())).or_insert_with(|| {
             let field = names::snake_case(&field, 3, "value");
@@ -365,94 +374,17 @@ impl<'a> Builder<'a> {
             after.insert(0, Statement::PassIfRefused { answer: sent.answer.clone() });
         }
     }
-
-    /// A visitor who makes a single request needs no session.
-    fn visitor(&mut self, run: &mut Run<'_>) -> Option<String> {
-        let anonymous = |step: &&Step| step.user.is_none() && step.request().is_some();
-        if run.visitor.is_none() && run.scenario.steps.iter().filter(anonymous).count() > 1 {
-            let name = self.names.claim("as_visitor");
-            run.visitor = Some(name.clone());
-            self.pending.push(Statement::Open(Session {
-                name,
-                headers: Vec::new(),
-                sign_in: None,
-            }));
-        }
-        run.visitor.clone()
-    }
-
-    /// The name of a user's session, which is opened if need be.
-    fn session(&mut self, run: &mut Run<'_>, user: &str) -> Result<String, Gap> {
-        if let Some(name) = self.sessions.get(user) {
-            return Ok(name.clone());
-        }
-        let (headers, sign_in) = match run.scenario.accounts.iter().find(|own| own.name == user) {
-            Some(account) => {
-                let mut argument = |source: &Source, label| {
-                    source.step().into_iter().for_each(|step| self.pass_if_refused(run, step));
-                    self.value(run, source, label, None).map(|value| run.markers.argument(&value))
-                };
-                let username = argument(&account.username, "username")?;
-                let password = argument(&account.password, "password")?;
-                let login = login::of(self.access, user)
-                    .map(|login| self.plan.login(login, None, true))
-                    .transpose()?;
-                (Vec::new(), login.map(|login| SignIn { login, username, password }))
-            }
-            None => {
-                let user = self.access.user(user).ok_or_else(|| Gap::UnknownUser(user.into()))?;
-                (login::headers(&user.headers), self.plan.sign_in(self.access, user)?)
-            }
-        };
-        let name = self.names.claim(&format!("as_{}", names::snake_case(user, 3, "user")));
-        if sign_in.as_ref().is_none_or(|sign_in| !self.plan.logins[sign_in.login].asks_the_app()) {
-            self.untried.push(name.clone());
-        }
-        self.pending.push(Statement::Open(Session { name: name.clone(), headers, sign_in }));
-        self.sessions.insert(user.to_owned(), name.clone());
-        Ok(name)
-    }
-
-    fn log_out(&mut self, run: &mut Run<'_>, user: &str) -> Result<(), Gap> {
-        let session = self.session(run, user)?;
-        let endpoint = login::of(self.access, user).and_then(|login| login.logout.as_ref());
-        let endpoint = endpoint.ok_or(Gap::NoLogout)?;
-        let request = self
-            .plan
-            .located(&model::Request::new(&endpoint.method, &endpoint.path), &run.markers)?;
-        let is_stale = |step: &Step| {
-            step.credentials == Credentials::Stale && step.user.as_deref() == Some(user)
-        };
-        if run.scenario.steps.iter().any(is_stale) {
-            let name = self.names.claim(&format!("{session}_before_logout"));
-            run.stale.insert(user.to_owned(), name.clone());
-            self.pending.push(Statement::Keep { name, session: session.clone() });
-        }
-        let answer = self.names.claim("log_out");
-        let fact = Fact::Status { min: 200, max: 399 };
-        let went_through = Statement::Expect(Check { answer: answer.clone(), fact });
-        self.send(
-            Call { answer, session: Some(session), request, within: None },
-            vec![went_through],
-            false,
-        );
-        self.sessions.remove(user);
-        Ok(())
-    }
 }
 
-fn expressible(step: &Step) -> Result<(), Gap> {
-    if step.bindings.iter().any(|own| !own.prefix.is_empty() || !own.suffix.is_empty()) {
-        return Err(Gap::Unsupported("put text around a bound value"));
-    }
-    step.expect.iter().try_for_each(checkable)
-}
-
-fn checkable(fact: &Fact) -> Result<(), Gap> {
-    match fact {
-        Fact::Not(_) | Fact::HeaderContains { .. } | Fact::CalledBack {} | Fact::Calls { .. } => {
-            Err(Gap::Unsupported("check negations, headers, callbacks or calls"))
-        }
-        _ => Ok(()),
-    }
+/// A fresh text takes the text around it as its own, so that it stays one value.
+fn folded(binding: &model::Binding) -> model::Binding {
+    let Source::Fresh(Fresh::Text { prefix, letters, suffix }) = &binding.from else {
+        return binding.clone();
+    };
+    let (prefix, suffix) =
+        (format!("{}{prefix}", binding.prefix), format!("{suffix}{}", binding.suffix));
+    model::Binding::new(
+        binding.into.clone(),
+        Source::Fresh(Fresh::Text { prefix, letters: *letters, suffix }),
+    )
 }

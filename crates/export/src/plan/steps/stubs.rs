@@ -1,0 +1,79 @@
+//! What surrounds a step: its stubs, and the checks that look at the mocks and the listener.
+
+use shakedown_model::{self as model, Action, Credentials, Fact, Step};
+
+use super::{Builder, Purpose, Run};
+use crate::plan::{Check, Gap, Statement, names};
+
+impl Builder<'_> {
+    /// Arms the stubs of a step and of those that go out with it, after any login that they need.
+    pub(super) fn stage(&mut self, run: &mut Run<'_>, index: usize) -> Result<(), Gap> {
+        let steps = &run.scenario.steps[index..];
+        if index > 0 && steps[0].together {
+            return Ok(());
+        }
+        if self.armed && matches!(run.purpose, Purpose::Regression) {
+            self.pending.push(Statement::VerifyCalls);
+            self.armed = false;
+        }
+        let batch = &steps[..=steps[1..].iter().take_while(|step| step.together).count()];
+        for user in batch.iter().filter_map(logged_in_user) {
+            let stubs = self.login_stubs(run, user);
+            if !self.sessions.contains_key(user) && !stubs.is_empty() {
+                self.arm(stubs.iter());
+                self.session(run, user)?;
+            }
+        }
+        self.arm(batch.iter().flat_map(|step| &step.stubs));
+        Ok(())
+    }
+
+    /// For a login that is no step of its own: the stubs of a recorded one, the same user's if possible.
+    fn login_stubs(&self, run: &Run<'_>, user: &str) -> Vec<model::Stub> {
+        let steps = run.scenario.steps.iter().chain(&self.plan.stubbed_logins);
+        let logins =
+            steps.filter(|step| matches!(step.action, Action::Login {}) && !step.stubs.is_empty());
+        let best = logins.min_by_key(|step| step.user.as_deref() != Some(user));
+        best.map(|step| step.stubs.clone()).unwrap_or_default()
+    }
+
+    fn arm<'s>(&mut self, stubs: impl Iterator<Item = &'s model::Stub>) {
+        let stubs: Vec<_> = stubs.map(|stub| self.plan.stub(stub)).collect();
+        if std::mem::replace(&mut self.armed, !stubs.is_empty()) || self.armed {
+            self.pending.push(Statement::Arm(stubs));
+        }
+    }
+
+    /// The check of a fact about a step that has been sent.
+    pub(super) fn check(&mut self, run: &Run<'_>, index: usize, fact: &Fact) -> Result<Check, Gap> {
+        let sent = run.sent.get(&index).ok_or(Gap::NothingChecked)?;
+        let mut inner = fact;
+        while let Fact::Not(negated) = inner {
+            inner = negated;
+        }
+        let subject = match inner {
+            Fact::CalledBack {} => run.callbacks.get(&index).ok_or(Gap::NoSubject)?.clone(),
+            Fact::Calls { stub, .. } => {
+                let steps = &run.scenario.steps[..=index];
+                let upstream = &steps[index].stubs.get(*stub).ok_or(Gap::NoSubject)?.upstream;
+                let first = steps.iter().rposition(|step| !step.together).unwrap_or(0);
+                let before: usize = steps[first..index].iter().map(|step| step.stubs.len()).sum();
+                let name = self
+                    .names
+                    .claim(&format!("calls_to_{}", names::snake_case(upstream, 3, "mock")));
+                let count = Statement::Count { name: name.clone(), stub: before + stub };
+                self.blocks[sent.block].after.push(count);
+                name
+            }
+            _ => String::new(),
+        };
+        Ok(Check { answer: sent.answer.clone(), fact: fact.clone(), subject })
+    }
+}
+
+/// The user who must have a session before the step can be sent.
+fn logged_in_user(step: &Step) -> Option<&str> {
+    let needs_session = matches!(step.action, Action::Request(_) | Action::Logout {})
+        && !matches!(step.credentials, Credentials::Dropped | Credentials::Stale);
+    step.user.as_deref().filter(|_| needs_session)
+}
