@@ -19,5 +19,6 @@ mod wording;
 
 pub use baseline::{Accepted, Baseline};
 pub use error::ReportError;
+pub use folder::scenario_file;
 pub use reader::{Stored, read_finding, read_run, read_scenario};
 pub use reporter::{Options, Reporter, Verdict};

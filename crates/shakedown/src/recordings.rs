@@ -1,5 +1,6 @@
 //! Reads recordings into test cases, for `import`, `record` and `mutate`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use shakedown_cases::{Builder, Learnt, Options, names_host};
@@ -7,7 +8,7 @@ use shakedown_config::Config;
 use shakedown_init::origin_of;
 use shakedown_model::target::Hook;
 use shakedown_model::{Api, Request, Scenario};
-use shakedown_traffic::{Summary, is_postman_environment};
+use shakedown_traffic::{Recorded, Summary, is_postman_environment};
 
 use crate::error::Error;
 
@@ -55,47 +56,69 @@ pub fn load_chosen(
     }
     environments.extend_from_slice(choice.environments);
     let reading = shakedown_traffic::Options { environments };
-    let target = &config.target;
-    let base_path = base_path(config, api);
-    let mut builder = Builder::new(Options {
-        access: &target.access,
-        api,
-        base_path: &base_path,
-        services: choice.services,
-        upstreams: &target.upstreams,
-    });
-    let (mut summaries, mut left_out) = (Vec::new(), Vec::new());
+    let mut importer = Importer::new(choice.services, config, api);
+    let mut summaries = Vec::new();
     for file in recordings {
         let summary =
-            shakedown_traffic::read(&file, &reading, &mut |recorded| match reason_to_leave_out(
-                &recorded.request,
-                config,
-                &base_path,
-            ) {
-                Some(reason) => match left_out.iter_mut().find(|(own, _)| *own == reason) {
-                    Some((_, count)) => *count += 1,
-                    None => left_out.push((reason, 1)),
-                },
-                None => builder.push(recorded, sink),
-            })?;
-        builder.end_recording(sink);
+            shakedown_traffic::read(&file, &reading, &mut |one| importer.push(one, sink))?;
+        importer.builder.end_recording(sink);
         summaries.push((file, summary));
     }
-    let mut learnt = builder.finish(sink);
-    for (file, summary) in &summaries {
-        left_out.extend(
-            summary.skipped.iter().map(|(reason, skipped)| (reason.as_str(), skipped.count)),
-        );
-        learnt.notes.extend(summary.notes.iter().map(|note| format!("{}: {note}", file.display())));
+    Ok(importer.finish(summaries, sink))
+}
+
+/// Makes test cases of exchanges, which it takes in order of their start.
+pub struct Importer<'a> {
+    builder: Builder<'a>,
+    config: &'a Config,
+    base_path: &'a str,
+    left_out: BTreeMap<String, u64>,
+}
+
+impl<'a> Importer<'a> {
+    pub fn new(services: &'a [String], config: &'a Config, api: Option<&'a Api>) -> Self {
+        let (target, base_path) = (&config.target, base_path(config, api));
+        let (access, upstreams) = (&target.access, &target.upstreams);
+        let builder = Builder::new(Options { access, api, base_path, services, upstreams });
+        Self { builder, config, base_path, left_out: BTreeMap::new() }
     }
-    for (reason, count) in left_out {
-        *learnt.skipped.entry(reason.to_owned()).or_default() += count;
+
+    pub fn push(&mut self, recorded: Recorded, sink: &mut dyn FnMut(Scenario)) {
+        match reason_to_leave_out(&recorded.request, self.config, self.base_path) {
+            Some(reason) => self.skip(reason, 1),
+            None => self.builder.push(recorded, sink),
+        }
     }
-    if let Some(url) = &target.url {
-        learnt.services.sort_by_key(|service| !names_host(url, &service.host));
+
+    /// Counts exchanges that were left out before they came here.
+    pub fn skip(&mut self, reason: &str, count: u64) {
+        *self.left_out.entry(reason.to_owned()).or_default() += count;
     }
-    let (exchanges, skipped) = (learnt.kept, learnt.skipped.values().sum());
-    Ok(Imported { learnt, exchanges, skipped, base_path, files: summaries })
+
+    /// `files` are those that the exchanges were read from.
+    pub fn finish(
+        mut self,
+        files: Vec<(PathBuf, Summary)>,
+        sink: &mut dyn FnMut(Scenario),
+    ) -> Imported {
+        for (reason, skipped) in files.iter().flat_map(|(_, summary)| &summary.skipped) {
+            self.skip(reason, skipped.count);
+        }
+        let mut learnt = self.builder.finish(sink);
+        for (file, summary) in &files {
+            learnt
+                .notes
+                .extend(summary.notes.iter().map(|note| format!("{}: {note}", file.display())));
+        }
+        for (reason, count) in self.left_out {
+            *learnt.skipped.entry(reason).or_default() += count;
+        }
+        if let Some(url) = &self.config.target.url {
+            learnt.services.sort_by_key(|service| !names_host(url, &service.host));
+        }
+        let (exchanges, skipped) = (learnt.kept, learnt.skipped.values().sum());
+        Imported { learnt, exchanges, skipped, base_path: self.base_path.to_owned(), files }
+    }
 }
 
 /// An environment is small, and telling one takes reading the file.
@@ -104,10 +127,10 @@ fn is_environment(file: &Path) -> bool {
         && is_postman_environment(file)
 }
 
-fn base_path(config: &Config, api: Option<&Api>) -> String {
+fn base_path<'a>(config: &'a Config, api: Option<&'a Api>) -> &'a str {
     let own = config.target.url.as_deref().and_then(|url| url.strip_prefix(origin_of(url)));
     let own = own.map(|path| path.trim_end_matches('/')).filter(|path| !path.is_empty());
-    own.or(api.map(|api| api.base_path.as_str())).unwrap_or_default().to_owned()
+    own.or(api.map(|api| api.base_path.as_str())).unwrap_or_default()
 }
 
 /// What the runner would refuse to send.

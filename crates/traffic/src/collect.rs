@@ -120,7 +120,8 @@ impl<'a> Collector<'a> {
     }
 }
 
-fn reason_to_skip(recorded: &Recorded) -> Option<Reason> {
+/// Why no test case is made of an exchange, whatever it was read from.
+pub fn reason_to_skip(recorded: &Recorded) -> Option<Reason> {
     let request = &recorded.request;
     let has =
         |name: &str| request.headers.iter().any(|header| header.name.eq_ignore_ascii_case(name));

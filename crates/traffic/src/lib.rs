@@ -22,7 +22,7 @@ use indexmap::IndexMap;
 pub use shakedown_model::recording::Recorded;
 
 pub use asset::is_asset;
-pub use collect::{Reason, weight};
+pub use collect::{Reason, reason_to_skip, weight};
 pub use error::{Problem, ReadError};
 
 use collect::Collector;

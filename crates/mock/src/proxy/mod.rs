@@ -122,11 +122,6 @@ impl Proxy {
         self.forward_port.map(|port| format!("http://{}:x@{LOOPBACK}:{port}", wire::encode(client)))
     }
 
-    /// Whether the sink has had every exchange that has begun.
-    pub fn is_idle(&self) -> bool {
-        self.shared.recorder.is_idle()
-    }
-
     /// The origins that the forward proxy turned away, each with how often.
     pub fn refused(&self) -> Vec<(String, u64)> {
         locked(&self.shared.refused).clone().into_iter().collect()

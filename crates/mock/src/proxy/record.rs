@@ -40,10 +40,6 @@ impl Recorder {
         }
     }
 
-    pub fn is_idle(&self) -> bool {
-        self.open.is_closed()
-    }
-
     /// Returns when no exchange is open.
     pub async fn idle(&self) {
         self.open.closed().await;

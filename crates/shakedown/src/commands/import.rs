@@ -1,6 +1,5 @@
 //! `import`: turns recordings into scenarios. It sends nothing.
 
-use std::path::PathBuf;
 use std::sync::mpsc;
 
 use shakedown_cases::Service;
@@ -36,29 +35,44 @@ pub async fn run(shared: &Shared, import: &Import) -> Result<Exit, Error> {
         None => None,
     };
     let choice = Choice { services: &import.services, environments: &import.environments };
-    write("import", &import.files, choice, shared, &config, api.as_ref())?;
+    let (files, api) = (&import.files, api.as_ref());
+    let reporter = reporter(&config, setup::replay_command(shared))?;
+    let imported = write("import", reporter, Status::Complete, &config, api, &mut |sink| {
+        if choice.services.is_empty() && choice.environments.is_empty() {
+            recordings::load(files, &config, api, sink)
+        } else {
+            recordings::load_chosen(files, choice, &config, api, sink)
+        }
+    })?;
+    tell(&imported, shared, &config);
     Ok(Exit::Clean)
 }
 
-/// Writes the recordings' scenarios and the reports under `--out`, and tells the user. `command` is for the report.
-pub fn write(
-    command: &str,
-    files: &[PathBuf],
-    choice: Choice<'_>,
-    shared: &Shared,
-    config: &Config,
-    api: Option<&Api>,
-) -> Result<Imported, Error> {
-    let out = setup::out(config);
-    let reporter = Reporter::new(shakedown_report::Options {
-        out: out.clone(),
+/// `replay` is what users type to replay a scenario.
+pub fn reporter(config: &Config, replay: String) -> Result<Reporter, Error> {
+    Ok(Reporter::new(shakedown_report::Options {
+        out: setup::out(config),
         fail_on: Severity::Medium,
         baseline: None,
         accepted: Vec::new(),
         verbose: false,
         har: None,
-        replay: setup::replay_command(shared),
-    })?;
+        replay,
+    })?)
+}
+
+/// Gives its test cases to a sink.
+type Load<'a> = &'a mut dyn FnMut(&mut dyn FnMut(Scenario)) -> Result<Imported, Error>;
+
+/// Writes test cases and the reports under `--out`. `command` and `status` are for the report.
+pub fn write(
+    command: &str,
+    reporter: Reporter,
+    status: Status,
+    config: &Config,
+    api: Option<&Api>,
+    load: Load<'_>,
+) -> Result<Imported, Error> {
     // Scenarios are large, so few may wait for the disk.
     let (sender, receiver) = mpsc::sync_channel(4);
     let reporting = std::thread::spawn(move || reporter.consume(receiver));
@@ -83,11 +97,7 @@ pub fn write(
         }
         send(Event::Scenario(Box::new(scenario)));
     };
-    let imported = if choice.services.is_empty() && choice.environments.is_empty() {
-        recordings::load(files, config, api, &mut sink)
-    } else {
-        recordings::load_chosen(files, choice, config, api, &mut sink)
-    };
+    let imported = load(&mut sink);
     if let Ok(Imported { learnt, exchanges, skipped, base_path, .. }) = &imported {
         let front = learnt.services.first();
         let url = front.map(|front| [front.origin.as_str(), base_path].concat());
@@ -100,17 +110,16 @@ pub fn write(
         }
         send(Event::Imported { exchanges: *exchanges, skipped: *skipped });
     }
-    send(Event::Finished(if imported.is_ok() { Status::Complete } else { Status::Interrupted }));
+    send(Event::Finished(if imported.is_ok() { status } else { Status::Interrupted }));
     let reported = reporting.join().map_err(|_| Error::Bug)?;
     let imported = imported?;
     reported?;
     Services { base_path: imported.base_path.clone(), services: imported.learnt.services.clone() }
-        .write(&out)?;
-    tell(&imported, shared, config);
+        .write(&setup::out(config))?;
     Ok(imported)
 }
 
-fn tell(imported: &Imported, shared: &Shared, config: &Config) {
+pub fn tell(imported: &Imported, shared: &Shared, config: &Config) {
     let learnt = &imported.learnt;
     learnt.services.iter().for_each(tell_service);
     if !learnt.skipped.is_empty() {

@@ -22,7 +22,7 @@ impl Serving {
         serving
     }
 
-    pub fn await_text(&mut self, text: &str) {
+    fn await_text(&mut self, text: &str) {
         while !self.out.contains(text) {
             if self.stdout.read_line(&mut self.out).unwrap() == 0 {
                 panic!("{text} never came: {:?}", self.end());
