@@ -9,7 +9,7 @@ use shakedown_schema::{Rng, ShapeId, Style};
 
 use crate::chance::Chance;
 use crate::experience::Experience;
-use crate::genome::{Call, Origin, Root, Spot, Test, Who};
+use crate::genome::{Call, Origin, Root, Spot, Test, Tie, Who};
 use crate::names;
 use crate::pool::Pool;
 use crate::resources::{EdgeId, Resources, Take};
@@ -190,9 +190,28 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Ties a place to a value that is new at each run, if its schema allows one.
+    /// Gives the places that are drawn for each test their new values.
+    pub fn draw(&mut self, call: &mut Call) {
+        for index in 0..call.ties.len() {
+            if let Tie { spot, origin: Origin::Drawn(shape), .. } = call.ties[index].clone()
+                && let Some(value) =
+                    call.root_mut(spot.root).and_then(|root| root.pointer_mut(&spot.pointer))
+            {
+                *value = self.value(shape, "", Fill::MINIMAL);
+            }
+        }
+    }
+
+    /// Ties a place to a value that is new each time, if its schema allows one.
     pub fn freshen(&mut self, call: &mut Call, place: &Place) -> bool {
-        let Some(fresh) = self.surface.shapes.fresh(place.shape, &place.name) else { return false };
+        let Some(fresh) = self.surface.shapes.fresh(place.shape, &place.name) else {
+            let drawn = self.surface.shapes.get(place.shape).has_pattern()
+                && call.get(&place.spot).is_some();
+            if drawn {
+                call.tie(place.spot.clone(), Origin::Drawn(place.shape), None);
+            }
+            return drawn;
+        };
         let sample = fresh.value(|| rand::Rng::next_u64(&mut self.rng));
         let done = call.set(&place.spot, sample);
         call.tie(place.spot.clone(), Origin::Fresh(fresh), None);
@@ -327,7 +346,7 @@ impl<'a> Builder<'a> {
                 call.get(&place.spot).is_some_and(|value| value.is_string() || value.is_number());
             let wanted = only.is_none_or(|only| place.spot.within(only))
                 && !surface.is_path(call.op, &place.spot);
-            let tied = call.tie_at(&place.spot).map(|tie| matches!(tie.origin, Origin::Fresh(_)));
+            let tied = call.tie_at(&place.spot).map(|tie| tie.origin.is_new());
             if !scalar
                 || !wanted
                 || tied == Some(false)

@@ -4,6 +4,7 @@ use serde_json::Value;
 use shakedown_model::api::Field;
 use shakedown_model::{Account, Binding, Extract, Fresh, Scenario, Slot, Source, Step, pointer};
 use shakedown_oracle::Invalid;
+use shakedown_schema::ShapeId;
 
 use crate::edges::Raw;
 use crate::repair::Lesson;
@@ -86,6 +87,8 @@ pub enum Origin {
     /// Another place in the same call.
     Own(Spot),
     Fresh(Fresh),
+    /// It must be unique and no recipe fits its schema, so it is generated anew for each test.
+    Drawn(ShapeId),
 }
 
 impl Spot {
@@ -139,8 +142,13 @@ impl Origin {
     pub fn call(&self) -> Option<usize> {
         match self {
             Self::Answer(call, _) | Self::Sent(call, _) => Some(*call),
-            Self::Own(_) | Self::Fresh(_) => None,
+            Self::Own(_) | Self::Fresh(_) | Self::Drawn(_) => None,
         }
+    }
+
+    /// Whether the value is made up, so that it names nothing that exists.
+    pub fn is_new(&self) -> bool {
+        matches!(self, Self::Fresh(_) | Self::Drawn(_))
     }
 }
 
@@ -326,6 +334,7 @@ impl Test {
                     Origin::Sent(call, spot) => sent(*call, spot)?,
                     Origin::Own(spot) => call.get(spot).and(sent(index, spot))?,
                     Origin::Fresh(fresh) => Source::Fresh(fresh.clone()),
+                    Origin::Drawn(_) => return None,
                 };
                 let into =
                     call.get(&tie.spot).and(tie.spot.slot(surface, call.op, call.media()))?;

@@ -12,7 +12,7 @@ use shakedown_runner::Hazard;
 use shakedown_schema::ShapeId;
 
 use crate::chance::Odds;
-use crate::genome::{Call, Origin, Root, Spot};
+use crate::genome::{Call, Root, Spot};
 use crate::names::{self, Noun, is_envelope, is_handle, likeness};
 use crate::surface::{Place, Surface};
 
@@ -275,9 +275,9 @@ impl Resources {
             return;
         }
         let item = op.item().map(|item| item.spot());
-        let names_new_item = item.as_ref().is_some_and(|item| {
-            matches!(call.tie_at(item).map(|tie| &tie.origin), Some(Origin::Fresh(_)))
-        });
+        let names_new_item = item
+            .as_ref()
+            .is_some_and(|item| call.tie_at(item).is_some_and(|tie| tie.origin.is_new()));
         let makes = matches!(method, "POST" | "PUT") && (names_new_item || item.is_none());
         let mut seen = Vec::new();
         let mut offer = |take: Take, at: &str, sample: &Value, made: bool| {

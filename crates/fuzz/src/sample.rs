@@ -237,7 +237,7 @@ impl Builder<'_> {
         let last = test.calls.len() - 1;
         let mut again =
             Call { honest: false, exemplar: None, change: None, ..test.calls[last].clone() };
-        for tie in again.ties.iter_mut().filter(|tie| matches!(tie.origin, Origin::Fresh(_))) {
+        for tie in again.ties.iter_mut().filter(|tie| tie.origin.is_new()) {
             tie.origin = Origin::Sent(last, tie.spot.clone());
         }
         let writes = !self.surface.is_safe(again.op);

@@ -116,7 +116,10 @@ impl<'a> Search<'a> {
                 }
             },
         };
-        test.calls.iter_mut().for_each(|call| self.builder.keep_on_route(call));
+        for call in &mut test.calls {
+            self.builder.draw(call);
+            self.builder.keep_on_route(call);
+        }
         let ladder = self
             .probation
             .as_ref()

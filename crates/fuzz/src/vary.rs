@@ -11,7 +11,7 @@ use shakedown_runner::Hazard;
 use crate::build::{Builder, Fill};
 use crate::chance::{Chance, Odds, glide};
 use crate::edges::{Class, EDGES, EdgeValue, LITERALS, Raw};
-use crate::genome::{Call, Origin, Root, Spot, Test, Who};
+use crate::genome::{Call, Root, Spot, Test, Who};
 use crate::invalid::Violator;
 use crate::surface::Place;
 
@@ -418,9 +418,7 @@ fn enrich(builder: &mut Builder<'_>, test: &mut Test, call: &mut Call, places: &
 }
 
 fn orphan(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]) -> bool {
-    let refers = |place: &Place| {
-        call.tie_at(&place.spot).is_some_and(|tie| !matches!(tie.origin, Origin::Fresh(_)))
-    };
+    let refers = |place: &Place| call.tie_at(&place.spot).is_some_and(|tie| !tie.origin.is_new());
     let candidates: Vec<&Place> = places
         .iter()
         .filter(|place| {

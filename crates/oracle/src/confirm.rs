@@ -261,7 +261,7 @@ impl Lab<'_> {
             _ if suspect.symptom.is_of_parser() => 3,
             check if check.severity() >= Severity::Medium => 60,
             // Where requests are dear, a broken contract is not worth many of them.
-            _ => (self.runner.requests() / 600).clamp(1, 12) as usize,
+            _ => (self.runner.requests() / 600).min(12) as usize + suspect.scenario.steps.len() + 1,
         };
         let trial = Trial { lab: self, suspect, setting, timeout, tries };
         if suspect.keep_writes {

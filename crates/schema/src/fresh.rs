@@ -58,7 +58,16 @@ fn texts(limits: &Limits, hint: Hint) -> Vec<Fresh> {
         Some(Format::FileName) => vec![text("", ".txt")],
         Some(Format::Pointer) => vec![text("/", "")],
         Some(Format::Slug) | None => {
-            vec![text("", ""), text("A", ""), Some(Fresh::Uuid), text("", "@mail.invalid")]
+            let capitals = Some(limits.length.nearest(10))
+                .filter(|n| *n >= FEWEST_LETTERS)
+                .map(|letters| Fresh::Capitals { letters });
+            vec![
+                text("", ""),
+                text("A", ""),
+                capitals,
+                Some(Fresh::Uuid),
+                text("", "@mail.invalid"),
+            ]
         }
         Some(_) => Vec::new(),
     };

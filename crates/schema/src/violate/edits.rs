@@ -163,6 +163,15 @@ impl Spot<'_> {
         let bound = if above { range.maximum } else { range.minimum }?;
         let ((first, last), step) = (range.whole_steps(), range.whole_step());
         let outside = (if above { last + 1 } else { first - 1 }).checked_mul(step)?;
+        // Many servers cannot tell an optional 0 from no value, so the next one out is sent.
+        let unset = outside == 0 && !self.site.required;
+        let outside = if !unset {
+            outside
+        } else if above {
+            step
+        } else {
+            -step
+        };
         let new = number::whole(outside)?;
         let reason = match (above, outside as f64 == bound) {
             (true, false) => "above the maximum",
@@ -171,9 +180,7 @@ impl Spot<'_> {
             (false, true) => "not above the exclusive minimum",
         };
         let clamped = self.hint.quantity.is_some_and(|quantity| quantity.is_paging());
-        // Many servers cannot tell an optional 0 from no value.
-        let unset = outside == 0 && !self.site.required;
-        Some(replace(new, &format!("{reason} {}", number::real(bound)), !clamped && !unset))
+        Some(replace(new, &format!("{reason} {}", number::real(bound)), !clamped))
     }
 
     fn off_step(&self) -> Option<Edit> {

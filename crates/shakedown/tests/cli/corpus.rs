@@ -131,7 +131,7 @@ fn every_operation_is_listed_and_gets_a_valid_request() {
         }
         let server = Stub::start(|_| Reply::empty(204));
         project
-            .seeded(&["fuzz", &file, "--url", &server.url, "--disable", "all"], 1, 2 * count + 10)
+            .seeded(&["fuzz", &file, "--url", &server.url, "--disable", "all"], 1, 5 * count + 10)
             .exits(0);
         let api = shakedown_openapi::load(&file, &mut |path| std::fs::read(path)).unwrap().api;
         let seen = server.seen();

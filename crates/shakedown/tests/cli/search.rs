@@ -147,6 +147,7 @@ fn two_crashes_of_one_operation_are_two_findings_each_shrunk_with_a_control() {
         }
         _ => Reply::empty(200),
     });
+    project.write("shakedown.toml", "disable = [\"invalid-input-accepted\"]\n");
     project.fuzz(&server.url, 1200).exits(1);
     assert_eq!(project.findings().len(), 2);
     let bodies: BTreeSet<String> = (0..2)
