@@ -64,6 +64,22 @@ Examples:
   shakedown import shop.postman_collection.json --environment staging.json
   shakedown import services.pcap --service 127.0.0.1:8080")]
     Import(Import),
+    /// Turn the traffic through a proxy into scenarios, until Ctrl-C
+    #[command(after_help = "\
+Examples:
+  shakedown record --url http://localhost:8080 --listen 9080
+  shakedown record --url http://localhost:8080 -- pytest tests/api
+  shakedown record --url http://localhost:8080 --service rates=http://localhost:8081@9081
+  shakedown record --proxy 8888 --allow-host staging.example.com")]
+    Record(Record),
+    /// Mutate recorded traffic or scenarios with security operators
+    #[command(after_help = "\
+Examples:
+  shakedown mutate traffic.har --url http://localhost:8080
+  shakedown mutate                                    the scenarios that import, record or fuzz left
+  shakedown mutate --service localhost:8082 -- ./credit --port {port}
+  shakedown mutate --strategy all --enable login-repetition,flooding --budget 10m")]
+    Mutate(Mutate),
     /// Send findings or scenarios again; exits 1 while a finding still shows
     #[command(after_help = "\
 Examples:
@@ -86,7 +102,7 @@ Examples:
         #[arg(value_hint = ValueHint::FilePath)]
         file: PathBuf,
     },
-    /// List an API's operations, or the checks
+    /// List an API's operations, the checks, or the mutation operators
     #[command(subcommand)]
     List(List),
     /// Print a shell's completion script
@@ -150,6 +166,37 @@ pub struct Import {
 }
 
 #[derive(Args)]
+pub struct Record {
+    /// The loopback port of the proxy in front of --url [default: a free one]
+    #[arg(long, value_name = "PORT")]
+    pub listen: Option<u16>,
+    /// One more service to put a proxy in front of, which listens on PORT; may be repeated
+    #[arg(long = "service", value_name = "NAME=URL[@PORT]")]
+    pub services: Vec<String>,
+    /// Also run a forward proxy, which reads HTTPS through a local authority [default: a free port]
+    #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "0")]
+    pub proxy: Option<u16>,
+    /// A test suite to run with BASE_URL and the proxy variables set; the recording ends with it
+    #[arg(last = true, value_name = "SUITE COMMAND")]
+    pub command: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Mutate {
+    /// Recordings, scenarios, or folders of them; default: the scenarios under --out
+    #[arg(value_name = "FILE|DIR", value_hint = ValueHint::AnyPath)]
+    pub files: Vec<PathBuf>,
+    /// Of several recorded services, the one under test [default: the one at the URL, else the front one]
+    #[arg(long, value_name = "HOST")]
+    pub service: Option<String>,
+    /// Which steps each operator mutates: all, once-per-event, or limit:N mutants a test case
+    #[arg(long, default_value = "once-per-event")]
+    pub strategy: shakedown_mutate::Strategy,
+    #[command(flatten)]
+    pub app: App,
+}
+
+#[derive(Args)]
 pub struct Replay {
     /// Ids of findings under --out, or files or folders of findings or scenarios; default: every finding
     #[arg(value_name = "ID|FILE", value_hint = ValueHint::FilePath)]
@@ -163,7 +210,7 @@ pub struct Replay {
 
 #[derive(Args)]
 pub struct Export {
-    /// pytest, junit, hurl or curl
+    /// pytest, junit, hurl or curl; or wiremock or mockserver, for the stubs alone
     #[arg(long)]
     pub format: Format,
     /// The folder to write to
@@ -187,6 +234,8 @@ pub enum List {
     },
     /// Print each check with its severity and CWE
     Checks,
+    /// Print each mutation operator with what it changes
+    Operators,
 }
 
 #[derive(Args, Default)]
@@ -236,10 +285,10 @@ pub struct Shared {
     /// Never call these operations; may be repeated
     #[arg(long, global = true, value_name = "'METHOD /glob'")]
     pub exclude: Vec<Pattern>,
-    /// Turn checks on, after --disable
+    /// Turn checks or operators on, after --disable
     #[arg(long, global = true, value_name = "CHECK", value_delimiter = ',')]
     pub enable: Vec<String>,
-    /// Turn checks off: names, globs or `all`
+    /// Turn checks or operators off: names, globs or `all`
     #[arg(long, global = true, value_name = "CHECK", value_delimiter = ',')]
     pub disable: Vec<String>,
     /// Allow a host other than loopback; the run changes its data

@@ -87,6 +87,20 @@ pub async fn document(
     Ok(Document { location, api, warnings })
 }
 
+/// The document before any run: a file as it is, else from an app that is started for just that.
+pub async fn document_alone(
+    target: &Target,
+    openapi: Option<&str>,
+) -> Result<(Api, Vec<Warning>), Error> {
+    if let Some(loaded) = check_file(openapi).await? {
+        return Ok((loaded.api, loaded.warnings));
+    }
+    let runner = start(target, openapi, Options::default()).await?;
+    let document = document(&runner, openapi, None).await;
+    runner.shutdown().await;
+    document.map(|document| (document.api, document.warnings))
+}
+
 /// Settles the base path, resets the app and logs the users in.
 pub async fn prepare(runner: &Runner, target: &Target, document: &Document) -> Result<(), Error> {
     let Document { location, api, .. } = document;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use shakedown_config::{ConfigError, ValueError};
 use shakedown_init::{DocumentError, InitError};
+use shakedown_mutate::UnknownName;
 use shakedown_oracle::UnknownCheck;
 use shakedown_report::ReportError;
 use shakedown_runner::RunnerError;
@@ -26,6 +27,10 @@ pub enum Error {
     Flag { flag: &'static str, cause: ValueError },
     #[error(transparent)]
     Check(#[from] UnknownCheck),
+    #[error(transparent)]
+    Name(#[from] UnknownName),
+    #[error("there is nothing to mutate in {0}; name a recording, or run `shakedown import`, `record` or `fuzz` first")]
+    NothingToMutate(String),
     #[error(transparent)]
     Document(#[from] DocumentError),
     #[error(transparent)]
@@ -72,6 +77,16 @@ pub enum Error {
     Mock(#[from] shakedown_mock::MockError),
     #[error("{} has no stubs; they come from a recording that holds the app's calls to other services", .0.display())]
     NoStubs(PathBuf),
+    #[error(
+        "nothing says where the app listens; give --url, or record only with --service or --proxy"
+    )]
+    NothingToRecord,
+    #[error(
+        "--service: write a name, a URL and optionally the proxy's port, as in rates=http://localhost:8081@9081"
+    )]
+    BadService,
+    #[error("cannot run `{program}`: {cause}; check the command after `--`")]
+    Suite { program: String, cause: io::Error },
     #[error("the practice app stopped: {0}")]
     Demo(io::Error),
     #[error("cannot start: {0}")]

@@ -9,6 +9,7 @@ mod manual;
 mod output;
 mod recordings;
 mod services;
+mod session;
 mod setup;
 
 use std::process::ExitCode;
@@ -52,6 +53,8 @@ async fn run(cli: Cli, started: Instant) -> Result<Exit, Error> {
             commands::fuzz::run("fuzz", shared, config, started).await
         }
         Command::Import(import) => commands::import::run(shared, &import).await,
+        Command::Record(record) => commands::record::run(shared, &record, started).await,
+        Command::Mutate(mutate) => commands::mutate::run(shared, &mutate, started).await,
         Command::Replay(replay) => commands::replay::run(shared, &replay).await,
         Command::Export(export) => commands::export::run(shared, &export),
         Command::Mock { file } => commands::mock::run(shared, &file, started).await,

@@ -90,6 +90,24 @@ mod tests {
     }
 
     #[test]
+    fn the_manual_lists_the_operators() {
+        let mut table =
+            "| Operator | CAPEC | Applies to | Change | Passes when | Reports |\n".to_owned();
+        table += "| --- | --- | --- | --- | --- | --- |\n";
+        for operator in shakedown_mutate::OPERATORS {
+            let shakedown_mutate::Operator { name, applies, change, passes, .. } = operator;
+            let capec = Vec::from_iter(operator.capec.iter().map(u32::to_string)).join(", ");
+            let checks = operator.checks.iter().map(|check| format!("`{}`", check.name()));
+            let checks = Vec::from_iter(checks).join(", ");
+            let opt_in = if operator.is_opt_in() { " (opt-in)" } else { "" };
+            table += &format!(
+                "| `{name}`{opt_in} | {capec} | {applies} | {change} | {passes} | {checks} |\n"
+            );
+        }
+        check("mutate.md", "operators", &table);
+    }
+
+    #[test]
     fn the_manual_lists_the_checks() {
         let mut table =
             "| Check | Severity | CWE | What it reports |\n| --- | --- | --- | --- |\n".to_owned();

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use shakedown_config::{Config, parse_header, parse_url};
 use shakedown_model::access::Setting;
+use shakedown_mutate::Selection;
 use shakedown_oracle::Checks;
 
 use crate::cli::{App, Shared};
@@ -83,14 +84,14 @@ pub fn headers(shared: &Shared) -> Result<Vec<(String, Setting)>, Error> {
         .collect()
 }
 
-pub fn checks(config: &Config, shared: &Shared) -> Result<Checks, Error> {
-    let mut checks = Checks::default();
-    checks.adjust(&config.disable, &config.enable)?;
-    checks.adjust(&shared.disable, &shared.enable)?;
+pub fn selection(config: &Config, shared: &Shared) -> Result<Selection, Error> {
+    let mut selection = Selection::default();
+    selection.adjust(&config.disable, &config.enable)?;
+    selection.adjust(&shared.disable, &shared.enable)?;
     let accepted: Vec<String> =
         config.accepted.iter().filter_map(|accepted| accepted.check.clone()).collect();
     Checks::default().adjust(&accepted, &[])?;
-    Ok(checks)
+    Ok(selection)
 }
 
 pub fn out(config: &Config) -> PathBuf {

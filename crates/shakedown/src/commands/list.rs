@@ -1,10 +1,9 @@
-//! `list operations` and `list checks`.
+//! `list operations`, `list checks` and `list operators`.
 
 use shakedown_fuzz::selected;
 use shakedown_model::target::App;
 use shakedown_model::{Target, Warning};
 use shakedown_oracle::Check;
-use shakedown_runner::Options;
 
 use crate::cli::{List, Shared};
 use crate::error::{Error, Exit};
@@ -13,6 +12,12 @@ use crate::{connect, output, setup};
 pub async fn run(shared: &Shared, list: List) -> Result<Exit, Error> {
     match list {
         List::Operations { openapi } => operations(shared, openapi).await?,
+        List::Operators => {
+            for operator in shakedown_mutate::OPERATORS {
+                let opt_in = if operator.is_opt_in() { " (opt-in)" } else { "" };
+                output::say(format_args!("{:<24} {}{opt_in}", operator.name, operator.change));
+            }
+        }
         List::Checks => {
             for about in Check::ALL.map(Check::about) {
                 output::say(format_args!(
@@ -29,26 +34,13 @@ async fn operations(shared: &Shared, openapi: Option<String>) -> Result<(), Erro
     let config = setup::configure_without_secrets(shared)?;
     let named = openapi.is_some();
     let location = openapi.or(config.openapi);
-    let (api, warnings) = match connect::check_file(location.as_deref()).await? {
-        Some(loaded) => (loaded.api, loaded.warnings),
-        None => {
-            // A document that is named on the command line has nothing to do with the configured app.
-            let target = if named {
-                Target {
-                    url: None,
-                    app: App::default(),
-                    upstreams: vec![],
-                    ..config.target.clone()
-                }
-            } else {
-                config.target.clone()
-            };
-            let runner = connect::start(&target, location.as_deref(), Options::default()).await?;
-            let document = connect::document(&runner, location.as_deref(), None).await;
-            runner.shutdown().await;
-            document.map(|document| (document.api, document.warnings))?
-        }
+    // A document that is named on the command line has nothing to do with the configured app.
+    let target = if named {
+        Target { url: None, app: App::default(), upstreams: vec![], ..config.target.clone() }
+    } else {
+        config.target.clone()
     };
+    let (api, warnings) = connect::document_alone(&target, location.as_deref()).await?;
     for Warning { message, mut place } in warnings {
         place.iter_mut().for_each(|place| place.file = connect::shown(&place.file));
         output::warn(Warning { message, place });

@@ -7,4 +7,6 @@ pub mod import;
 pub mod init;
 pub mod list;
 pub mod mock;
+pub mod mutate;
+pub mod record;
 pub mod replay;
