@@ -59,7 +59,7 @@ fn sarif_gives_code_scanning_what_it_needs() {
 
 #[test]
 #[ignore = "needs SHAKEDOWN_CORPUS"]
-fn sarif_is_valid_by_its_schema() {
+fn sarif_is_valid_by_the_corpus_schema() {
     let corpus = std::env::var("SHAKEDOWN_CORPUS").unwrap();
     let schema = std::fs::read(Path::new(&corpus).join("schemas/sarif-schema-2.1.0.json")).unwrap();
     let schema = serde_json::from_slice(&schema).unwrap();
