@@ -267,6 +267,7 @@ impl Writer<'_> {
             }
             Statement::Reset => "reset_app".into(),
             Statement::Expect(check) => format!("expect {}", condition(check)),
+            Statement::Require(check) => format!("require {}", condition(check)),
             Statement::Verdict(own) => verdict(own),
         }
     }

@@ -18,6 +18,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use shakedown_model::access::Endpoint;
 use shakedown_model::{Access, Finding, Scenario, Upstream};
 
 pub use command::curl_command;
@@ -45,6 +46,8 @@ pub struct Suite<'a> {
     pub access: &'a Access,
     /// The configured ones. A stub may name others, by their recorded host.
     pub upstreams: &'a [Upstream],
+    /// The app's reset hook, if that is a request. Each test then begins with it.
+    pub reset: Option<&'a Endpoint>,
     pub findings: &'a [Finding],
     /// Minimized already. A test asserts each step's `expect`.
     pub scenarios: &'a [Scenario],

@@ -15,7 +15,7 @@ fn json(text: &str) -> String {
 
 fn html_field(name: &str) -> String {
     format!(
-        r#"first(match("<(input|meta)[^>]*>";"gi").string|select(attr("name")=={})|attr("(value|content)"))|gsub("&amp;";"&")"#,
+        r#"first(match("<(input|meta)[^>]*>";"gi").string|select(attr("name")=={})|attr("(?:value|content)"))|gsub("&amp;";"&")"#,
         json(name)
     )
 }

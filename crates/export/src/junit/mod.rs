@@ -215,6 +215,7 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize)
             let expected = format!("{}.expected({})", camel_case(&check.answer), described(check));
             enclose("assertTrue(", &[condition(check), expected], ");")
         }
+        Statement::Require(check) => require(check),
         Statement::Verdict(own) => verdict(own),
     }
 }
@@ -317,10 +318,11 @@ fn described(check: &Check) -> String {
     string(&source::message(&check.fact.to_string()))
 }
 
+fn require(check: &Check) -> String {
+    enclose("require(", &[condition(check), described(check), camel_case(&check.answer)], ");")
+}
+
 fn verdict(verdict: &Verdict) -> String {
-    let require = |check| {
-        enclose("require(", &[condition(check), described(check), camel_case(&check.answer)], ");")
-    };
     let mut lines: Vec<String> = verdict.premises.iter().map(require).collect();
     lines.push(format!(
         "{}.fail({});",

@@ -14,6 +14,7 @@ mod template;
 use std::collections::BTreeSet;
 
 use serde_json::Value;
+use shakedown_model::access::Endpoint;
 use shakedown_model::{Access, Fact, Failure, Finding, JsonFact};
 use shakedown_model::{Action, Role, Scenario, Step};
 
@@ -42,6 +43,8 @@ pub struct Plan {
     pub headers: Pairs,
     pub logins: Vec<Login>,
     pub mocks: Vec<Mock>,
+    /// The request with which each test begins.
+    reset: Option<Endpoint>,
     /// The recorded logins that call upstreams: the first of each user.
     stubbed_logins: Vec<Step>,
     /// In the order in which they run.
@@ -152,6 +155,7 @@ impl Plan {
 
     pub fn without_tests(suite: &Suite<'_>) -> Self {
         let mut plan = Self::empty(suite.title, suite.url, suite.access);
+        plan.reset = suite.reset.filter(|hook| hook.path.starts_with('/')).cloned();
         suite.upstreams.iter().for_each(|upstream| plan.add_mock(upstream.clone()));
         let runs = suite.findings.iter().filter_map(|finding| finding.run(Role::Source));
         let scenarios = suite.scenarios.iter().chain(runs.map(|run| &run.scenario));
@@ -177,11 +181,12 @@ impl Plan {
 
     fn empty(title: &str, url: &str, access: &Access) -> Self {
         Self {
-            title: title.to_owned(),
+            title: if title.is_empty() { url } else { title }.to_owned(),
             url: shakedown_model::wire::encode_illegal(url.trim_end_matches('/')).into_owned(),
             headers: login::headers(&access.headers),
             logins: Vec::new(),
             mocks: Vec::new(),
+            reset: None,
             stubbed_logins: Vec::new(),
             tests: Vec::new(),
             notes: Vec::new(),
@@ -286,6 +291,7 @@ impl Test {
             Statement::Admitted { answer }
             | Statement::PassIfRefused { answer }
             | Statement::Take { answer, .. }
+            | Statement::Require(Check { answer, .. })
             | Statement::Expect(Check { answer, .. }) => answer == name,
             Statement::Verdict(verdict) => {
                 verdict.premises.iter().chain([&verdict.decisive]).any(|check| check.answer == name)

@@ -63,6 +63,8 @@ pub enum Statement {
     },
     Reset,
     Expect(Check),
+    /// An error unless it holds.
+    Require(Check),
     Verdict(Verdict),
 }
 
@@ -112,7 +114,7 @@ pub struct Verdict {
     pub decisive: Check,
     /// The other facts about the decisive answer. The test passes if one is false.
     pub symptoms: Vec<Check>,
-    /// Facts about the set-up and the control. If the flaw shows and one is false, nothing is proved.
+    /// Facts about the set-up and the control, but for honest use. If the flaw shows and one is false, nothing is proved.
     pub premises: Vec<Check>,
     pub message: String,
 }

@@ -236,6 +236,7 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
         Statement::Wait { milliseconds } => format!("wait(milliseconds={milliseconds})"),
         Statement::Reset => "reset_app()".into(),
         Statement::Expect(check) => format!("assert {}, {}", condition(check), check.answer),
+        Statement::Require(check) => require(check),
         Statement::Verdict(own) => verdict(own),
     }
 }
@@ -288,16 +289,14 @@ fn keyword(keyword: &str, pairs: &Pairs) -> Option<String> {
     Some(enclose(&format!("{keyword}={open}"), &items.map(item).collect::<Vec<_>>(), close))
 }
 
+fn require(check: &Check) -> String {
+    let expected = string(&source::message(&check.fact.to_string()));
+    enclose("require(", &[condition(check), expected, check.answer.clone()], ")")
+}
+
 fn verdict(verdict: &Verdict) -> String {
     let flaw = verdict.flaw().map(condition).collect::<Vec<_>>().join(" and ");
-    let mut lines: Vec<String> = verdict
-        .premises
-        .iter()
-        .map(|check| {
-            let expected = string(&source::message(&check.fact.to_string()));
-            enclose("require(", &[condition(check), expected, check.answer.clone()], ")")
-        })
-        .collect();
+    let mut lines: Vec<String> = verdict.premises.iter().map(require).collect();
     let message = string(&source::message(&verdict.message));
     lines.push(enclose(&format!("{}.fail(", verdict.decisive.answer), &[message], ")"));
     format!("if {flaw}:\n{}", indent(&lines.join("\n"), 4))

@@ -33,7 +33,15 @@ fn crash() -> Finding {
 fn exported(format: Format, findings: &[Finding], scenarios: &[Scenario]) -> Exported {
     export(
         format,
-        &Suite { title: "Shop", url: URL, access: &access(), upstreams: &[], findings, scenarios },
+        &Suite {
+            title: "Shop",
+            url: URL,
+            access: &access(),
+            upstreams: &[],
+            reset: None,
+            findings,
+            scenarios,
+        },
     )
 }
 

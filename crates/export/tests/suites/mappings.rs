@@ -29,7 +29,18 @@ fn exported(format: Format) -> Exported {
     let faults = FAULTS.map(|(word, fault)| stub(&format!("/{word}"), "", 1, Some(fault)));
     let findings = [cases::finding("GET /a", vec![stubbed(faults.into())])];
     let (access, findings, scenarios) = (&Access::default(), &findings, &scenarios);
-    export(format, &Suite { title: "Shop", url: URL, access, upstreams: &[], findings, scenarios })
+    export(
+        format,
+        &Suite {
+            title: "Shop",
+            url: URL,
+            access,
+            upstreams: &[],
+            reset: None,
+            findings,
+            scenarios,
+        },
+    )
 }
 
 fn fetch(artifact: &str, to: PathBuf) {
@@ -37,7 +48,7 @@ fn fetch(artifact: &str, to: PathBuf) {
     let mut maven = Command::new("mvn");
     maven.args([
         "-qB",
-        "dependency:copy",
+        "dependency:3.8.1:copy",
         "-DoutputDirectory=.",
         &format!("-Dartifact={artifact}"),
     ]);

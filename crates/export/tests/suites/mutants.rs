@@ -217,6 +217,14 @@ impl Cases {
                 End::Pass,
             );
         }
+        let asks =
+            |path, text: &str| vec![expecting(get(path, None), [Fact::BodyContains(text.into())])];
+        self.flaw(
+            "outdated",
+            vec![asks("/word", "three"), asks("/page", "three")],
+            [End::Error; 2],
+        );
+        self.findings.last_mut().unwrap().runs[0].role = Role::Source;
         if !is_hurl {
             let inside = expecting(get("/inside", Some("meta")), [Fact::SUCCESS]);
             let hour = Step::new(Action::Wait { milliseconds: 3_600_000 });

@@ -26,6 +26,7 @@ impl Written {
                 url: URL,
                 access: &cases::access(),
                 upstreams: &cases.upstreams,
+                reset: None,
                 findings,
                 scenarios,
             },

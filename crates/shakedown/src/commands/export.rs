@@ -6,7 +6,9 @@ use std::io;
 use std::path::{Component, Path};
 
 use shakedown_cases::names_host;
+use shakedown_config::Config;
 use shakedown_export::{File, Suite};
+use shakedown_model::target::Hook;
 use shakedown_model::text::inert;
 use shakedown_report::Stored;
 
@@ -21,7 +23,8 @@ const MANIFEST: &str = ".shakedown-export";
 const LOCAL_ORIGIN: &str = "http://127.0.0.1:8080";
 
 pub fn run(shared: &Shared, export: &Export) -> Result<Exit, Error> {
-    let stored = chosen(shared, export.service.as_deref())?;
+    let config = setup::configure_without_secrets(shared)?;
+    let stored = chosen(shared, &config, export.service.as_deref())?;
     stored.missing.iter().for_each(|path| {
         output::warn(format_args!("{} is gone, and gets no test", path.display()))
     });
@@ -30,6 +33,10 @@ pub fn run(shared: &Shared, export: &Export) -> Result<Exit, Error> {
         url: &stored.url,
         access: &stored.access,
         upstreams: &stored.upstreams,
+        reset: match &config.target.app.reset {
+            Some(Hook::Request(endpoint)) if export.service.is_none() => Some(endpoint),
+            _ => None,
+        },
         findings: &stored.findings,
         scenarios: &stored.scenarios,
     };
@@ -69,9 +76,8 @@ pub fn run(shared: &Shared, export: &Export) -> Result<Exit, Error> {
 }
 
 /// The run under `--out`, narrowed to one service, and aimed at where its tests should go.
-fn chosen(shared: &Shared, service: Option<&str>) -> Result<Stored, Error> {
-    let config = setup::configure_without_secrets(shared)?;
-    let out = setup::out(&config);
+fn chosen(shared: &Shared, config: &Config, service: Option<&str>) -> Result<Stored, Error> {
+    let out = setup::out(config);
     let mut stored = shakedown_report::read_run(&out)?;
     let given = shared.url.as_deref().map(shakedown_config::parse_url).transpose();
     let given = given.map_err(|cause| Error::Flag { flag: "--url", cause })?;
@@ -95,9 +101,9 @@ fn chosen(shared: &Shared, service: Option<&str>) -> Result<Stored, Error> {
     stored.url = given.unwrap_or(stored.url);
     // Upstreams are often configured only after a first import has shown which there are.
     if let Some(host) = host {
-        let configured = config.target.upstreams;
+        let configured = &config.target.upstreams;
         stored.upstreams.retain(|old| configured.iter().all(|new| new.name != old.name));
-        stored.upstreams.extend(configured);
+        stored.upstreams.extend_from_slice(configured);
         stored.upstreams.retain(|upstream| !upstream.is(&host));
     }
     Ok(stored)

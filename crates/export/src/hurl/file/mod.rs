@@ -170,6 +170,10 @@ impl<'a> Writer<'a> {
                     self.written.limits.insert(format!("Hurl cannot assert that {fact}"));
                 }
             },
+            Statement::Require(check) => {
+                let entry = self.entry(&check.answer)?;
+                assertion(&check.fact, true).iter().for_each(|line| entry.require(line));
+            }
             Statement::Verdict(verdict) => {
                 let line = assertion(&verdict.decisive.fact, false)
                     .ok_or(Gap::Unsupported("check its verdict"))?;

@@ -99,6 +99,7 @@ impl<'a> Builder<'a> {
         if !scenario.steps.iter().any(|step| step.request().is_some() && !step.expect.is_empty()) {
             return Err(Gap::NothingChecked);
         }
+        self.start_afresh()?;
         self.run(scenario, usize::MAX, Purpose::Regression)?;
         self.pending.extend(stubs_of(scenario).next().map(|_| Statement::VerifyCalls));
         Ok(self.finish())
@@ -117,6 +118,7 @@ impl<'a> Builder<'a> {
     pub fn finding(mut self, finding: &Finding) -> Result<Vec<Statement>, Gap> {
         let (decisive, others) = finding.verdict.split_last().ok_or(Gap::NothingChecked)?;
         let end = finding.verdict.iter().map(|own| (own.run, own.step)).max().unwrap_or_default();
+        self.start_afresh()?;
         let mut runs = Vec::new();
         for (index, run) in finding.runs.iter().enumerate().take(end.0.saturating_add(1)) {
             if finding.runs.len() > 1 {
@@ -131,8 +133,17 @@ impl<'a> Builder<'a> {
         };
         let decisive = check(decisive)?;
         let checks = others.iter().map(check).collect::<Result<Vec<_>, Gap>>()?;
-        let (symptoms, premises) =
-            checks.into_iter().partition(|own| own.answer == decisive.answer);
+        let (mut symptoms, mut premises) = (Vec::new(), Vec::new());
+        for (assertion, check) in others.iter().zip(checks) {
+            if check.answer == decisive.answer {
+                symptoms.push(check);
+            } else if finding.runs[assertion.run].role == Role::Source {
+                // No repair changes honest use. If it has changed, the flaw's absence proves nothing.
+                self.pending.push(Statement::Require(check));
+            } else {
+                premises.push(check);
+            }
+        }
         for premise in others {
             if matches!(premise.fact, Fact::Status { max: ..400, .. })
                 && let Some(run) = runs.get(premise.run)
@@ -143,6 +154,17 @@ impl<'a> Builder<'a> {
         let message = format!("{} (finding {})", finding.title, finding.id);
         self.pending.push(Statement::Verdict(Verdict { decisive, symptoms, premises, message }));
         Ok(self.finish())
+    }
+
+    /// Findings are confirmed after a reset, and may read data that other tests change.
+    /// The answer is not checked: a hook that wants credentials must not cost the suite its tests.
+    fn start_afresh(&mut self) -> Result<(), Gap> {
+        let Some(hook) = &self.plan.reset else { return Ok(()) };
+        let markers = Markers::avoiding(std::iter::empty(), &hook.path);
+        let request = markers.render(&model::Request::new(&hook.method, &hook.path))?;
+        let answer = self.names.claim("reset_request");
+        self.send(Call { answer, session: None, request, within: None }, Vec::new(), false);
+        Ok(())
     }
 
     fn finish(self) -> Vec<Statement> {

@@ -51,6 +51,10 @@ impl Builder<'_> {
         while let Fact::Not(negated) = inner {
             inner = negated;
         }
+        if *fact == Fact::Not(Fact::CalledBack {}.into()) && !run.callbacks.contains_key(&index) {
+            // A control that gives no callback URL is never called back, so any answer will do.
+            return self.check(run, index, &Fact::Status { min: 100, max: 999 });
+        }
         let subject = match inner {
             Fact::CalledBack {} => run.callbacks.get(&index).ok_or(Gap::NoSubject)?.clone(),
             Fact::Calls { stub, .. } => {
