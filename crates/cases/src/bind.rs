@@ -1,10 +1,11 @@
 //! Says where each value of a request comes from.
 
-use shakedown_model::access::{is_password_name, is_secret_name};
-use shakedown_model::{Binding, Request, Slot, Source};
+use shakedown_model::{Binding, Fresh, Request, Slot, Source};
 
 use crate::cases::Cases;
-use crate::names::{Meaning, is_csrf, is_distinctive, is_number, is_uuid, runs, scalars};
+use crate::names::{
+    Meaning, is_csrf, is_distinctive, is_number, is_password, is_secret, is_uuid, runs, scalars,
+};
 use crate::path::{Template, looks_like_id};
 use crate::secrets::Secrets;
 use crate::users::Users;
@@ -42,16 +43,33 @@ impl Binder<'_> {
             let meaning = self.meaning(&slot);
             let changes_own =
                 self.writes && bindings.iter().any(|binding| matches!(binding.into, Slot::Path(_)));
-            let whole = if is_password_name(&slot.name()) && !matches!(slot, Slot::Path(_)) {
+            let whole = if is_password(&slot.name()) && !matches!(slot, Slot::Path(_)) {
                 self.password(&slot, &value, request)
             } else if self.signs_up == Some(&slot) {
-                Some(self.make(&slot, &value, meaning.clone(), fresh::like(&value)))
+                Some(self.make(
+                    &slot,
+                    &value,
+                    meaning.clone(),
+                    fresh::maker(&slot, &value, request),
+                ))
             } else {
                 self.earlier(&slot, &value, &meaning)
                     .or_else(|| self.in_page(&slot, &value, &meaning, request, &mut searches))
                     .or_else(|| self.made_up(&slot, &value, &meaning, request, changes_own))
             };
             let whole = whole.map(|source| Binding::new(slot.clone(), source));
+            if whole.is_none()
+                && self.creates
+                && meaning.property == "id"
+                && is_number(&value)
+                && matches!(slot, Slot::Json(_) | Slot::Field(_))
+            {
+                // A thing may go by the id of what it is about. An id in the answer comes later, and wins.
+                let meaning =
+                    Meaning { property: "id".into(), things: self.template.things.clone() };
+                let source = Source::Sent { step: self.cases.next(), slot: slot.clone() };
+                self.values.add(self.service, &value, Origin { source, meaning, kind: Kind::Made });
+            }
             bindings.extend(whole.or_else(|| self.embedded(slot, &value)));
         }
         bindings
@@ -134,7 +152,7 @@ impl Binder<'_> {
         searches: &mut usize,
     ) -> Option<Source> {
         let name = slot.name();
-        let is_token = is_secret_name(&name) || is_csrf(&name);
+        let is_token = is_secret(&name) || is_csrf(&name);
         let lead = match slot {
             Slot::Path(_) if looks_like_id(value, false) => link_lead(request, &name),
             Slot::Query(_) if meaning.is_issued() || is_distinctive(value) => format!("{name}="),
@@ -201,28 +219,11 @@ impl Binder<'_> {
                     && fresh::identifies(slot, meaning, &self.template.things, self.creates)
             }
         };
-        // A number in a string would come back as a number.
-        let keeps_type = !is_number(value)
-            || !matches!(slot, Slot::Json(_))
-            || request.get(slot).is_some_and(|own| own.is_number());
-        let maker = match fresh::like(value) {
-            _ if !keeps_type => shakedown_model::Fresh::Text {
-                prefix: value.into(),
-                letters: 6,
-                suffix: String::new(),
-            },
-            maker => maker,
-        };
-        must_be_new.then(|| self.make(slot, value, meaning.clone(), maker))
+        must_be_new
+            .then(|| self.make(slot, value, meaning.clone(), fresh::maker(slot, value, request)))
     }
 
-    fn make(
-        &mut self,
-        slot: &Slot,
-        value: &str,
-        mut meaning: Meaning,
-        maker: shakedown_model::Fresh,
-    ) -> Source {
+    fn make(&mut self, slot: &Slot, value: &str, mut meaning: Meaning, maker: Fresh) -> Source {
         if meaning.property.is_empty() {
             meaning.property = "id".into();
         }

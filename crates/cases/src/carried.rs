@@ -3,11 +3,11 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use shakedown_config::is_credential_name;
-use shakedown_model::access::{TokenPlace, TokenUse, is_password_name, is_secret_name};
+use shakedown_model::access::{TokenPlace, TokenUse};
 use shakedown_model::text::words;
 use shakedown_model::{Request, Response};
 
-use crate::names::{is_csrf, listed};
+use crate::names::{is_csrf, is_distinctive, is_password, is_secret, listed};
 use crate::noise::is_tracker;
 use crate::secrets::is_jwt;
 
@@ -63,6 +63,7 @@ pub(crate) fn carried(request: &Request) -> Vec<Carried> {
                 TokenPlace::Header => is_credential_header(name),
                 TokenPlace::Query => {
                     listed("accesstoken apikey authtoken apitoken jwt", &words(name).concat())
+                        || (name == "key" && value.len() >= 24 && is_distinctive(value))
                 }
                 TokenPlace::Cookie => is_session_cookie(name, value),
             };
@@ -101,7 +102,7 @@ pub(crate) fn is_credential_header(name: &str) -> bool {
     };
     is_credential_name(name)
         && !is_csrf(name)
-        && !is_password_name(name)
+        && !is_password(name)
         && !words(name).iter().any(other_use)
 }
 
@@ -110,7 +111,7 @@ pub(crate) fn is_session_cookie(name: &str, value: &str) -> bool {
     let hinted = ["sess", "auth", "identity", "remember", "logged_in", "aspnetcore.cookies"]
         .iter()
         .any(|word| lower.contains(word));
-    let named = is_secret_name(name) || lower.ends_with("sid") || (hinted && value.len() >= 6);
+    let named = is_secret(name) || lower.ends_with("sid") || (hinted && value.len() >= 6);
     (named || is_jwt(value)) && !is_csrf(name) && !is_tracker(name)
 }
 

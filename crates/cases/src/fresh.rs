@@ -2,7 +2,7 @@
 
 use shakedown_model::recording::Recorded;
 use shakedown_model::text::words;
-use shakedown_model::{Fresh, Slot};
+use shakedown_model::{Fresh, Request, Slot};
 
 use crate::login::went_through;
 use crate::names::{Meaning, is_number, is_plural, is_uuid, listed};
@@ -57,6 +57,22 @@ pub(crate) fn identifies(slot: &Slot, meaning: &Meaning, things: &[String], crea
         }
 }
 
+/// A maker of values for a slot that held this one.
+pub(crate) fn maker(slot: &Slot, value: &str, request: &Request) -> Fresh {
+    let is_string =
+        matches!(slot, Slot::Json(_)) && request.get(slot).is_some_and(|own| own.is_string());
+    let is_mail = words(&slot.name()).last().is_some_and(|word| word == "email");
+    match value {
+        // A Postman variable that has no value.
+        _ if value.contains("{{") => like(if is_mail { "user@example.com" } else { "name" }),
+        // A fresh number would not be a string.
+        _ if is_string && is_number(value) => {
+            Fresh::Text { prefix: value.into(), letters: LETTERS, suffix: String::new() }
+        }
+        _ => like(value),
+    }
+}
+
 /// A maker of values like this one.
 pub(crate) fn like(value: &str) -> Fresh {
     let start = |text: &str| {
@@ -70,7 +86,7 @@ pub(crate) fn like(value: &str) -> Fresh {
         Some((local, _)) => {
             Fresh::Text { prefix: start(local), letters: LETTERS, suffix: "@example.com".into() }
         }
-        None if value.bytes().all(|byte| byte.is_ascii_uppercase()) => {
+        None if value.len() >= 3 && value.bytes().all(|byte| byte.is_ascii_uppercase()) => {
             Fresh::Capitals { letters: value.len() }
         }
         None => Fresh::Text { prefix: start(value), letters: LETTERS, suffix: String::new() },

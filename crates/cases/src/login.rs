@@ -4,14 +4,14 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use shakedown_init::fields::{self, Field};
 use shakedown_init::says_login;
-use shakedown_model::access::{Setting, TokenSource, is_secret_name, variable_name};
+use shakedown_model::access::{Setting, TokenSource, variable_name};
 use shakedown_model::recording::Recorded;
 use shakedown_model::{Content, Login, LoginKind, Request, Response, Secret, Slot, pointer};
 use shakedown_runner::Hazard;
 use shakedown_runner::recognize::{locate, read, reports_failure};
 
 use crate::carried::{Carried, carried, is_session_cookie, set_cookies};
-use crate::names::{is_csrf, is_distinctive, listed, scalars};
+use crate::names::{is_csrf, is_distinctive, is_password, is_secret, listed, scalars};
 use crate::secrets::is_jwt;
 
 /// A name and a password in a request.
@@ -52,7 +52,7 @@ pub(crate) fn offered(request: &Request, hazard: Hazard) -> Option<Offered> {
     };
     let password = fields::password(&fields).filter(|_| !fields::changes_password(&fields))?;
     // `secret` and `pin` are passwords only where an account is at stake.
-    if hazard == Hazard::None && !shakedown_model::access::is_password_name(&password.name()) {
+    if hazard == Hazard::None && !is_password(&password.name()) {
         return None;
     }
     Some(Offered {
@@ -127,15 +127,15 @@ pub(crate) fn attempt(recorded: &Recorded, request: &Request, hazard: Hazard) ->
             // A page's own form gives its hidden fields anew at each login.
             let constant = match slot {
                 Slot::Json(_) => request.get(slot).is_some_and(|value| value.is_string()),
-                Slot::Field(_) => !is_distinctive(value) && !is_secret_name(&name),
+                Slot::Field(_) => !is_distinctive(value) && !is_secret(&name),
                 _ => false,
             };
             if constant && !is_csrf(&name) && ![&name_slot, &password_slot].contains(&slot) {
-                let is_secret = is_secret_name(&name) || *value == secret || is_jwt(value);
+                let is_hidden = is_secret(&name) || *value == secret || is_jwt(value);
                 let hidden = Setting::Secret(Secret::new(value, variable_name(&["login", &name])));
                 login.fields.insert(
                     key(slot),
-                    if is_secret { hidden } else { Setting::Plain(value.clone()) },
+                    if is_hidden { hidden } else { Setting::Plain(value.clone()) },
                 );
             }
         }
@@ -180,10 +180,7 @@ pub(crate) fn logged_in(recorded: &Recorded) -> bool {
 pub(crate) fn issued(recorded: &Recorded) -> Vec<(String, Option<TokenSource>)> {
     let is_token = |at: &str, text: &str| {
         let name = Slot::Json(at.to_owned()).name();
-        (is_secret_name(&name)
-            && !is_csrf(&name)
-            && !shakedown_model::access::is_password_name(&name))
-            || is_jwt(text)
+        (is_secret(&name) && !is_csrf(&name) && !is_password(&name)) || is_jwt(text)
     };
     let given = recorded
         .gives

@@ -1,6 +1,7 @@
 //! What names and shapes say about a value.
 
 use serde_json::Value;
+use shakedown_model::access::{is_password_name, is_secret_name};
 use shakedown_model::request::PartData;
 use shakedown_model::text::{singular, words};
 use shakedown_model::{Content, Param, Request, Slot, pointer};
@@ -126,6 +127,14 @@ fn is_postman_value(text: &str) -> bool {
     text.starts_with("postman-value-")
 }
 
+pub(crate) fn is_password(name: &str) -> bool {
+    is_password_name(name) || words(name).last().is_some_and(|word| listed("pw passcode", word))
+}
+
+pub(crate) fn is_secret(name: &str) -> bool {
+    is_secret_name(name) || words(name).last().is_some_and(|word| listed("pw passcode pin", word))
+}
+
 pub(crate) fn is_csrf(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     ["csrf", "xsrf", "authenticity", "verificationtoken", "antiforgery"]
@@ -156,8 +165,8 @@ pub(crate) fn scalars(request: &Request) -> Vec<(Slot, String)> {
         Some(Content::Form(fields)) => fields,
         _ => &[],
     };
-    let lists: [(fn(String) -> Slot, &[Param]); 4] = [
-        (Slot::Path, &request.path_params),
+    let lists = [
+        (Slot::Path as fn(String) -> Slot, &request.path_params[..]),
         (Slot::Query, &request.query),
         (Slot::Header, &request.headers),
         (Slot::Field, form),

@@ -8,8 +8,16 @@ const REQUEST_HEADERS: &str = "user-agent referer origin accept-language accept-
     cache-control pragma dnt te priority purpose upgrade-insecure-requests connection keep-alive host via \
     forwarded x-real-ip proxy-authorization proxy-connection if-modified-since if-unmodified-since if-range \
     traceparent tracestate baggage b3 sentry-trace newrelic postman-token x-client-data alt-used";
-const REQUEST_PREFIXES: [&str; 7] =
-    [":", "sec-", "x-forwarded-", "x-b3-", "x-datadog-", "x-amzn-trace", "x-envoy-"];
+const REQUEST_PREFIXES: [&str; 8] = [
+    ":",
+    "access-control-",
+    "sec-",
+    "x-forwarded-",
+    "x-b3-",
+    "x-datadog-",
+    "x-amzn-trace",
+    "x-envoy-",
+];
 const REPLY_HEADERS: &str = "date server connection keep-alive content-type content-length content-encoding \
     transfer-encoding via vary age expires pragma cache-control alt-svc x-powered-by x-frame-options \
     x-xss-protection x-content-type-options strict-transport-security content-security-policy";

@@ -16,6 +16,8 @@ pub(crate) struct Template {
     pub owners: Vec<Vec<String>>,
     /// The words for what the whole path is about.
     pub things: Vec<String>,
+    /// Those, and the words of the segment before, since the last may be a verb that is not known as one.
+    pub area: Vec<String>,
     /// As the API's document writes the path, if it has it.
     pub documented: Option<String>,
 }
@@ -121,7 +123,9 @@ impl Template {
     fn note_literal(&mut self, segment: &str) {
         let things = things(split_extension(segment).0);
         if !things.is_empty() {
-            self.things = things;
+            let before = std::mem::replace(&mut self.things, things.clone());
+            let may_be_verb = !is_plural(segment) && self.owners.last() != Some(&before);
+            self.area = if may_be_verb { [things, before].concat() } else { things };
         }
     }
 }

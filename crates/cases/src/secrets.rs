@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::Value;
-use shakedown_model::access::{is_password_name, is_secret_name};
 use shakedown_model::request::PartData;
 use shakedown_model::{Body, Content, Param, Step, wire};
 use shakedown_runner::REDACTED;
@@ -13,11 +12,13 @@ use shakedown_runner::recognize::{claims, named_values};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::carried::{is_credential_header, is_session_cookie, split_scheme};
-use crate::names::{is_csrf, runs};
+use crate::names::{is_csrf, is_password, is_secret, runs};
 use crate::recent::{Recent, key};
 
 /// Stands for any password, since even a password's shape says too much.
 pub(crate) const PASSWORD: &str = "Stand-in-4-it";
+/// `nobody:wrong`, as HTTP Basic writes it.
+const NOBODY: &str = "bm9ib2R5Ondyb25n";
 /// A shorter secret could be anything, and is replaced only under a secret's name.
 const SHORTEST: usize = 8;
 /// So many passwords that are more than one word are searched for within texts.
@@ -54,7 +55,7 @@ impl Secrets {
 
     pub fn note_password(&mut self, password: &str) {
         if password.len() < SHORTEST
-            || is_secret_name(password) && password.chars().all(char::is_alphabetic)
+            || is_secret(password) && password.chars().all(char::is_alphabetic)
         {
             return;
         }
@@ -98,7 +99,7 @@ impl Secrets {
         }
         if clean.contains(['=', '"', '\'', '<']) {
             let unquoted = QUOTED.replace_all(&clean, |found: &Captures<'_>| {
-                let kept = if is_secret_name(&found["name"]) { REDACTED } else { &found["value"] };
+                let kept = if is_secret(&found["name"]) { REDACTED } else { &found["value"] };
                 [&found["head"], kept].concat()
             });
             clean = named_values(&unquoted);
@@ -135,10 +136,11 @@ impl Secrets {
         let is_switch = value.is_empty() || matches!(value.as_str(), "true" | "false" | "null");
         *value = match name {
             _ if is_switch => return,
-            _ if is_password_name(name) => PASSWORD.to_owned(),
-            _ if is_secret_name(name) || is_csrf(name) => {
+            _ if is_password(name) => PASSWORD.to_owned(),
+            _ if is_secret(name) || is_csrf(name) => {
                 let (scheme, token) = split_scheme(value);
-                scheme.to_owned() + &self.token(token)
+                let is_basic = scheme.trim().eq_ignore_ascii_case("basic");
+                scheme.to_owned() + &if is_basic { NOBODY.to_owned() } else { self.token(token) }
             }
             _ => self.text(value),
         };
@@ -191,7 +193,7 @@ impl Secrets {
     fn json(&mut self, name: &str, json: &mut Value) {
         match json {
             Value::String(text) => self.named(name, text),
-            Value::Number(number) if is_password_name(name) && number.to_string().len() >= 4 => {
+            Value::Number(number) if is_secret(name) && number.to_string().len() >= 4 => {
                 *json = 1234.into()
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.json(name, item)),

@@ -26,7 +26,13 @@ pub(crate) struct Session {
     /// Its latest step, and when that was sent.
     pub last: Option<(usize, f64)>,
     pub logout: Option<usize>,
-    has_cookie: bool,
+    pub has_cookie: bool,
+}
+
+impl Session {
+    pub fn of(account: Rc<Account>) -> Self {
+        Self { user: Some(account.name.clone()), account: Some(account), ..Self::default() }
+    }
 }
 
 pub(crate) type Shared = Rc<RefCell<Session>>;
@@ -110,6 +116,11 @@ impl Sessions {
                 // An ordinary answer gave it, so it is bound like an id.
                 None if issued && !carried.is_cookie() => continue,
                 None if session.is_some() => self.keep_for_all(context, carried),
+                None if carried.is_cookie() && is_shut_out(context.recorded) => {
+                    let own =
+                        visitor.get_or_insert_with(|| self.visitor(service, context.recorded));
+                    self.by_token.insert(key(service, &carried.value), (own.clone(), None));
+                }
                 None if is_refused(context.recorded) => {
                     // A stand-in is refused just the same, and locks nobody out.
                     carried
@@ -214,28 +225,23 @@ impl Sessions {
     /// A new session of the account or user who logs in. None if there are too many users.
     pub fn open(&mut self, context: &mut Context<'_>, attempt: Attempt) -> Option<Session> {
         context.secrets.note_password(&attempt.secret);
-        let Some(mut own) = self.account(context, &attempt.name) else {
+        let Some(own) = self.account(context, &attempt.name) else {
             let user = context.users.logging_in(attempt, &mut self.variables)?;
             return Some(Session { user: Some(user), ..Session::default() });
         };
+        context.users.adopt(attempt.login);
         let mut origins = context.values.all(context.service, &attempt.secret);
         let changed = origins.find(|origin| origin.meaning.property == "password");
-        if let Some(origin) = changed.filter(|_| own.password != key(0, &attempt.secret)) {
-            // An account has one password, so the same one with a new password is another.
-            let sources = (own.account.username.clone(), origin.source.clone());
-            own = self.sign_up(
-                context.service,
-                context.users,
-                (&attempt.name, &attempt.secret),
-                sources,
-            );
-        }
-        context.users.adopt(attempt.login);
-        Some(Session {
-            user: Some(own.account.name.clone()),
-            account: Some(own.account),
-            ..Session::default()
-        })
+        let Some(changed) = changed.filter(|_| own.password != key(0, &attempt.secret)) else {
+            return Some(Session::of(own.account));
+        };
+        // An account has one password, so the same one with a new password is another.
+        let sources = (own.account.username.clone(), changed.source.clone());
+        let alias = context.users.free_name(&attempt.name);
+        let account =
+            self.sign_up(context.service, &alias, (&attempt.name, &attempt.secret), sources);
+        let last = changed.source.step().map(|step| (step, context.recorded.started));
+        Some(Session { last, ..Session::of(account) })
     }
 
     fn account(&self, context: &Context<'_>, login_name: &str) -> Option<SignedUp> {
@@ -243,32 +249,21 @@ impl Sessions {
         context.cases.node(own.account.username.step()?).map(|_| own.clone())
     }
 
-    /// Notes that a name and a password, which these sources give, are an account.
-    pub fn register(
+    /// Notes that a name and a password, which these sources give, are an account. `alias` is what to call it.
+    pub fn sign_up(
         &mut self,
         service: usize,
-        users: &Users,
-        sent: (&str, &str),
-        sources: (Source, Source),
-    ) {
-        self.sign_up(service, users, sent, sources);
-    }
-
-    fn sign_up(
-        &mut self,
-        service: usize,
-        users: &Users,
+        alias: &str,
         (login_name, password): (&str, &str),
         sources: (Source, Source),
-    ) -> SignedUp {
-        let base = users.free_name(login_name);
-        let count = self.aliases.get(key(service, &base)).map_or(1, |count| count + 1);
-        self.aliases.insert(key(service, &base), count);
-        let name = if count == 1 { base } else { format!("{base}-{count}") };
+    ) -> Rc<Account> {
+        let count = self.aliases.get(key(service, alias)).map_or(1, |count| count + 1);
+        self.aliases.insert(key(service, alias), count);
+        let name = if count == 1 { alias.to_owned() } else { format!("{alias}-{count}") };
         let account = Rc::new(Account { name, username: sources.0, password: sources.1 });
-        let own = SignedUp { account, password: key(0, password) };
-        self.accounts.insert(key(service, &login_name.to_lowercase()), own.clone());
-        own
+        let own = SignedUp { account: account.clone(), password: key(0, password) };
+        self.accounts.insert(key(service, &login_name.to_lowercase()), own);
+        account
     }
 
     /// The session that a token belongs to.
@@ -304,4 +299,9 @@ fn is_refused(recorded: &Recorded) -> bool {
         response.status == 401
             || response.header("location").is_some_and(shakedown_init::says_login)
     })
+}
+
+/// Whether the sender is plainly not logged in.
+fn is_shut_out(recorded: &Recorded) -> bool {
+    is_refused(recorded) || shakedown_init::says_login(&recorded.request.path)
 }

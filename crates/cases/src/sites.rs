@@ -3,11 +3,10 @@
 use std::net::IpAddr;
 
 use indexmap::{IndexMap, IndexSet};
-use shakedown_model::access::is_password_name;
 use shakedown_model::recording::Recorded;
 use shakedown_traffic::weight;
 
-use crate::names::{header, listed, scalars};
+use crate::names::{header, is_password, listed, scalars};
 
 /// So much of a recording's start decides which site it is about.
 const STUDIED_EXCHANGES: usize = 1000;
@@ -67,8 +66,8 @@ fn own_sites(exchanges: &[Recorded]) -> IndexSet<String> {
         let navigates = header(request, "sec-fetch-dest") == Some("document");
         let voter = page.filter(|url| url.contains("://") && !navigates).unwrap_or(origin);
         *votes.entry(site_of(&host_of(voter)).to_owned()).or_default() += 1;
-        let is_password = |(slot, _): &(shakedown_model::Slot, _)| is_password_name(&slot.name());
-        if !request.is_safe() && scalars(request).iter().any(is_password) {
+        let holds_password = |(slot, _): &(shakedown_model::Slot, _)| is_password(&slot.name());
+        if !request.is_safe() && scalars(request).iter().any(holds_password) {
             own.insert(site_of(&host_of(origin)).to_owned());
         }
     }

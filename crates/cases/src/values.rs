@@ -1,18 +1,22 @@
 //! The index of values that later requests may take from earlier steps.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use shakedown_model::access::{is_password_name, is_secret_name};
+use serde_json::Value;
 use shakedown_model::recording::Recorded;
-use shakedown_model::{Extract, Source, pointer};
+use shakedown_model::{Extract, Request, Response, Source, pointer};
 
-use crate::names::{Meaning, is_distinctive, scalar, things};
+use crate::carried::set_cookies;
+use crate::names::{
+    Meaning, is_csrf, is_distinctive, is_number, is_password, is_secret, scalar, things,
+};
 use crate::noise::is_reply_noise;
+use crate::path::looks_like_id;
 use crate::recent::{Recent, key};
 
 /// How many origins of one value are kept, and how many values of one answer.
 const MOST_ORIGINS: usize = 8;
-const MOST_VALUES: usize = 2000;
+const MOST_VALUES: usize = 5000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
@@ -77,6 +81,23 @@ impl Values {
     }
 }
 
+/// What the name of a field in an answer says.
+struct Field {
+    meaning: Meaning,
+    is_issued: bool,
+    is_chosen: bool,
+    is_secret: bool,
+}
+
+impl Field {
+    fn at(pointer: &str, things: &[String]) -> Self {
+        let meaning = Meaning::of_field(pointer, things);
+        let name = pointer.rsplit('/').next().unwrap_or_default();
+        let is_secret = is_secret(name) && !is_password(name);
+        Self { is_issued: meaning.is_issued(), is_chosen: meaning.is_chosen(), is_secret, meaning }
+    }
+}
+
 /// Where a step's answer is indexed.
 pub(crate) struct Answer<'a> {
     pub service: usize,
@@ -92,86 +113,143 @@ pub(crate) struct Answer<'a> {
 impl Answer<'_> {
     /// Indexes the ids, tokens and names in an answer, and gives those that are secrets to `secret`.
     pub fn index(&self, recorded: &Recorded, values: &mut Values, secret: &mut dyn FnMut(&str)) {
-        let writes = !recorded.request.is_safe();
-        let mut add = |value: &str, take: Extract, meaning: Meaning, kind: Kind| {
-            let source = Source::Answer { step: self.step, take };
-            values.add(self.service, value, Origin { source, meaning, kind });
-        };
         if let Some(response) = &recorded.response {
-            let mut left = MOST_VALUES;
-            let mut visit = |at: &str, value: &serde_json::Value| {
-                let Some(text) = scalar(value).filter(|text| left > 0 && text.len() <= 4096) else {
+            let (mut left, mut fields) = (MOST_VALUES, HashMap::new());
+            let mut visit = |at: &str, value: &Value| {
+                let is_short =
+                    |text: &String| text.len() <= if text.contains(' ') { 100 } else { 4096 };
+                let Some(text) = scalar(value).filter(|text| left > 0 && is_short(text)) else {
                     return;
                 };
-                let meaning = Meaning::of_field(at, self.things);
-                let name = at.rsplit('/').next().unwrap_or_default();
-                let distinctive = is_distinctive(&text);
-                if distinctive && is_secret_name(name) && !is_password_name(name) {
+                left -= 1;
+                // The items of a list have the same fields, which are read once.
+                let pattern: String = at
+                    .split('/')
+                    .filter(|key| !is_number(key))
+                    .flat_map(|key| ["/", key])
+                    .collect();
+                let is_listed = pattern.len() < at.len();
+                let field = fields.entry(pattern).or_insert_with(|| Field::at(at, self.things));
+                if field.is_secret && is_distinctive(&text) {
                     secret(&text);
                 }
-                let listed = at.split('/').any(crate::names::is_number);
-                let is_own_id = self.creates
-                    && !listed
-                    && meaning.property == "id"
-                    && meaning.is_about(self.things);
-                let kind = match meaning.is_issued() || distinctive {
-                    _ if is_own_id && text.parse::<i64>().is_ok() => Kind::Made,
-                    _ if self.sent.contains(text.as_str()) && !meaning.is_chosen() => return,
-                    true if self.sent.contains(text.as_str()) => Kind::Name,
-                    true if writes
-                        && (self.creates || distinctive)
-                        && !listed
-                        && meaning.is_issued() =>
-                    {
-                        Kind::Made
-                    }
-                    true if !meaning.is_chosen() || writes => Kind::Shown,
-                    _ if meaning.is_chosen() => Kind::Name,
-                    _ => return,
-                };
-                left -= 1;
-                add(&text, Extract::Json(at.to_owned()), meaning, kind);
+                if let Some(kind) = self.kind(&text, field, is_listed, &recorded.request, values) {
+                    self.add(
+                        values,
+                        &text,
+                        Extract::Json(at.to_owned()),
+                        field.meaning.clone(),
+                        kind,
+                    );
+                }
             };
             response.json().into_iter().for_each(|json| pointer::walk(json, &mut visit));
-            let kind = if self.creates { Kind::Made } else { Kind::Shown };
-            for (name, value) in response.headers.iter().filter(|(name, _)| !is_reply_noise(name)) {
-                let meaning = Meaning::of_field(&pointer::child("", name), self.things);
-                if name != "set-cookie"
-                    && (meaning.is_issued() || is_distinctive(value))
-                    && !self.sent.contains(value.as_str())
-                {
-                    add(value, Extract::Header(name.clone()), meaning, Kind::Shown);
-                }
-            }
-            for (name, value) in crate::carried::set_cookies(response)
-                .filter(|(name, _)| crate::names::is_csrf(name))
+            self.index_head(response, !recorded.request.is_safe(), values);
+            let short =
+                (response.body.len() <= 512 && response.json().is_none()).then(|| response.text());
+            if let Some(text) = short.as_deref().map(str::trim).filter(|text| is_distinctive(text))
             {
-                add(value, Extract::Cookie(name.to_owned()), Meaning::default(), Kind::Shown);
-            }
-            let location = response
-                .header("location")
-                .unwrap_or_default()
-                .split(['?', '#'])
-                .next()
-                .unwrap_or_default();
-            let owner = location.rsplit('/').filter(|segment| !segment.is_empty()).nth(1);
-            if let Some(id) = response.extract(&Extract::LocationId).as_ref().and_then(scalar)
-                && (response.status == 201 || crate::path::looks_like_id(&id, false))
-                && !self.sent.contains(id.as_str())
-            {
-                let meaning =
-                    Meaning { property: "id".into(), things: things(owner.unwrap_or_default()) };
-                add(&id, Extract::LocationId, meaning, if writes { Kind::Made } else { kind });
-            }
-            if response.body.len() <= 512
-                && response.json().is_none()
-                && is_distinctive(response.text().trim())
-            {
-                add(response.text().trim(), Extract::Text, Meaning::default(), kind);
+                let kind = if recorded.request.is_safe() { Kind::Shown } else { Kind::Made };
+                self.add(values, text, Extract::Text, Meaning::default(), kind);
             }
         }
         for (text, at) in &recorded.gives {
-            add(text, Extract::Json(at.clone()), Meaning::of_field(at, self.things), Kind::Made);
+            self.add(
+                values,
+                text,
+                Extract::Json(at.clone()),
+                Meaning::of_field(at, self.things),
+                Kind::Made,
+            );
         }
+    }
+
+    /// What a value in the body is to later requests, if anything.
+    fn kind(
+        &self,
+        text: &str,
+        field: &Field,
+        is_listed: bool,
+        request: &Request,
+        values: &Values,
+    ) -> Option<Kind> {
+        let Field { ref meaning, is_issued, is_chosen, .. } = *field;
+        let (distinctive, writes) = (is_distinctive(text), !request.is_safe());
+        if is_chosen && !(distinctive && writes && !self.sent.contains(text)) {
+            return Some(Kind::Name);
+        }
+        if !is_issued && !distinctive {
+            return None;
+        }
+        // A new thing's small id may equal a number in the request by chance.
+        if self.creates
+            && !is_listed
+            && is_number(text)
+            && meaning.property == "id"
+            && meaning.is_about(self.things)
+        {
+            return Some(Kind::Made);
+        }
+        if self.sent.contains(text) {
+            return None;
+        }
+        let is_new = || values.find(self.service, text, meaning).next().is_none();
+        if writes
+            && !is_listed
+            && is_issued
+            && (request.method == "POST" || self.creates || distinctive)
+            && is_new()
+        {
+            return Some(Kind::Made);
+        }
+        // An id that reads as words was chosen by somebody, and outlasts its place in a list.
+        let is_wordy =
+            text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_. ".contains(&byte));
+        Some(if is_listed && is_wordy { Kind::Name } else { Kind::Shown })
+    }
+
+    fn index_head(&self, response: &Response, writes: bool, values: &mut Values) {
+        for (name, value) in response
+            .headers
+            .iter()
+            .filter(|(name, _)| !is_reply_noise(name) && name != "set-cookie")
+        {
+            let meaning = Meaning::of_field(&pointer::child("", name), self.things);
+            if (meaning.is_issued() || is_distinctive(value)) && !self.sent.contains(value.as_str())
+            {
+                self.add(values, value, Extract::Header(name.clone()), meaning, Kind::Shown);
+            }
+        }
+        for (name, value) in set_cookies(response).filter(|(name, _)| is_csrf(name)) {
+            self.add(
+                values,
+                value,
+                Extract::Cookie(name.to_owned()),
+                Meaning::default(),
+                Kind::Shown,
+            );
+        }
+        let location = response.header("location").and_then(|url| url.split(['?', '#']).next());
+        let owner =
+            location.and_then(|path| path.rsplit('/').filter(|segment| !segment.is_empty()).nth(1));
+        if let Some(id) = response.extract(&Extract::LocationId).as_ref().and_then(scalar)
+            && (response.status == 201 || looks_like_id(&id, false))
+            && (response.status == 201 && is_number(&id) || !self.sent.contains(id.as_str()))
+        {
+            let meaning =
+                Meaning { property: "id".into(), things: things(owner.unwrap_or_default()) };
+            self.add(
+                values,
+                &id,
+                Extract::LocationId,
+                meaning,
+                if writes { Kind::Made } else { Kind::Shown },
+            );
+        }
+    }
+
+    fn add(&self, values: &mut Values, value: &str, take: Extract, meaning: Meaning, kind: Kind) {
+        let source = Source::Answer { step: self.step, take };
+        values.add(self.service, value, Origin { source, meaning, kind });
     }
 }

@@ -12,7 +12,7 @@ use super::{Reading, Skip, Steps};
 use crate::carried::{carried, is_session_cookie};
 use crate::fresh;
 use crate::login::{Attempt, issued, went_through};
-use crate::names::scalars;
+use crate::names::{is_password, scalars};
 use crate::sessions::Shared;
 
 impl Steps<'_> {
@@ -31,7 +31,7 @@ impl Steps<'_> {
             }
         }
         let mut session = sessions.open(&mut context, attempt).ok_or(Skip::TooManyUsers)?;
-        session.last = sessions.before_login(service, recorded);
+        session.last = session.last.or(sessions.before_login(service, recorded));
         let session = Rc::new(RefCell::new(session));
         let mut tokens = issued(recorded);
         if tokens.iter().all(|(_, source)| source.is_some()) {
@@ -67,7 +67,7 @@ impl Steps<'_> {
         };
         step.bindings.retain(|binding| Some(&binding.into) != attempt.name_slot.as_ref());
         for binding in &mut step.bindings {
-            if shakedown_model::access::is_password_name(&binding.into.name()) {
+            if is_password(&binding.into.name()) {
                 binding.from = Source::Fresh(fresh::password());
             }
         }

@@ -1,6 +1,9 @@
 //! The steps that send a recorded request.
 
-use shakedown_model::access::{Endpoint, is_password_name, is_secret_name};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use shakedown_model::access::Endpoint;
 use shakedown_model::scenario::Label;
 use shakedown_model::{Action, Binding, Credentials, Extract, Fact, Slot, Source, Step};
 use shakedown_runner::Hazard;
@@ -10,9 +13,9 @@ use super::{Reading, Skip, Steps};
 use crate::bind::{Binder, is_precondition};
 use crate::carried::{is_session_cookie, set_cookies};
 use crate::fresh;
-use crate::login::{offered, went_through};
-use crate::names::{Meaning, header, is_csrf, is_distinctive, scalars};
-use crate::sessions::Shared;
+use crate::login::{issued, offered, went_through};
+use crate::names::{Meaning, header, is_csrf, is_distinctive, is_password, is_secret, scalars};
+use crate::sessions::{Session, Shared};
 use crate::values::{Answer, Kind};
 
 /// Whether a slot is in the body or the query.
@@ -157,7 +160,7 @@ impl Steps<'_> {
         let is_name = |(slot, value): &(Slot, String)| {
             is_field(slot)
                 && !slot.name().contains("role")
-                && !is_secret_name(&slot.name())
+                && !is_secret(&slot.name())
                 && users.named(value).is_some()
         };
         let names_user = || scalars(&reading.request).iter().any(is_name);
@@ -186,7 +189,7 @@ impl Steps<'_> {
             {
                 reading.request.remove(&slot);
             }
-            if !(is_secret_name(&name) || is_csrf(&name)) || is_password_name(&name) {
+            if !(is_secret(&name) || is_csrf(&name)) || is_password(&name) {
                 continue;
             }
             if is_distinctive(&value) {
@@ -209,30 +212,37 @@ impl Steps<'_> {
     }
 
     fn register(&mut self, reading: &Reading<'_>, sign_up: &SignUp, bindings: &[Binding]) {
-        let tested = &mut self.services[reading.service];
-        let sent = |slot: &Slot| Source::Sent { step: self.cases.next(), slot: slot.clone() };
-        // Whoever signs up with a name and an address may log in with either.
-        let is_login_name = |(slot, value): &(Slot, String)| {
-            let is_fresh = bindings
-                .iter()
-                .any(|binding| binding.into == *slot && matches!(binding.from, Source::Fresh(_)));
-            *slot == sign_up.name.0
-                || (is_fresh && !is_password_name(&slot.name()) && *value != sign_up.name.1)
-        };
-        for (slot, name) in scalars(&reading.request).into_iter().filter(is_login_name) {
-            let sources = (sent(&slot), sent(&sign_up.password.0));
-            self.sessions.register(
-                reading.service,
-                &tested.users,
-                (&name, &sign_up.password.1),
-                sources,
-            );
+        let Reading { service, recorded, ref request, .. } = *reading;
+        if request.path_params.is_empty() {
+            let endpoint = Endpoint { method: request.method.clone(), path: request.path.clone() };
+            self.services[service].signup.get_or_insert(endpoint);
         }
-        if reading.request.path_params.is_empty() {
-            tested.signup.get_or_insert(Endpoint {
-                method: reading.request.method.clone(),
-                path: reading.request.path.clone(),
-            });
+        let step = self.cases.next();
+        let (sessions, mut context) = self.split(service, recorded);
+        let alias = context.users.free_name(&sign_up.name.1);
+        let mut note = |alias: &str, (slot, name): &(Slot, String)| {
+            let [username, password] =
+                [slot, &sign_up.password.0].map(|slot| Source::Sent { step, slot: slot.clone() });
+            sessions.sign_up(service, alias, (name, &sign_up.password.1), (username, password))
+        };
+        // Whoever signs up with a name and an address may log in with either.
+        let is_other_name = |(slot, value): &(Slot, String)| {
+            let is_fresh = |binding: &Binding| {
+                binding.into == *slot && matches!(binding.from, Source::Fresh(_))
+            };
+            bindings.iter().any(is_fresh) && !is_password(&slot.name()) && *value != sign_up.name.1
+        };
+        for other in scalars(request).into_iter().filter(is_other_name) {
+            note(&format!("{alias}-by-{}", other.0.name()), &other);
+        }
+        let account = note(&alias, &sign_up.name);
+        // Where the account cannot log in, a token in the answer is bound like any other value.
+        if context.users.has_password_login() {
+            let session = Session { last: Some((step, recorded.started)), ..Session::of(account) };
+            let tokens = issued(recorded).into_iter().filter(|(_, source)| source.is_some());
+            // The login's own answer may hold its token elsewhere.
+            let tokens = tokens.map(|(token, _)| (token, None)).collect();
+            sessions.grant(&mut context, &Rc::new(RefCell::new(session)), tokens);
         }
     }
 
@@ -261,7 +271,7 @@ impl Steps<'_> {
         let answer = Answer {
             service,
             step: self.cases.next(),
-            things: &reading.template.things,
+            things: &reading.template.area,
             creates,
             sent,
         };
