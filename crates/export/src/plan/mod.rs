@@ -285,6 +285,17 @@ impl Plan {
 }
 
 impl Test {
+    /// Whether any statement uses this session once it is open.
+    pub fn uses(&self, name: &str) -> bool {
+        self.statements.iter().any(|statement| match statement {
+            Statement::Keep { session, .. } | Statement::Alter { session, .. } => session == name,
+            Statement::Send(calls) => {
+                calls.iter().any(|call| call.session.as_deref() == Some(name))
+            }
+            _ => false,
+        })
+    }
+
     /// Whether any statement looks at this answer.
     pub fn reads(&self, name: &str) -> bool {
         self.statements.iter().any(|statement| match statement {

@@ -173,7 +173,7 @@ fn test(plan: &Plan, test: &Test) -> String {
 fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
     match statement {
         Statement::Heading(role) => format!("\n# {}", plan::heading(*role)),
-        Statement::Open(session) => open(plan, session),
+        Statement::Open(session) => open(plan, test, session),
         Statement::Keep { name, session } => format!("{name} = {session}.copy()"),
         Statement::Alter { name, session, change } => {
             format!("{name} = {session}.{}", altered(change))
@@ -241,7 +241,7 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
     }
 }
 
-fn open(plan: &Plan, session: &Session) -> String {
+fn open(plan: &Plan, test: &Test, session: &Session) -> String {
     let mut arguments = Vec::new();
     let function = session.sign_in.as_ref().map_or("Session", |sign_in| {
         let text = |argument: &Argument| template(&argument.encoded(Encoding::Plain));
@@ -249,7 +249,9 @@ fn open(plan: &Plan, session: &Session) -> String {
         &plan.logins[sign_in.login].name
     });
     arguments.extend(keyword("headers", &session.headers));
-    enclose(&format!("{} = {function}(", session.name), &arguments, ")")
+    let target =
+        if test.uses(&session.name) { format!("{} = ", session.name) } else { String::new() };
+    enclose(&format!("{target}{function}("), &arguments, ")")
 }
 
 fn send(start: &str, call: &Call) -> String {

@@ -45,10 +45,12 @@ fn exported(format: Format) -> Exported {
 
 fn fetch(artifact: &str, to: PathBuf) {
     let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("pom.xml"), include_str!("../../assets/junit/pom.xml"))
+        .unwrap();
     let mut maven = Command::new("mvn");
     maven.args([
         "-qB",
-        "dependency:3.8.1:copy",
+        "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy",
         "-DoutputDirectory=.",
         &format!("-Dartifact={artifact}"),
     ]);
