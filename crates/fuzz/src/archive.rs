@@ -16,6 +16,14 @@ pub enum Goal {
     Fault,
 }
 
+/// A goal's turn at the budget.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn {
+    pub op: usize,
+    pub goal: Goal,
+    advance: f64,
+}
+
 struct Member {
     test: Rc<Test>,
     score: f64,
@@ -27,6 +35,8 @@ struct Population {
     members: Vec<Member>,
     /// What has been spent on it, less a refund for each improvement. The least goes next.
     spent: f64,
+    /// What its last test cost.
+    last_cost: f64,
 }
 
 #[derive(Default)]
@@ -50,7 +60,7 @@ impl Archive {
     }
 
     /// Feedback-directed choice: the open goal that has cost the least since it last improved.
-    pub fn choose(&mut self) -> Option<(usize, Goal)> {
+    pub fn choose(&mut self) -> Option<Turn> {
         let shelves = self.0.iter().enumerate().filter(|(_, shelf)| shelf.room > 0.0);
         let open = shelves.flat_map(|(op, shelf)| {
             let goals = [(!shelf.succeeded).then_some(Goal::Success), Some(Goal::Fault)];
@@ -61,8 +71,15 @@ impl Archive {
         });
         let (op, goal, _) = open.min_by(|a, b| a.2.total_cmp(&b.2))?;
         // Charged at once, so that tests in flight do not all go to the same goal.
-        self.charge(op, goal, 2.0);
-        Some((op, goal))
+        let advance = self.0[op].goals[goal as usize].last_cost.max(2.0);
+        self.charge(op, goal, advance);
+        Some(Turn { op, goal, advance })
+    }
+
+    /// Charges what a turn really cost.
+    pub fn settle(&mut self, turn: Turn, cost: f64) {
+        self.0[turn.op].goals[turn.goal as usize].last_cost = cost;
+        self.charge(turn.op, turn.goal, cost + 1.0 - turn.advance);
     }
 
     pub fn charge(&mut self, op: usize, goal: Goal, cost: f64) {
@@ -205,7 +222,7 @@ mod tests {
         (0..2).for_each(|op| archive.offer(op, Goal::Success, 1.0, 1, &mut || test(1)));
         let mut picks = [0; 3];
         for _ in 0..400 {
-            let (op, goal) = archive.choose().unwrap();
+            let Turn { op, goal, .. } = archive.choose().unwrap();
             assert_eq!(goal, Goal::Fault);
             picks[op] += 1;
         }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use shakedown_model::api::{Field, In, LinkValue};
 use shakedown_model::media::{self, Kind};
-use shakedown_model::{JsonType, pointer};
+
 use shakedown_runner::Hazard;
 use shakedown_schema::{Rng, ShapeId, Style};
 
@@ -493,36 +493,6 @@ impl<'a> Builder<'a> {
                 let mut constant = constant.clone();
                 shakedown_schema::defuse(&mut constant);
                 last.set(&Spot::of(field), constant);
-            }
-        }
-    }
-
-    /// Replaces path values that would lead to another operation, or to none.
-    pub fn keep_on_route(&mut self, call: &mut Call) {
-        for variable in &self.surface.ops[call.op].variables {
-            let spot = variable.spot();
-            let text = call.get(&spot).map(pointer::plain).unwrap_or_default();
-            let hollow = matches!(call.get(&spot), Some(Value::Array(items)) if items.iter().all(|item| pointer::plain(item).is_empty()))
-                || matches!(call.get(&spot), Some(Value::Object(members)) if members.is_empty());
-            // Some routers decode a slash before they route, so a write never has one at the edge or beside a dot.
-            let escapes = !self.surface.is_safe(call.op)
-                && text.split(['/', '\\']).any(|part| matches!(part, "" | "." | ".."));
-            if hollow
-                || escapes
-                || matches!(text.trim(), "" | "." | "..")
-                || variable.taken.contains(&text)
-            {
-                let shape =
-                    self.surface.shapes.get(self.surface.ops[call.op].params[variable.param]);
-                let other = if shape.allows(JsonType::String) {
-                    Value::from("none")
-                } else {
-                    Value::from(999_999)
-                };
-                let tie = call.tie_at(&spot).cloned();
-                call.set(&spot, other);
-                call.ties.extend(tie);
-                call.invalid = None;
             }
         }
     }

@@ -21,6 +21,7 @@ mod pool;
 mod probation;
 mod repair;
 mod resources;
+mod restraint;
 mod sample;
 mod search;
 mod suite;

@@ -8,7 +8,7 @@ use shakedown_model::{Failure, Finding, Outcome, Response, Role, Scenario, Skip,
 use shakedown_oracle::{Check, Inspector, Ledger, Suspect};
 use shakedown_runner::Hazard;
 
-use crate::archive::{Archive, Goal};
+use crate::archive::{Archive, Goal, Turn};
 use crate::build::{Builder, Fill, LONGEST};
 use crate::chance::{Chance, glide};
 use crate::edges::Raw;
@@ -29,7 +29,7 @@ pub struct Trial {
     pub test: Test,
     pub scenario: Scenario,
     /// What it is charged to.
-    goal: Option<(usize, Goal)>,
+    turn: Option<Turn>,
     repairs: u8,
     pub ladder: Option<Ladder>,
 }
@@ -106,19 +106,19 @@ impl<'a> Search<'a> {
     /// The next test; none if there is no operation to call. `spent` is the share of the budget that is gone.
     pub fn next(&mut self, spent: f64) -> Option<Trial> {
         self.builder.focus = (spent / 0.8).min(1.0);
-        let (mut test, goal, repairs) = match self.repaired.pop_front() {
+        let (mut test, turn, repairs) = match self.repaired.pop_front() {
             Some((test, repairs)) => (test, None, repairs),
             None => match self.trick().or_else(|| self.opening()) {
                 Some(test) => (test, None, 0),
                 None => {
-                    let (op, goal) = self.archive.choose()?;
-                    (self.evolve(op, goal), Some((op, goal)), 0)
+                    let turn = self.archive.choose()?;
+                    (self.evolve(turn.op, turn.goal), Some(turn), 0)
                 }
             },
         };
         for call in &mut test.calls {
             self.builder.draw(call);
-            self.builder.keep_on_route(call);
+            crate::restraint::restrain(self.builder.surface, call);
         }
         let ladder = self
             .probation
@@ -126,7 +126,7 @@ impl<'a> Search<'a> {
             .and_then(|probation| probation.guard(self.builder.surface, &mut test));
         let mut scenario = test.lower(self.builder.surface);
         self.spare_the_app(&mut test, &mut scenario);
-        Some(Trial { test, scenario, goal, repairs, ladder })
+        Some(Trial { test, scenario, turn, repairs, ladder })
     }
 
     fn opening(&mut self) -> Option<Test> {
@@ -272,10 +272,12 @@ impl<'a> Search<'a> {
 
     /// `cost` is what the trial took, in average requests. `impatient`: its time limit was cut short by the budget's end.
     pub fn absorb(&mut self, trial: Trial, trace: &Trace, cost: f64, impatient: bool) {
-        if let Some((op, goal)) =
-            trial.goal.or(trial.test.calls.last().map(|call| (call.op, Goal::Fault)))
-        {
-            self.archive.charge(op, goal, cost - 1.0);
+        match (trial.turn, trial.test.calls.last()) {
+            (Some(turn), _) => self.archive.settle(turn, cost),
+            (None, Some(call)) if !trial.test.batch => {
+                self.archive.charge(call.op, Goal::Fault, cost)
+            }
+            _ => {}
         }
         if let Some((probation, ladder)) = self.probation.as_mut().zip(trial.ladder.as_ref()) {
             probation.record(ladder, &trial.test, trace);

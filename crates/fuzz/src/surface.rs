@@ -39,6 +39,8 @@ pub struct Op {
     pub nouns: Vec<(Noun, f64)>,
     /// The names of its parameters and fields.
     pub names: BTreeSet<String>,
+    /// The parameters that tell the app how long to wait.
+    pub waits: Vec<usize>,
     /// Its fair share of the budget, which grows with what there is to vary.
     pub room: f64,
 }
@@ -217,6 +219,9 @@ fn compile(
         variables: variables(operation, routes),
         nouns: nouns(&own_route, hazard),
         route: own_route,
+        waits: (0..operation.parameters.len())
+            .filter(|index| shakedown_oracle::means_waiting(&operation.parameters[*index].name))
+            .collect(),
         names,
         room: (0.03 + (size as f64).sqrt().min(6.0) - if size > 0 { 0.6 } else { 0.0 })
             * if sweeps { 0.3 } else { 1.0 },

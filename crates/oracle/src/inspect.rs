@@ -303,7 +303,8 @@ fn no_answer(case: &mut Case<'_>, failure: Failure) {
     case.note(check, "", detail, Fact::NoAnswer(failure));
 }
 
-fn asks_to_wait(request: &Request) -> bool {
+/// Whether a parameter or path of this name tells the app to take its time.
+pub fn means_waiting(name: &str) -> bool {
     const WAITING: [&str; 12] = [
         "delay",
         "sleep",
@@ -318,9 +319,11 @@ fn asks_to_wait(request: &Request) -> bool {
         "sse",
         "subscribe",
     ];
-    let names =
-        request.query.iter().map(|param| param.name.as_str()).chain([request.path.as_str()]);
-    names.flat_map(words).any(|word| WAITING.contains(&word.as_str()))
+    words(name).iter().any(|word| WAITING.contains(&word.as_str()))
+}
+
+fn asks_to_wait(request: &Request) -> bool {
+    means_waiting(&request.path) || request.query.iter().any(|param| means_waiting(&param.name))
 }
 
 /// Servers may hang up on a head or body past their limits instead of answering.
