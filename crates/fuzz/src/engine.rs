@@ -30,6 +30,8 @@ const RESERVE: f64 = 0.2;
 const CONTRACT_SHARE: f64 = 0.1;
 /// So many tests in a row that sent nothing mean that nothing can be sent.
 const IDLE: u32 = 2000;
+/// A test that has taken this long gives way to a confirmation, for which all the others are waiting too.
+const LONG: Duration = Duration::from_secs(1);
 
 pub struct Settings {
     pub seed: u64,
@@ -266,7 +268,10 @@ impl<'a> Engine<'a, '_> {
         Some(
             async move {
                 let goes_on = |trace: &Trace, step| {
+                    let is_long =
+                        || trace.steps.iter().map(|step| step.elapsed).sum::<Duration>() > LONG;
                     trial.ladder.as_ref().is_none_or(|ladder| ladder.holds(trace, step))
+                        && !(runner.is_wanted_alone() && is_long())
                 };
                 let trace = runner.run_while(&trial.scenario, mode, &goes_on).await;
                 Done::Tried(trial, trace, impatient)

@@ -229,17 +229,21 @@ fn reached_operation(request: &Request, response: &Response) -> bool {
     response.status < 500 && !matches!(response.status, 408 | 413 | 414 | 429 | 431) && !misrouted
 }
 
-/// Whether the request names the status that it got, as with an endpoint that exists to return any status.
-fn was_asked_for(request: &Request, status: u16) -> bool {
+/// The numbers in parameters that are named like a status, as on an endpoint that exists to return any status.
+fn chosen_statuses(request: &Request) -> impl Iterator<Item = &str> {
     let names_status = |name: &str| {
         words(name).iter().any(|word| word.starts_with("status") || word.starts_with("code"))
     };
-    let status = status.to_string();
-    let mut params = request.path_params.iter().chain(&request.query);
-    params.any(|param| {
-        names_status(&param.name)
-            && param.value.split(|c: char| !c.is_ascii_digit()).any(|part| part == status)
-    })
+    let params = request
+        .path_params
+        .iter()
+        .chain(&request.query)
+        .filter(move |param| names_status(&param.name));
+    params.flat_map(|param| param.value.split(','))
+}
+
+fn was_asked_for(request: &Request, status: u16) -> bool {
+    chosen_statuses(request).any(|chosen| chosen.parse() == Ok(status))
 }
 
 fn server_error(case: &mut Case<'_>, response: &Response, operation: Option<&Operation>) {
@@ -294,7 +298,12 @@ fn no_answer(case: &mut Case<'_>, failure: Failure) {
         Failure::Timeout if !asks_to_wait(case.request) => {
             (Check::Hang, "gives no answer within the time limit")
         }
-        Failure::Dropped if !is_oversized(case.request) => {
+        // A status that the request chose need not be one that HTTP has.
+        Failure::Dropped
+            if !is_oversized(case.request)
+                && chosen_statuses(case.request)
+                    .all(|status| matches!(status.parse::<i64>(), Ok(200..600) | Err(_))) =>
+        {
             (Check::DroppedConnection, "drops the connection")
         }
         Failure::Died => (Check::AppDied, "takes the app down"),

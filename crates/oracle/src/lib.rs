@@ -21,7 +21,7 @@ mod stack_trace;
 pub use catalogue::{About, Check, Checks, Engine, UnknownCheck};
 pub use claim::Claim;
 pub use confirm::{Confirmation, Lab, Suspect, may_lean_on_state};
-pub use inspect::{Inspector, Invalid, Symptom};
+pub use inspect::{Inspector, Invalid, Symptom, means_waiting};
 pub use ledger::Ledger;
 pub use likeness::{stable_facts, structure};
 pub use replay::{Replayed, replay};

@@ -119,6 +119,12 @@ impl Runner {
         }
     }
 
+    /// Whether someone waits to have the app alone, so that a long scenario had better end.
+    pub fn is_wanted_alone(&self) -> bool {
+        // The lock is fair: it refuses new readers while a writer waits.
+        self.0.gate.try_read().is_err()
+    }
+
     /// Waits for running scenarios to end. While the result lives, [`Self::run`] waits, so use its own.
     pub async fn exclusive(&self) -> Exclusive {
         Exclusive { runner: self.clone(), _alone: self.0.gate.clone().write_owned().await }
