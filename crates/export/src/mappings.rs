@@ -11,6 +11,9 @@ use crate::{Exported, File, Suite, readme};
 
 const NOT_HTTP: &[u8] = b"\x00\xff\xfe this is not HTTP\r\n\r\n";
 
+/// WireMock keeps the recorded answers while it has those of a test, so they get a later priority.
+const BEHIND_TESTS: usize = 1_000_000;
+
 #[derive(Clone, Copy)]
 pub enum Server {
     WireMock,
@@ -32,7 +35,7 @@ pub fn write(server: Server, suite: &Suite<'_>) -> Exported {
         }
         for mock in &plan.mocks {
             let path = format!("{}/{}/{name}.json", mock.slug, group.name());
-            files.extend(server.file(path, mock, stubs.iter()));
+            files.extend(server.file(path, mock, stubs.iter(), 0));
         }
         for stub in
             stubs.into_iter().filter(|stub| group == Group::Behavior && stub.fault.is_none())
@@ -50,7 +53,12 @@ pub fn write(server: Server, suite: &Suite<'_>) -> Exported {
         recorded.into_values().map(|stub| Stub { calls: 0, ..stub }).collect();
     recorded.sort_by_key(|stub| std::cmp::Reverse(stub.template.matches('{').count()));
     for mock in &plan.mocks {
-        files.extend(server.file(server.default_file(&mock.slug), mock, recorded.iter()));
+        files.extend(server.file(
+            server.default_file(&mock.slug),
+            mock,
+            recorded.iter(),
+            BEHIND_TESTS,
+        ));
     }
     let first =
         plan.mocks.iter().find(|mock| files.iter().any(|file| file.path.starts_with(&mock.slug)));
@@ -157,19 +165,20 @@ fn expectation(priority: usize, (stub, calls): &Rule) -> Value {
 }
 
 impl Server {
-    /// None if no stub is for this mock.
+    /// None if no stub is for this mock. WireMock's priorities count from `first`.
     fn file<'a>(
         self,
         path: String,
         mock: &Mock,
         stubs: impl Iterator<Item = &'a Stub>,
+        first: usize,
     ) -> Option<File> {
         let rules = rules(&Vec::from_iter(stubs.filter(|stub| stub.upstream == mock.name)));
         rules.first()?;
         let numbered = rules.iter().enumerate();
         let content = match self {
             Self::WireMock => {
-                json!({"mappings": Vec::from_iter(numbered.flat_map(|(index, rule)| mappings(index, rule)))})
+                json!({"mappings": Vec::from_iter(numbered.flat_map(|(index, rule)| mappings(first + index, rule)))})
             }
             Self::MockServer => {
                 numbered.map(|(index, rule)| expectation(rules.len() - index, rule)).collect()
@@ -204,7 +213,7 @@ impl Server {
         let (what, clear, load) = match self {
             Self::WireMock => (
                 "WireMock mappings",
-                "-X DELETE $MOCK/__admin/mappings",
+                "-X POST $MOCK/__admin/reset",
                 "$MOCK/__admin/mappings/import",
             ),
             Self::MockServer => (
@@ -222,8 +231,8 @@ impl Server {
             "# {what} for {}\n\nShakedown wrote these stubs. Run one server for each upstream.\n\n{folders}\n\
              `{}` has one recorded answer to each call:\n\n```sh\n{}\n```\n\n\
              Each file under `behavior/` and `findings/` has the stubs of one test, with their faults, in the order \
-             of its steps. Load one in place of what the server has:\n\n\
-             ```sh\nMOCK=http://127.0.0.1:{port}\ncurl {clear}\ncurl {load} --data-binary @{slug}/findings/NAME.json\n```\n",
+             of its steps. Load one in place of any earlier test's:\n\n\
+             ```sh\nMOCK=http://127.0.0.1:{port}\ncurl {clear}\ncurl {load} -H 'Content-Type: application/json' --data-binary @{slug}/findings/NAME.json\n```\n",
             readme::code(&plan.title),
             self.default_file(slug),
             self.command(slug, port),

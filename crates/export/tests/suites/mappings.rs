@@ -49,7 +49,8 @@ fn fetch(artifact: &str, to: PathBuf) {
         .unwrap();
     let mut maven = Command::new("mvn");
     maven.args([
-        "-qB",
+        "-q",
+        "-B",
         "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy",
         "-DoutputDirectory=.",
         &format!("-Dartifact={artifact}"),
