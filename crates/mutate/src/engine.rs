@@ -3,10 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
 use indexmap::IndexMap;
 use shakedown_model::event::{OperatorTally, Skipped};
+use shakedown_model::filter::Filter;
 use shakedown_model::{Api, Event, Events, Scenario, Skip, Stub};
 use shakedown_oracle::probe::{Bench, Honest, Spot, Unjudged, Verdict, writes};
 use shakedown_oracle::{Check, Checks, Engine as Name, Inspector, Lab};
@@ -24,12 +26,20 @@ use crate::{baseline, slice};
 const BATCH: usize = 32;
 /// The most warnings about test cases.
 const NOTES: usize = 20;
+const OUT_OF_TURN: &str = "the run ended before its turn";
+/// What is kept of the budget, so that the last mutant can end and the reset hook can run.
+const RESERVE: (Duration, u64) = (Duration::from_secs(1), 20);
 
 pub struct Settings {
     pub seed: u64,
     pub workers: usize,
+    /// When the runner will be stopped, and after how many requests.
+    pub deadline: Option<Instant>,
+    pub max_requests: Option<u64>,
     pub strategy: Strategy,
     pub selection: Selection,
+    /// The operations to mutate. Others still run where a mutant needs them, unless they are excluded.
+    pub filter: Filter,
     /// What a login needs from the mocks; the runner has them as its standing stubs.
     pub login_stubs: Vec<Stub>,
     /// Call the reset hook at the end.
@@ -40,6 +50,13 @@ impl Settings {
     /// The checks that are on and that mutation runs.
     pub fn checks(&self) -> Checks {
         self.selection.checks.of(Name::Mutate)
+    }
+
+    /// Whether nothing more should be begun.
+    fn is_spent(&self, runner: &Runner) -> bool {
+        runner.is_over()
+            || self.deadline.is_some_and(|end| Instant::now() + RESERVE.0 > end)
+            || self.max_requests.is_some_and(|most| runner.requests() + RESERVE.1 > most)
     }
 }
 
@@ -59,7 +76,7 @@ pub async fn mutate(
         inspector: &inspector,
         engine: "mutate",
         observe: &|scenario, _| dirty.set(dirty.get() || writes(scenario)),
-        hurry: &|| false,
+        hurry: &|| settings.is_spent(runner),
         seed: Cell::new(settings.seed.rotate_left(32)),
     };
     let judge = Judge::new(&lab, &checks, events, &settings.login_stubs);
@@ -84,8 +101,11 @@ pub async fn mutate(
     engine.admit(scenarios).await;
     engine.run().await;
     judge.conclude();
-    if settings.cleanup && dirty.get() {
-        runner.exclusive().await.reset().await;
+    let owes_reset = settings.cleanup && dirty.get() && runner.has_reset() && !runner.is_lost();
+    if owes_reset && !runner.exclusive().await.reset().await {
+        events.warn(
+            "the run ended without a last reset, so the app still has what the mutants wrote",
+        );
     }
 }
 
@@ -153,24 +173,33 @@ impl<'a> Engine<'a> {
     }
 
     async fn run(&mut self) {
-        let (runner, operators) = (self.lab.runner, self.settings.selection.operators());
+        let (runner, settings) = (self.lab.runner, self.settings);
+        let operators = settings.selection.operators();
         for operator in &operators {
             let tally =
                 OperatorTally { operator: operator.name.into(), ..OperatorTally::default() };
             self.tallies.get_mut().insert(operator.name, tally);
         }
         let mut all = mutants(&self.cases, &self.world, &operators, self.settings.strategy);
+        all.retain(|mutant| {
+            let operation =
+                self.cases[mutant.case].scenario.steps[mutant.step].operation.as_deref();
+            let name = operation.and_then(|name| name.split_once(' '));
+            name.is_none_or(|(method, path)| settings.filter.allows(method, path))
+        });
         all.sort_by_key(|mutant| mutant.priority);
         let done = Cell::new(0);
-        for batch in all.chunks(BATCH).take_while(|_| !runner.is_over()) {
+        for batch in all.chunks(BATCH).take_while(|_| !settings.is_spent(runner)) {
             for mutant in batch.iter().filter(|mutant| !mutant.change.stands_alone()) {
                 self.prepare(mutant).await;
             }
             let (readers, writers): (Vec<_>, Vec<_>) =
                 batch.iter().partition(|mutant| self.only_reads(mutant));
             let try_one = async |mutant| {
-                self.try_mutant(mutant).await;
-                done.set(done.get() + usize::from(!runner.is_over()));
+                if !settings.is_spent(runner) {
+                    self.try_mutant(mutant).await;
+                    done.set(done.get() + usize::from(!runner.is_over()));
+                }
             };
             stream::iter(readers).for_each_concurrent(self.settings.workers, &try_one).await;
             stream::iter(writers).for_each(&try_one).await;
@@ -182,7 +211,7 @@ impl<'a> Engine<'a> {
 
     async fn prepare(&mut self, mutant: &Mutant) {
         let place = (mutant.case, mutant.step);
-        if self.honest.contains_key(&place) {
+        if self.honest.contains_key(&place) || self.settings.is_spent(self.lab.runner) {
             return;
         }
         let case = &self.cases[mutant.case];
@@ -250,8 +279,8 @@ impl<'a> Engine<'a> {
     /// Says which operators did not run, and why.
     fn explain_gaps(&self, all: &[Mutant], done: usize) {
         let runner = self.lab.runner;
-        if runner.is_over() && !runner.is_lost() {
-            let left = all.len() - done;
+        let left = all.len() - done;
+        if left > 0 && !runner.is_lost() {
             self.events.warn(format!(
                 "the run ended with {left} of {} mutants left; raise --budget or --max-requests",
                 all.len()
@@ -264,9 +293,12 @@ impl<'a> Engine<'a> {
                     format!("it is opt-in; pass --enable {}", operator.name)
                 }
                 None => continue,
+                Some(_) if runner.is_over() && all.is_empty() => OUT_OF_TURN.into(),
+                Some(_) if left > 0 && all.iter().any(|own| own.operator.name == operator.name) => {
+                    OUT_OF_TURN.into()
+                }
                 Some(_) => match self.obstacles.borrow().get(operator.name) {
                     Some(obstacle) => runner.redactor().text(obstacle),
-                    None if runner.is_over() => "the run ended before its turn".into(),
                     None => format!("needs {}", operator.applies),
                 },
             };

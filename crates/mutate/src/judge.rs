@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 use shakedown_model::event::Inconclusive;
 use shakedown_model::{Action, Event, Events, Scenario, Step, StepTrace, Stub, Trace};
-use shakedown_oracle::probe::{Honest, insert_step};
+use shakedown_oracle::probe::{Honest, insert_step, leak};
 use shakedown_oracle::{Check, Checks, Claim, Confirmation, Lab, Suspect, Symptom};
 
 use crate::baseline::call_counts;
@@ -40,10 +40,15 @@ impl<'a> Judge<'a> {
 
     /// Whether the claim is, or becomes, a finding.
     pub async fn claim(&self, claim: &Claim) -> bool {
-        self.checks.has(claim.check)
-            && self
-                .settle(claim.id(), claim.check, &claim.operation, self.lab.confirm_claim(claim))
-                .await
+        // Which requests of a burst fail is partly chance.
+        let tries = if claim.check == Check::Overload { ATTEMPTS } else { 1 };
+        for _ in (0..tries).filter(|_| self.checks.has(claim.check)) {
+            let confirm = self.lab.confirm_claim(claim);
+            if self.settle(claim.id(), claim.check, &claim.operation, confirm).await {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether one of the common failures in these runs is, or becomes, a finding. `of_mock` says that a mock
@@ -54,11 +59,14 @@ impl<'a> Judge<'a> {
         honest: Option<&Honest>,
         of_mock: bool,
     ) -> bool {
-        let mut failed = false;
+        let (mut failed, access) = (false, self.lab.runner.access());
         for (scenario, trace) in log {
             for (index, ran) in trace.steps.iter().enumerate() {
                 if lacks_stub(ran) || (of_mock && matches!(ran.status(), Some(502..=504))) {
                     continue;
+                }
+                if let Some(claim) = leak::claim(&access, scenario, trace, index) {
+                    failed |= self.claim(&claim).await;
                 }
                 for symptom in self.lab.inspector.inspect(scenario, trace, index, None) {
                     let (id, check, operation) =

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde_json::Value;
-use shakedown_model::{Access, Action, Param, Slot, Step, Stub, pointer};
+use shakedown_model::{Access, Action, Param, Slot, Step, Stub, User, pointer};
 use shakedown_oracle::probe::ownership::Stranger;
 use shakedown_oracle::probe::{View, is_named};
 
@@ -95,21 +95,20 @@ impl World {
         });
     }
 
-    /// A configured user who has no rights over this one.
-    fn neighbour(&self, owner: &str) -> Option<&shakedown_model::User> {
+    /// A configured user who sends none of these steps, and has no rights over those who do.
+    fn neighbour(&self, steps: &[Step]) -> Option<&User> {
+        let acts = |name: &String| steps.iter().any(|step| step.user.as_ref() == Some(name));
         let mut users = self.access.users.iter();
-        users.find(|user| {
-            user.name != owner && !user.admin && !user.supervises.iter().any(|own| own == owner)
-        })
+        users.find(|user| !user.admin && !acts(&user.name) && !user.supervises.iter().any(acts))
     }
 
-    pub(crate) fn has_stranger(&self, owner: &str) -> bool {
-        self.neighbour(owner).is_some() || self.sign_up.is_some()
+    pub(crate) fn has_stranger(&self, step: &Step) -> bool {
+        self.neighbour(std::slice::from_ref(step)).is_some() || self.sign_up.is_some()
     }
 
-    /// Another configured user, or else a throwaway account.
-    pub(crate) fn stranger(&self, owner: &str) -> Option<Stranger> {
-        if let Some(user) = self.neighbour(owner) {
+    /// Someone who has no part in these steps: a configured user, or else a throwaway account.
+    pub(crate) fn stranger(&self, steps: &[Step]) -> Option<Stranger> {
+        if let Some(user) = self.neighbour(steps) {
             return Some(Stranger {
                 user: user.name.clone(),
                 login_name: user.login_name().into(),

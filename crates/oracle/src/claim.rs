@@ -216,7 +216,7 @@ impl Lab<'_> {
     }
 
     fn claim_finding(&self, claim: Claim, traces: &[Trace]) -> Finding {
-        let (redactor, about) = (self.runner.redactor(), claim.check.about());
+        let redactor = self.runner.redactor();
         let runs = claim.runs.iter().zip(traces).map(|((role, scenario), trace)| Run {
             role: *role,
             scenario: redactor.scenario(scenario),
@@ -224,20 +224,37 @@ impl Lab<'_> {
         });
         Finding {
             id: claim.id(),
+            cause: redactor.text(&claim.cause),
+            detail: redactor.text(&format!("{} {}.", claim.operation, claim.detail)),
+            operation: claim.operation,
+            ..self.bare_finding(claim.check, runs.collect(), claim.verdict)
+        }
+    }
+
+    /// A finding with what its check says of it, and as yet no id, place or detail.
+    pub(crate) fn bare_finding(
+        &self,
+        check: Check,
+        runs: Vec<Run>,
+        verdict: Vec<Assertion>,
+    ) -> Finding {
+        let about = check.about();
+        Finding {
+            id: String::new(),
             check: about.name.into(),
             title: about.title.into(),
             severity: about.severity,
             cwe: vec![about.cwe],
             owasp: Some(about.owasp.into()),
+            operation: String::new(),
             engine: self.engine.into(),
-            cause: redactor.text(&claim.cause),
-            detail: redactor.text(&format!("{} {}.", claim.operation, claim.detail)),
+            cause: String::new(),
+            detail: String::new(),
             why: about.why.into(),
             fix: about.fix.into(),
             location: None,
-            runs: runs.collect(),
-            operation: claim.operation,
-            verdict: claim.verdict,
+            runs,
+            verdict,
             timeout: self.runner.timeout().as_secs_f64(),
         }
     }

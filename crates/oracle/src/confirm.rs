@@ -401,24 +401,12 @@ impl Lab<'_> {
             runs.reverse();
             verdict.iter_mut().for_each(|assertion| assertion.run = 1);
         }
-        let about = symptom.check.about();
         Finding {
             id: symptom.id(),
-            check: about.name.into(),
-            title: about.title.into(),
-            severity: about.severity,
-            cwe: vec![about.cwe],
-            owasp: Some(about.owasp.into()),
-            engine: self.engine.into(),
             cause: redactor.text(&symptom.cause),
             operation: symptom.operation,
             detail: redactor.text(&detail),
-            why: about.why.into(),
-            fix: about.fix.into(),
-            location: None,
-            runs,
-            verdict,
-            timeout: self.runner.timeout().as_secs_f64(),
+            ..self.bare_finding(symptom.check, runs, verdict)
         }
     }
 }

@@ -80,12 +80,9 @@ async fn edit(trial: &Trial<'_>) -> Probed {
     if !edited.answer.is_success() || (honest.answer.is_success() && !bears_rights(name)) {
         return Ok(Verdict::Pass);
     }
-    let (mut gained, known) = (marks(trial.bench, &edited.answer), honest.answer.text());
-    gained.retain(|mark| {
-        !mark.fact.holds_of(&honest.answer)
-            && !mark.text.contains(value.as_str())
-            && !known.is_empty()
-    });
+    let mut gained = marks(trial.bench, &edited.answer);
+    gained
+        .retain(|mark| !mark.fact.holds_of(&honest.answer) && !mark.text.contains(value.as_str()));
     if honest.answer.is_success() {
         // One new value may be a greeting or a banner; access shows as several, each time.
         let again = with(value).await?;

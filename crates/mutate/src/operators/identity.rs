@@ -29,7 +29,7 @@ fn offer(site: &Site<'_>, offers: &mut Offers) {
     let (Some(request), Some(user)) = (site.signed_in(), &site.step.user) else { return };
     if let Some(slot) = account_slot(site, user) {
         offers.push((Rank::Telling, Change::OtherAccount(slot)));
-    } else if site.world.has_stranger(user) {
+    } else if site.world.has_stranger(site.step) {
         let names_object = !request.path_params.is_empty() || !request.query.is_empty();
         // A write that names no object would only change the other user's own data.
         if request.is_safe() || !request.path_params.is_empty() {
@@ -71,7 +71,10 @@ async fn swap(trial: &Trial<'_>) -> Probed {
 /// Sends the honest step as a stranger or as a visitor.
 pub(super) async fn trespass(trial: &Trial<'_>, anonymous: bool) -> Probed {
     let honest = trial.honest()?;
-    let stranger = honest.step.user.as_deref().and_then(|owner| trial.world.stranger(owner));
+    let stranger = trial.world.stranger(&honest.scenario.steps);
+    if stranger.is_none() && !anonymous {
+        return Err(Unjudged::needs("a plain user who has no part in the test case, or a sign-up"));
+    }
     let owner_is_admin = is_admin(&honest.step, &trial.world.access);
     ownership::probe(
         trial.bench,

@@ -2,7 +2,7 @@
 
 use shakedown_model::{Fact, Slot, Source};
 use shakedown_oracle::Check;
-use shakedown_oracle::probe::{Probed, Spot, Verdict, is_named, script, sql};
+use shakedown_oracle::probe::{Probed, Spot, Unjudged, Verdict, is_named, script, sql};
 
 use super::site::is_token_name;
 use super::{Offers, Operator, Site, Trial};
@@ -45,8 +45,8 @@ pub static REQUEST_FORGERY: Operator = Operator {
     expect: |trial| Box::pin(call_back(trial)),
 };
 
-fn spot<'a>(trial: &Trial<'a>) -> Result<&'a Spot, shakedown_oracle::probe::Unjudged> {
-    trial.change.spot().ok_or_else(|| shakedown_oracle::probe::Unjudged::needs("a value"))
+fn spot<'a>(trial: &Trial<'a>) -> Result<&'a Spot, Unjudged> {
+    trial.change.spot().ok_or_else(|| Unjudged::needs("a value"))
 }
 
 fn offer_markup(site: &Site<'_>, offers: &mut Offers) {

@@ -10,6 +10,8 @@ use crate::mutant::{Change, Rank};
 
 const GUESSES: usize = 20;
 const BURST: usize = 48;
+/// How often a burst that made requests fail is sent, to see which of them fail every time.
+const ROUNDS: usize = 4;
 
 pub static LOGIN_REPETITION: Operator = Operator {
     name: "login-repetition",
@@ -102,19 +104,24 @@ async fn flood(trial: &Trial<'_>) -> Probed {
     let honest = trial.honest()?;
     let scenario = honest
         .with_all((0..BURST).map(|index| Step { together: index > 0, ..honest.step.clone() }));
-    let trace = trial.bench.trace(&scenario).await;
-    if trace.stopped() {
-        return Err(Unjudged::Unsent(shakedown_model::Skip::Stopped));
+    let mut rounds: Vec<Vec<(usize, Fact)>> = Vec::new();
+    while rounds.len() < ROUNDS && rounds.first().is_none_or(|first| !first.is_empty()) {
+        let trace = trial.bench.trace(&scenario).await;
+        if trace.stopped() {
+            return Err(Unjudged::Unsent(shakedown_model::Skip::Stopped));
+        }
+        let burst = trace.steps.iter().enumerate().skip(honest.last());
+        rounds.push(burst.filter_map(|(index, step)| Some((index, breakdown(step)?))).collect());
     }
-    let failures = trace
-        .steps
-        .iter()
-        .enumerate()
-        .skip(honest.last())
-        .filter_map(|(index, step)| Some((index, breakdown(step)?)));
-    let failures: Vec<_> = failures.collect();
-    // The latest request is the likeliest to find the app exhausted again.
-    let Some((step, fact)) = failures.last().cloned() else { return Ok(Verdict::Pass) };
+    // A verdict names one request. The first ones are served and the last may find room again, so it is
+    // an early one of those that failed most often.
+    let times = |failure: &(usize, Fact)| rounds.iter().filter(|own| own.contains(failure)).count();
+    let failures = rounds.iter().max_by_key(|own| own.len()).cloned().unwrap_or_default();
+    let most = failures.iter().map(times).max();
+    let steady: Vec<_> = failures.iter().filter(|own| Some(times(own)) == most).collect();
+    let Some((step, fact)) = steady.get(steady.len() / 4).map(|own| (*own).clone()) else {
+        return Ok(Verdict::Pass);
+    };
     Ok(trial
         .claim(
             Check::Overload,

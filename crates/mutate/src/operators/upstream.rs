@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use shakedown_model::{Body, Content, Fact, Fault, JsonFact, Reply, Response, Step, pointer};
 use shakedown_oracle::Check;
-use shakedown_oracle::probe::{Honest, Probed, Ran, Verdict};
+use shakedown_oracle::probe::{Honest, Probed, Verdict};
 
 use super::{Offers, Operator, Site, Trial};
 use crate::mutant::{Change, Rank};
@@ -106,7 +106,7 @@ async fn fail(trial: &Trial<'_>) -> Probed {
         Some(step) => step,
         None => answering(&honest.step, stub, 403),
     };
-    let control: Ran = trial.send(no).await?;
+    let control = trial.send(no).await?;
     let Some(fact) = granted(honest, &failed.answer, &control.answer) else {
         return Ok(Verdict::Pass);
     };

@@ -31,6 +31,7 @@ pub enum Check {
     WorkflowBypass,
     ReusedValue,
     FailOpen,
+    LeakedPassword,
     StaleSession,
     UnlimitedLogins,
     Overload,
@@ -59,7 +60,7 @@ const MISCONFIGURATION: &str = "API8:2023 Security Misconfiguration";
 const INVENTORY: &str = "API9:2023 Improper Inventory Management";
 
 impl Check {
-    pub const ALL: [Self; 27] = [
+    pub const ALL: [Self; 28] = [
         Self::AppDied,
         Self::ServerError,
         Self::Hang,
@@ -84,6 +85,7 @@ impl Check {
         Self::WorkflowBypass,
         Self::ReusedValue,
         Self::FailOpen,
+        Self::LeakedPassword,
         Self::StaleSession,
         Self::UnlimitedLogins,
         Self::Overload,
@@ -134,6 +136,7 @@ impl Check {
             Self::WorkflowBypass => &security::WORKFLOW_BYPASS,
             Self::ReusedValue => &security::REUSED_VALUE,
             Self::FailOpen => &security::FAIL_OPEN,
+            Self::LeakedPassword => &security::LEAKED_PASSWORD,
             Self::StaleSession => &security::STALE_SESSION,
             Self::UnlimitedLogins => &security::UNLIMITED_LOGINS,
             Self::Overload => &security::OVERLOAD,

@@ -184,6 +184,17 @@ pub const FAIL_OPEN: About = About {
     fix: "Answer 502, 503 or 504 when the upstream gives no clear yes.",
 };
 
+pub const LEAKED_PASSWORD: About = About {
+    name: "leaked-password",
+    title: "An answer holds a user's password",
+    severity: Severity::High,
+    cwe: 256,
+    owasp: PROPERTIES,
+    finds: "A JSON answer with the password of a configured user. Not one that the scenario sent.",
+    why: "The app keeps passwords as they were typed, and gives them out.",
+    fix: "Store only a slow, salted hash of each password, and leave even that out of answers.",
+};
+
 pub const STALE_SESSION: About = About {
     name: "stale-session",
     title: "A session outlives its end",

@@ -5,6 +5,7 @@
 
 pub mod access;
 mod honest;
+pub mod leak;
 pub mod ownership;
 pub mod script;
 mod spot;

@@ -51,8 +51,11 @@ pub async fn run(shared: &Shared, mutate: &Mutate, started: Instant) -> Result<E
     let settings = Settings {
         seed: session.seed,
         workers: session.workers,
+        deadline: session.time.and_then(|time| started.checked_add(time)),
+        max_requests: config.max_requests,
         strategy: mutate.strategy,
         selection,
+        filter: config.target.filter.clone(),
         login_stubs: services::login_stubs(input.scenarios.iter()),
         cleanup: config.cleanup,
     };
