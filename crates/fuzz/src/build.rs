@@ -273,7 +273,7 @@ impl<'a> Builder<'a> {
             self.supply(test, &mut call, &spot, self.resources.edge(edge).need, Some(edge));
         }
         // An exemplar's literal id may have worked only because the app has such a record.
-        if call.exemplar.is_none() || self.rng.chance(0.5) {
+        if call.exemplar.is_none() || self.rng.chance(0.85) {
             self.tie_references(test, &mut call, None);
         }
         self.waiting.pop();

@@ -17,6 +17,8 @@ pub enum Opening {
     Retry,
     /// The document's examples, every optional value, each user and nobody; for a DELETE, a read after it.
     Survey,
+    /// A read of an item after each thing that it refers to has been deleted.
+    Aftermath,
 }
 
 impl Builder<'_> {
@@ -49,9 +51,13 @@ impl Builder<'_> {
             ops.chunk_by(|one, next| resource(*one).is_some() && resource(*one) == resource(*next));
         let batches: Vec<&[usize]> = families.flat_map(|family| family.chunks(BATCH)).collect();
         let order = [Opening::Minimal, Opening::Retry, Opening::Retry, Opening::Survey];
-        order
+        let batched = order
             .into_iter()
-            .flat_map(|opening| batches.iter().map(move |batch| (opening, batch.to_vec())))
+            .flat_map(|opening| batches.iter().map(move |batch| (opening, batch.to_vec())));
+        let reads_item =
+            |op: &&usize| surface.method(**op) == "GET" && surface.ops[**op].item().is_some();
+        batched
+            .chain(ops.iter().filter(reads_item).map(|op| (Opening::Aftermath, vec![*op])))
             .collect()
     }
 
@@ -65,7 +71,9 @@ impl Builder<'_> {
         if opening == Opening::Survey {
             return self.survey(test, op, who);
         }
-        if opening == Opening::Minimal || !self.experience[op].has_succeeded() {
+        if opening == Opening::Aftermath {
+            self.aftermath(test, op, who);
+        } else if opening == Opening::Minimal || !self.experience[op].has_succeeded() {
             let fill = if opening == Opening::Retry && self.rng.chance(0.4) {
                 Fill::EXAMPLE
             } else {
@@ -75,6 +83,28 @@ impl Builder<'_> {
             self.push(test, call);
         }
         None
+    }
+
+    fn aftermath(&mut self, test: &mut Test, op: usize, who: Who) {
+        let read = self.push_likely(test, op, who, true);
+        let again = Call { honest: false, exemplar: None, ..test.calls[read].clone() };
+        let maker = again.ties.iter().filter_map(|tie| tie.origin.call()).max();
+        let referred: Vec<usize> = maker
+            .iter()
+            .flat_map(|maker| &test.calls[*maker].ties)
+            .filter_map(|tie| tie.origin.call())
+            .collect();
+        for index in (0..read).rev().filter(|index| referred.contains(index)) {
+            if let Some((deleter, _)) = self.resources.deleter(self.surface, test.calls[index].op) {
+                let who = self.user_for(deleter, test.calls[index].who);
+                self.push_trusting(test, deleter, who, true);
+                test.calls.push(again.clone());
+            }
+        }
+        if test.calls.len() == read + 1 {
+            *test = Test::default();
+        }
+        test.batch = false;
     }
 
     fn survey(&mut self, test: &mut Test, op: usize, who: Who) -> Option<Call> {

@@ -100,7 +100,9 @@ impl<'a> Search<'a> {
 
     /// Whether some operation has yet to get its first tries.
     pub fn is_opening(&self) -> bool {
-        self.openings.front().is_some_and(|(opening, _)| *opening != Opening::Survey)
+        self.openings
+            .front()
+            .is_some_and(|(opening, _)| matches!(opening, Opening::Minimal | Opening::Retry))
     }
 
     /// The next test; none if there is no operation to call. `spent` is the share of the budget that is gone.
