@@ -27,16 +27,16 @@ impl Runner {
         suite
     }
 
-    /// How many tests passed and how many failed. A test that ends in an error fails this function.
     pub fn run(&self, suite: &Project, url: &str) -> (usize, usize) {
+        let variables = Market::passwords().map(|(name, value)| (name, value.into()));
+        self.run_with(suite, variables.chain([("BASE_URL".into(), url.into())]).collect())
+    }
+
+    /// How many tests passed and how many failed. A test that ends in an error fails this function.
+    pub fn run_with(&self, suite: &Project, variables: Vec<(String, String)>) -> (usize, usize) {
         let mut command = Command::new(self.command[0]);
-        let ran = Ran::of(
-            command
-                .args(&self.command[1..])
-                .current_dir(suite.path(""))
-                .env("BASE_URL", url)
-                .envs(Market::passwords()),
-        );
+        let ran =
+            Ran::of(command.args(&self.command[1..]).current_dir(suite.path("")).envs(variables));
         let is_total = |line: &&str| {
             line.contains("Tests run:") || line.contains(" passed") || line.contains(" failed")
         };
@@ -44,9 +44,11 @@ impl Runner {
         let words: Vec<&str> = line.split([' ', ',']).filter(|word| !word.is_empty()).collect();
         let number = |word: &str, offset: isize| {
             let at = words.iter().position(|own| own.starts_with(word));
-            at.and_then(|at| words[at.saturating_add_signed(offset)].parse::<usize>().ok()).unwrap_or(0)
+            at.and_then(|at| words[at.saturating_add_signed(offset)].parse::<usize>().ok())
+                .unwrap_or(0)
         };
         assert_eq!(number("Errors:", 1) + number("error", -1), 0, "{}", ran.out);
+        assert!(!ran.out.contains("SetupError"), "{}", ran.out);
         let failed = number("Failures:", 1) + number("failed", -1);
         assert_eq!(ran.code == 0, failed == 0, "{}", ran.out);
         (number("passed", -1) + number("run:", 1).saturating_sub(failed), failed)
