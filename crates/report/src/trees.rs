@@ -8,7 +8,7 @@ use shakedown_model::{Scenario, pointer};
 use crate::wording::line;
 
 /// The bytes of JSON beyond which no more scenarios are taken in.
-const BUDGET: usize = 8_000_000;
+const BUDGET: usize = 1_500_000;
 const EVENT_LENGTH: usize = 300;
 /// About what a state's two numbers take.
 const STATE_BYTES: usize = 8;
