@@ -257,6 +257,9 @@ impl Builder<'_> {
                 .tie_at(&theirs)
                 .map(|tie| tie.origin.clone())
                 .filter(|origin| origin.call().is_some());
+            if let Some(placeholder) = last.get(&theirs) {
+                read.set(&ours, placeholder.clone());
+            }
             read.tie(ours, origin.unwrap_or(Origin::Sent(test.calls.len() - 1, theirs)), None);
         }
         test.calls.push(read);

@@ -73,6 +73,7 @@ const NO_REPLAY: &str = "it did not show again when its scenario was replayed";
 const NOT_ALONE: &str = "it did not show from a fresh session, with no other request in flight";
 const NEEDS_STATE: &str =
     "it did not show after a reset, so it depends on what other scenarios left behind";
+const SPOILT: &str = "a request that worked earlier now fails too, so data that the run stored broke the operation; set app.reset to find which";
 const UNWELL: &str = "harmless requests failed in the same way at the time";
 const TOO_BUSY: &str = "harmless requests were slow too, so the app may just have been overloaded";
 
@@ -261,7 +262,7 @@ impl Lab<'_> {
             _ if suspect.symptom.is_of_parser() => 3,
             check if check.severity() >= Severity::Medium => 60,
             // Where requests are dear, a broken contract is not worth many of them.
-            _ => (self.runner.requests() / 600).min(12) as usize + suspect.scenario.steps.len() + 1,
+            _ => (self.runner.requests() / 600).min(12) as usize + suspect.scenario.steps.len() + 2,
         };
         let trial = Trial { lab: self, suspect, setting, timeout, tries };
         if suspect.keep_writes {
@@ -272,6 +273,7 @@ impl Lab<'_> {
         }
         let mut shrinker = Shrinker::new(suspect.scenario.clone(), trial);
         shrinker.steps().await;
+        shrinker.unlikely_ids().await;
         shrinker.values().await;
         shrinker.best
     }
@@ -305,6 +307,11 @@ impl Lab<'_> {
                 && last.status().is_none_or(|status| status >= 500)
                 && last.request.is_some();
             let differs = accepted || self.symptom(suspect, &scenario, &trace).is_none();
+            // A read that stored data breaks gets its recheck; a write would go on failing, and prove nothing about its request.
+            let writes = last.request.as_ref().is_some_and(|sent| !sent.is_safe());
+            if !differs && difference.is_none() && writes && !self.runner.has_reset() {
+                return Err(Confirmation::Inconclusive(SPOILT));
+            }
             // A twin that is refused in good order still shows which value is to blame.
             let refused = difference.is_some()
                 && !accepted

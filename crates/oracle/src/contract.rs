@@ -13,6 +13,8 @@ use xxhash_rust::xxh3::xxh3_64;
 /// An operation, one of its responses (none for its request body) and a media type, as indexes.
 type Key = (usize, Option<usize>, usize);
 
+type Breaches = Rc<[Breach]>;
+
 /// How many broken bodies are remembered, so that an answer that repeats is explained once.
 const REMEMBERED: usize = 1024;
 
@@ -21,7 +23,7 @@ pub(crate) struct Contract {
     by_name: HashMap<String, usize>,
     /// None where the schema did not compile; the reader has warned of it.
     validators: RefCell<HashMap<Key, Option<Rc<Validator>>>>,
-    broken: RefCell<HashMap<(Key, u64), Rc<[Breach]>>>,
+    broken: RefCell<HashMap<(Key, u64), Breaches>>,
 }
 
 impl Contract {

@@ -52,6 +52,21 @@ impl<J: Judge> Shrinker<J> {
         }
     }
 
+    /// A small id that names nothing now may do so in the next run, so one that never will is tried instead.
+    pub async fn unlikely_ids(&mut self) {
+        let mut candidate = self.best.clone();
+        let Some(step) = candidate.steps.last_mut() else { return };
+        let bound: Vec<Slot> = step.bindings.iter().map(|binding| binding.into.clone()).collect();
+        for param in step.request_mut().into_iter().flat_map(|request| &mut request.path_params) {
+            if matches!(param.value.parse(), Ok(1..100_000))
+                && !bound.contains(&Slot::Path(param.name.clone()))
+            {
+                param.value = "987654".into();
+            }
+        }
+        self.attempt(candidate).await;
+    }
+
     /// Drops parameters and fields, then simplifies the values that are left, the last step's first.
     pub async fn values(&mut self) {
         for index in (0..=self.last()).rev() {
