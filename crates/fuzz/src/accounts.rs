@@ -49,6 +49,64 @@ impl Builder<'_> {
         }
     }
 
+    /// The operations that a deleted account might still call, neighbours together. Each group costs one account.
+    pub fn hauntings(&self) -> Vec<Vec<usize>> {
+        let surface = self.surface;
+        let is_for_users = |op: &usize| {
+            matches!(
+                surface.ops[*op].hazard,
+                Hazard::None | Hazard::OwnAccount | Hazard::NamedAccount
+            )
+        };
+        let mut ops: Vec<usize> =
+            surface.enabled().filter(is_for_users).filter(|op| !surface.is_sweeping(*op)).collect();
+        ops.sort_by_key(|op| &surface.ops[*op].route);
+        ops.chunks(12).map(<[usize]>::to_vec).collect()
+    }
+
+    /// A guest uses these operations, is deleted, and uses them again with the same session. Tokens often outlive
+    /// their account, and records their owner.
+    pub fn ghost(&mut self, ops: &[usize]) -> Option<Test> {
+        let surface = self.surface;
+        let closes_account = |op: &usize| {
+            let of_account =
+                matches!(surface.ops[*op].hazard, Hazard::OwnAccount | Hazard::NamedAccount);
+            of_account && surface.method(*op) == "DELETE" && self.experience[*op].has_succeeded()
+        };
+        let closer = surface
+            .enabled()
+            .filter(closes_account)
+            .min_by_key(|op| surface.ops[*op].route.len())?;
+        let mut test = Test { batch: true, ..Test::default() };
+        test.guest = Some(self.sign_up(&mut test)?);
+        let (before, only_after): (Vec<usize>, Vec<usize>) = ops.iter().partition(|op| {
+            surface.ops[**op].hazard == Hazard::None && surface.method(**op) != "DELETE"
+        });
+        let used: Vec<usize> = before
+            .into_iter()
+            .map(|op| self.push_likely(&mut test, op, Who::Guest, true))
+            .collect();
+        let admin = surface
+            .access
+            .users
+            .iter()
+            .position(|user| user.admin)
+            .filter(|_| surface.ops[closer].hazard == Hazard::NamedAccount);
+        let closed = self.push_likely(&mut test, closer, admin.map_or(Who::Guest, Who::User), true);
+        test.calls
+            .extend(used.into_iter().map(|index| test.calls[index].clone()).collect::<Vec<_>>());
+        for op in only_after {
+            self.push_likely(&mut test, op, Who::Guest, true);
+        }
+        // None of this says anything about how the operations are called with success.
+        for (index, call) in test.calls.iter_mut().enumerate() {
+            (call.honest, call.exemplar) =
+                (call.honest && index <= closed && call.who != Who::Guest, None);
+        }
+        test.batch = false;
+        Some(test)
+    }
+
     fn sign_up(&mut self, test: &mut Test) -> Option<Guest> {
         let surface = self.surface;
         let candidates = surface.enabled().filter(|op| surface.ops[*op].hazard == Hazard::SignUp);

@@ -19,6 +19,8 @@ pub enum Opening {
     Survey,
     /// A read of an item after each thing that it refers to has been deleted.
     Aftermath,
+    /// Calls with the credentials of an account that has been deleted.
+    Ghost,
 }
 
 impl Builder<'_> {
@@ -56,8 +58,10 @@ impl Builder<'_> {
             .flat_map(|opening| batches.iter().map(move |batch| (opening, batch.to_vec())));
         let reads_item =
             |op: &&usize| surface.method(**op) == "GET" && surface.ops[**op].item().is_some();
+        let aftermaths = ops.iter().filter(reads_item).map(|op| (Opening::Aftermath, vec![*op]));
         batched
-            .chain(ops.iter().filter(reads_item).map(|op| (Opening::Aftermath, vec![*op])))
+            .chain(aftermaths)
+            .chain(self.hauntings().into_iter().map(|ops| (Opening::Ghost, ops)))
             .collect()
     }
 

@@ -134,6 +134,12 @@ impl<'a> Search<'a> {
     fn opening(&mut self) -> Option<Test> {
         while let Some((opening, ops)) = self.openings.pop_front() {
             let mut test = Test { batch: true, ..Test::default() };
+            if opening == Opening::Ghost {
+                match self.builder.ghost(&ops) {
+                    Some(test) => return Some(test),
+                    None => continue,
+                }
+            }
             for op in ops {
                 if let Some(base) = self.builder.opening(&mut test, opening, op) {
                     test.calls.extend(self.mutator.first_floods(&mut self.builder, &base));

@@ -78,7 +78,9 @@ impl Ledger {
                     }
                 };
                 if entry.wait == 0 && entry.waiting.as_ref().is_none_or(better) {
-                    entry.waiting = Some(build(symptom));
+                    // The first to show it may be the one that stored what the others trip over.
+                    let earlier = entry.waiting.replace(build(symptom));
+                    entry.spare = entry.spare.take().or(earlier.filter(Suspect::prepares));
                 }
             }
             State::InLab | State::Confirmed(_) if prepares && entry.spare.is_none() => {
