@@ -19,8 +19,6 @@ pub enum Opening {
     Survey,
     /// A read of an item after each thing that it refers to has been deleted.
     Aftermath,
-    /// Calls with the credentials of an account that has been deleted.
-    Ghost,
 }
 
 impl Builder<'_> {
@@ -59,10 +57,7 @@ impl Builder<'_> {
         let reads_item =
             |op: &&usize| surface.method(**op) == "GET" && surface.ops[**op].item().is_some();
         let aftermaths = ops.iter().filter(reads_item).map(|op| (Opening::Aftermath, vec![*op]));
-        batched
-            .chain(aftermaths)
-            .chain(self.hauntings().into_iter().map(|ops| (Opening::Ghost, ops)))
-            .collect()
+        batched.chain(aftermaths).collect()
     }
 
     /// Appends an operation's part of an opening. For a survey, gives the call from which to make mutants.

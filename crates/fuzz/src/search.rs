@@ -61,6 +61,8 @@ pub struct Search<'a> {
     archive: Archive,
     mutator: Mutator,
     openings: VecDeque<(Opening, Vec<usize>)>,
+    /// Groups of operations for a deleted account to call, once one can be deleted.
+    hauntings: Vec<Vec<usize>>,
     repaired: VecDeque<(Test, u8)>,
     tricks: VecDeque<(usize, Trick)>,
     known_tricks: HashSet<String>,
@@ -82,6 +84,7 @@ impl<'a> Search<'a> {
                 builder.surface.ops.iter().map(|op| if op.enabled { op.room } else { 0.0 }),
             ),
             openings: builder.openings().into(),
+            hauntings: [builder.hauntings(), builder.hauntings()].concat(),
             builder,
             inspector,
             resets,
@@ -110,7 +113,7 @@ impl<'a> Search<'a> {
         self.builder.focus = (spent / 0.8).min(1.0);
         let (mut test, turn, repairs) = match self.repaired.pop_front() {
             Some((test, repairs)) => (test, None, repairs),
-            None => match self.trick().or_else(|| self.opening()) {
+            None => match self.trick().or_else(|| self.opening()).or_else(|| self.haunting()) {
                 Some(test) => (test, None, 0),
                 None => {
                     let turn = self.archive.choose()?;
@@ -134,12 +137,7 @@ impl<'a> Search<'a> {
     fn opening(&mut self) -> Option<Test> {
         while let Some((opening, ops)) = self.openings.pop_front() {
             let mut test = Test { batch: true, ..Test::default() };
-            if opening == Opening::Ghost {
-                match self.builder.ghost(&ops) {
-                    Some(test) => return Some(test),
-                    None => continue,
-                }
-            }
+
             for op in ops {
                 if let Some(base) = self.builder.opening(&mut test, opening, op) {
                     test.calls.extend(self.mutator.first_floods(&mut self.builder, &base));
@@ -150,6 +148,12 @@ impl<'a> Search<'a> {
             }
         }
         None
+    }
+
+    fn haunting(&mut self) -> Option<Test> {
+        let test = self.builder.ghost(self.hauntings.last()?)?;
+        self.hauntings.pop();
+        Some(test)
     }
 
     fn trick(&mut self) -> Option<Test> {

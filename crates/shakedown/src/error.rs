@@ -29,7 +29,9 @@ pub enum Error {
     Check(#[from] UnknownCheck),
     #[error(transparent)]
     Name(#[from] UnknownName),
-    #[error("there is nothing to mutate in {0}; name a recording, or run `shakedown import`, `record` or `fuzz` first")]
+    #[error(
+        "there is nothing to mutate in {0}; name a recording, or run `shakedown import`, `record` or `fuzz` first"
+    )]
     NothingToMutate(String),
     #[error(transparent)]
     Document(#[from] DocumentError),

@@ -166,9 +166,6 @@ fn test_cases_and_findings_are_drawn_on_demand() {
     let events = page
         .browser
         .evaluate("all('.as-tree .event title').map((own) => own.textContent).slice(-3)");
-    assert_eq!(
-        events,
-        json!(["?a reset connection from stock", "!500", "!not (500)"])
-    );
+    assert_eq!(events, json!(["?a reset connection from stock", "!500", "!not (500)"]));
     page.assert_quiet();
 }
