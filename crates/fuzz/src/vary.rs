@@ -40,7 +40,7 @@ pub enum Operator {
 const OPERATORS: [(Operator, f64); 10] = [
     (Operator::Edge, 6.0),
     (Operator::Flood, 7.0),
-    (Operator::Boundary, 1.5),
+    (Operator::Boundary, 4.0),
     (Operator::Violate, 2.0),
     (Operator::Nudge, 1.5),
     (Operator::Toggle, 1.5),
@@ -125,7 +125,7 @@ impl Mutator {
             let changed = match operator {
                 Operator::Edge => self.edge(builder, call, &places, &mut change),
                 Operator::Flood => self.flood(builder, call, &places, &mut change),
-                Operator::Boundary => boundary(builder, call, &places, &mut change),
+                Operator::Boundary => self.boundary(builder, call, &places, &mut change),
                 Operator::Violate => self.violator.violate(builder, call, &places),
                 Operator::Nudge => nudge(builder, call, &places),
                 Operator::Toggle => toggle(builder, test, call, &places, &mut change),
@@ -164,7 +164,7 @@ impl Mutator {
         let places = builder.surface.places(call);
         let mut change = Change::by(Operator::Flood);
         if self.flood(builder, call, &places, &mut change)
-            || boundary(builder, call, &places, &mut change)
+            || self.boundary(builder, call, &places, &mut change)
         {
             (call.honest, call.exemplar, call.invalid) = (false, None, None);
         }
@@ -220,6 +220,38 @@ impl Mutator {
             {
                 (change.place, change.edge) = (Some(place.clone()), Some(edge));
                 return call.set(&place.spot, EDGES[edge].value.clone());
+            }
+        }
+        false
+    }
+
+    /// Prefers a value that the place has not had, and fails now and then once none turns up.
+    fn boundary(
+        &mut self,
+        builder: &mut Builder<'_>,
+        call: &mut Call,
+        places: &[Place],
+        change: &mut Change,
+    ) -> bool {
+        let is_scalar = |place: &Place| {
+            call.get(&place.spot).is_none_or(|value| !value.is_object())
+                && call.tie_at(&place.spot).is_none_or(|tie| tie.origin.is_new())
+        };
+        let scalars_only = builder.rng.chance(0.8);
+        let Some(place) =
+            choose_place(builder, call, places, |place| !scalars_only || is_scalar(place))
+        else {
+            return false;
+        };
+        change.place = Some(place.clone());
+        for attempt in (0..8).rev() {
+            let value =
+                builder.surface.shapes.boundary_named(place.shape, &place.name, &mut builder.rng);
+            let hash = xxhash_rust::xxh3::xxh3_64(value.to_string().as_bytes());
+            if self.is_first_try((call.op, place.spot.pattern(), hash as usize))
+                || (attempt == 0 && builder.rng.chance(0.3))
+            {
+                return call.set(&place.spot, value);
             }
         }
         false
@@ -311,20 +343,6 @@ fn choose_place<'p>(
         let odds = impact.get(&place.spot.pattern()).copied().unwrap_or_default();
         (place, if closed { 0.15 } else { 1.0 } * (0.1 + odds.rate()))
     }))
-}
-
-fn boundary(
-    builder: &mut Builder<'_>,
-    call: &mut Call,
-    places: &[Place],
-    change: &mut Change,
-) -> bool {
-    let Some(place) = choose_place(builder, call, places, |_| true) else { return false };
-    change.place = Some(place.clone());
-    call.set(
-        &place.spot,
-        builder.surface.shapes.boundary_named(place.shape, &place.name, &mut builder.rng),
-    )
 }
 
 /// Hypermutation: about a quarter of the values at first, and one in the focused phase, each by its impact.
