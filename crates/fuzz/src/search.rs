@@ -12,7 +12,7 @@ use crate::archive::{Archive, Goal, Turn};
 use crate::build::{Builder, Fill, LONGEST};
 use crate::chance::{Chance, glide};
 use crate::edges::Raw;
-use crate::genome::{Call, Origin, Root, Test};
+use crate::genome::{Call, Origin, Root, Test, Who};
 use crate::litter::Litter;
 use crate::probation::{Ladder, Probation};
 use crate::sample::Opening;
@@ -316,6 +316,17 @@ impl<'a> Search<'a> {
             }
             if matches!(ran.outcome, Outcome::Skipped(Skip::Unbound)) {
                 self.blame_empty_sources(call, trace);
+                // An operation whose set-up gives nothing is still called, with made-up ids.
+                if call.honest
+                    && !self.builder.experience[call.op].has_succeeded()
+                    && call.who != Who::Guest
+                    && self.repaired.len() < 64
+                {
+                    let mut alone = call.clone();
+                    alone.ties.retain(|tie| tie.origin.call().is_none());
+                    let test = Test { calls: vec![alone], ..Test::default() };
+                    self.repaired.extend((trial.repairs < REPAIRS).then_some((test, REPAIRS)));
+                }
             }
             let Some(response) = ran.response() else { continue };
             let novel = self.score(&trial.test, trace, index, written);

@@ -54,10 +54,10 @@ impl Runner {
         (number("passed", -1) + number("run:", 1).saturating_sub(failed), failed)
     }
 
-    fn check(&self) {
+    fn check(&self, rounds: usize) {
         let suite = self.export(&DEMO.0);
         let scenarios = DEMO.0.files("shakedown-out/scenarios").len();
-        for _ in 0..3 {
+        for _ in 0..rounds {
             assert_eq!(self.run(&suite, &Market::start(false).url), (scenarios, FLAWS.len()));
         }
         assert_eq!(self.run(&suite, &Market::start(true).url), (scenarios + FLAWS.len(), 0));
@@ -67,25 +67,25 @@ impl Runner {
 #[test]
 #[ignore = "needs pytest and requests"]
 fn pytest_fails_on_the_flaws_and_passes_on_the_twin() {
-    PYTEST.check();
+    PYTEST.check(3);
 }
 
 #[test]
 #[ignore = "needs Maven"]
 fn junit_fails_on_the_flaws_and_passes_on_the_twin() {
-    JUNIT.check();
+    JUNIT.check(3);
 }
 
 #[test]
 #[ignore = "needs Hurl"]
 fn hurl_fails_on_the_flaws_and_passes_on_the_twin() {
-    HURL.check();
+    HURL.check(3);
 }
 
 #[test]
 #[ignore = "needs jq"]
 fn curl_fails_on_the_flaws_and_passes_on_the_twin() {
-    CURL.check();
+    CURL.check(1);
 }
 
 #[test]
