@@ -13,7 +13,7 @@ use crate::error::{Error, Exit};
 use crate::{output, setup};
 
 pub const COMMAND: &str = "demo";
-const BUDGET: Duration = Duration::from_secs(20);
+const BUDGET: Duration = Duration::from_secs(30);
 
 pub async fn run(shared: &Shared, demo: &Demo, started: Instant) -> Result<Exit, Error> {
     if let Some(port) = demo.serve {
