@@ -24,6 +24,10 @@ hurl_file() {
   # These errors of curl mean that the request went out and no whole answer came.
   elif ((code == 3)) && grep -Eq '\^ \((1|8|18|52|55|56)\) |\^ \(28\) Operation' "$log"; then
     code=1
+  # When a kept connection dies, curl tries a new one, and so reports an app that has just stopped as unreachable.
+  elif ((code == 3)) && [[ $1 == stops_the_app/* ]] && grep -q '\^ (7) ' "$log" &&
+    jq -en 'any(inputs.entries[]; .calls | length > 0)' <<<"$result" >/dev/null; then
+    code=1
   elif ((code != 0)); then
     code=2
   fi
