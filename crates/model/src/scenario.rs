@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::assertion::Fact;
+use crate::gesture::Gesture;
 use crate::request::{Request, Slot};
 use crate::stub::Stub;
 use crate::{is_default, pointer};
@@ -55,6 +56,12 @@ pub struct Step {
     /// What the mocks answer while this step runs. Steps that are sent together share theirs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stubs: Vec<Stub>,
+    /// Redirects within the target are followed as a browser would, and the step's answer is the last one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub follow: bool,
+    /// How a crawl came to send it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gesture: Option<Box<Gesture>>,
 }
 
 /// What a recorded step or stub was seen to do.
@@ -263,6 +270,8 @@ impl Step {
             expect: Vec::new(),
             labels: Vec::new(),
             stubs: Vec::new(),
+            follow: false,
+            gesture: None,
         }
     }
 

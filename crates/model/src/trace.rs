@@ -31,6 +31,15 @@ pub struct StepTrace {
     pub calls: Vec<UpstreamCall>,
     /// The URL that the step got from [`Source::Callback`] was visited.
     pub called_back: bool,
+    /// The redirects that were followed before the outcome, in order.
+    pub redirects: Vec<Redirect>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Redirect {
+    pub response: Response,
+    /// The path, from the origin's root, and the query that it led to.
+    pub to: String,
 }
 
 #[derive(Clone, Debug)]
@@ -159,7 +168,7 @@ impl StepTrace {
     /// A step that sent no request of its own and took no time.
     pub fn new(outcome: Outcome) -> Self {
         let (elapsed, calls) = (Duration::ZERO, Vec::new());
-        Self { request: None, outcome, elapsed, calls, called_back: false }
+        Self { request: None, outcome, elapsed, calls, called_back: false, redirects: Vec::new() }
     }
 
     pub fn response(&self) -> Option<&Response> {

@@ -1,0 +1,1 @@
+//! Drives Chromium over DevTools.

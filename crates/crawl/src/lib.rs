@@ -1,0 +1,1 @@
+//! Crawls a web app as each of its users.

@@ -1,0 +1,1 @@
+//! Runs metamorphic relations over source inputs.

@@ -1,0 +1,1 @@
+//! Parses, checks and interprets SMRL, and serves editors.

@@ -1,0 +1,1 @@
+//! A single-page practice app with a scripted login.

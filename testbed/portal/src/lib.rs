@@ -1,0 +1,1 @@
+//! A server-rendered practice app with roles, planted flaws and a repaired twin.
