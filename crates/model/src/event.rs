@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::access::Access;
 use crate::finding::Finding;
 use crate::scenario::Scenario;
+use crate::site::Site;
 use crate::stub::Upstream;
 use crate::trace::Exchange;
 
@@ -41,6 +42,10 @@ pub enum Event {
     },
     /// Totals, not differences.
     Operators(Vec<OperatorTally>),
+    /// What a crawl saw. A later one replaces it.
+    Site(Arc<Site>),
+    /// The OpenAPI document that was inferred from a crawl, as JSON.
+    Inferred(String),
     Finished(Status),
 }
 

@@ -18,6 +18,8 @@ pub const HTML: &str = "report.html";
 pub const SARIF: &str = "report.sarif";
 pub const JUNIT: &str = "junit.xml";
 pub const MARKDOWN: &str = "summary.md";
+pub const SITE: &str = "site.json";
+pub const INFERRED: &str = "inferred-openapi.json";
 pub const FINDINGS: &str = "findings";
 pub const SCENARIOS: &str = "scenarios";
 
@@ -29,6 +31,10 @@ const REPORTS: [(&str, &str); 5] = [
     (JUNIT, r#"<testsuites name="Shakedown""#),
     (MARKDOWN, "<!-- Shakedown summary -->"),
 ];
+
+/// The same for what a crawl leaves. Later runs read these, so only another crawl replaces them.
+const CRAWLED: [(&str, &str); 2] =
+    [(SITE, r#""graphs": ["#), (INFERRED, r#""x-generator": "Shakedown""#)];
 
 /// The id if it is safe as a file's name and as a word of a command, else its hash.
 pub fn finding_stem(id: &str) -> Cow<'_, str> {
@@ -128,9 +134,7 @@ impl Folder {
                 continue;
             }
             if !starts_with_mark(&path, mark) {
-                let kept = free_name(&path, "kept");
-                fs::rename(&path, &kept).map_err(ReportError::writing(&kept))?;
-                renamed.push(kept);
+                renamed.push(keep_aside(&path)?);
             } else if name != REPORT {
                 stale.push(path);
             }
@@ -139,6 +143,13 @@ impl Folder {
             fs::remove_file(&path).map_err(ReportError::writing(&path))?;
         }
         Ok(renamed)
+    }
+
+    /// Renames a stranger's file that has the name of one of a crawl's; returns its new name.
+    pub fn make_way(&self, name: &str) -> Result<Option<PathBuf>, ReportError> {
+        let path = self.root.join(name);
+        let is_own = |(own, mark): &(&str, &str)| *own == name && starts_with_mark(&path, mark);
+        (path.is_file() && !CRAWLED.iter().any(is_own)).then(|| keep_aside(&path)).transpose()
     }
 
     /// A reader sees the old content or the new, never a part.
@@ -155,6 +166,12 @@ impl Folder {
         }
         result.map_err(ReportError::writing(&path))
     }
+}
+
+fn keep_aside(path: &Path) -> Result<PathBuf, ReportError> {
+    let kept = free_name(path, "kept");
+    fs::rename(path, &kept).map_err(ReportError::writing(&kept))?;
+    Ok(kept)
 }
 
 fn starts_with_mark(path: &Path, mark: &str) -> bool {

@@ -19,6 +19,6 @@ mod wording;
 
 pub use baseline::{Accepted, Baseline};
 pub use error::ReportError;
-pub use folder::scenario_file;
-pub use reader::{Stored, read_finding, read_run, read_scenario};
+pub use folder::{INFERRED, scenario_file};
+pub use reader::{Stored, read_finding, read_run, read_scenario, read_site};
 pub use reporter::{Options, Reporter, Verdict};

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use shakedown_model::event::Status;
+use shakedown_model::site::Site;
 use shakedown_model::{Access, Finding, Scenario, Upstream, stored, text};
 
 use crate::error::ReportError;
@@ -104,6 +105,14 @@ pub fn read_finding(path: &Path) -> Result<Finding, ReportError> {
 
 pub fn read_scenario(path: &Path) -> Result<Scenario, ReportError> {
     read_stored(path, "scenario")
+}
+
+/// What the last crawl under `--out` saw; none if there was no crawl.
+pub fn read_site(out: &Path) -> Result<Option<Site>, ReportError> {
+    match read_stored(&out.join(folder::SITE), "site map") {
+        Err(error) if error.is_not_found() => Ok(None),
+        read => read.map(Some),
+    }
 }
 
 pub fn read_stored<T: DeserializeOwned>(path: &Path, kind: &'static str) -> Result<T, ReportError> {

@@ -1,7 +1,7 @@
 //! The reader of the event stream: it decides when each file is written.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,7 @@ use shakedown_model::{Event, Severity, Warning, stored};
 
 use crate::baseline::{Accepted, Baseline};
 use crate::error::ReportError;
-use crate::folder::{self, Folder, REPORT};
+use crate::folder::{self, Folder, INFERRED, REPORT, SITE};
 use crate::formats;
 use crate::har::Har;
 use crate::report::Imported;
@@ -147,6 +147,14 @@ impl Reporter {
                 self.state.imported = Some(Imported { exchanges, skipped });
             }
             Event::Operators(operators) => self.state.operators = operators,
+            Event::Site(site) => {
+                self.store_own(SITE, stored::to_json(&*site));
+                self.state.site = Some(site);
+            }
+            Event::Inferred(document) => {
+                self.store_own(INFERRED, document);
+                self.state.inferred = true;
+            }
             Event::Finished(status) => self.state.status = status,
         }
     }
@@ -163,13 +171,7 @@ impl Reporter {
             self.state.options.accepted.clear();
         }
         match self.folder.clear(is_test) {
-            Ok(renamed) => renamed.iter().for_each(|kept| {
-                let message = format!(
-                    "a file that Shakedown did not write had the name of a report; it is now {}",
-                    kept.display()
-                );
-                self.warn(&Warning { message, place: None });
-            }),
+            Ok(renamed) => renamed.iter().for_each(|kept| self.warn_of_renamed(kept)),
             Err(error) => self.lose(error),
         }
         if is_test {
@@ -188,6 +190,14 @@ impl Reporter {
         if self.state.warn(warning) {
             self.terminal.warning(warning);
         }
+    }
+
+    fn warn_of_renamed(&mut self, kept: &Path) {
+        let message = format!(
+            "a file that Shakedown did not write had the name of a report; it is now {}",
+            kept.display()
+        );
+        self.warn(&Warning { message, place: None });
     }
 
     /// A log with a hole in it is not valid, so the first failure ends it.
@@ -217,6 +227,16 @@ impl Reporter {
             self.unwritten.swap_remove(&path);
         } else {
             self.unwritten.insert(path, json);
+        }
+    }
+
+    fn store_own(&mut self, name: &str, json: String) {
+        match self.folder.make_way(name) {
+            Ok(kept) => {
+                kept.iter().for_each(|kept| self.warn_of_renamed(kept));
+                self.store(name.to_owned(), json);
+            }
+            Err(error) => self.lose(error),
         }
     }
 

@@ -1,12 +1,14 @@
 //! What the events have told so far, and the report that follows from it. No I/O.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use indexmap::{IndexMap, IndexSet};
 use shakedown_model::event::{
     Inconclusive, OperatorTally, Progress, RunInfo, Skipped, Status, Tally,
 };
+use shakedown_model::site::Site;
 use shakedown_model::{Finding, Warning};
 
 use crate::baseline::Baseline;
@@ -37,6 +39,9 @@ pub struct RunState {
     pub trees: Trees,
     pub imported: Option<Imported>,
     pub operators: Vec<OperatorTally>,
+    pub site: Option<Arc<Site>>,
+    /// An inferred document was written.
+    pub inferred: bool,
     warnings: IndexMap<String, Warning>,
     started: SystemTime,
     timeline: Vec<Point>,
@@ -59,6 +64,8 @@ impl RunState {
             trees: Trees::default(),
             imported: None,
             operators: Vec::new(),
+            site: None,
+            inferred: false,
             warnings: IndexMap::new(),
             started: SystemTime::now(),
             timeline: vec![Point::default()],
