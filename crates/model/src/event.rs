@@ -24,6 +24,10 @@ pub enum Event {
     Progress(Progress),
     /// A finding with an id seen before replaces the earlier one.
     Finding(Box<Finding>),
+    /// The finding with this id has turned out to be a symptom of another one.
+    Superseded {
+        id: String,
+    },
     Inconclusive(Inconclusive),
     Skipped(Skipped),
     /// The likely reason why an operation never succeeded.
@@ -175,20 +179,30 @@ impl fmt::Display for Warning {
 }
 
 /// The sending end of the stream. The default one drops everything.
-#[derive(Clone, Debug, Default)]
-pub struct Events(Option<mpsc::SyncSender<Event>>);
+#[derive(Clone, Default)]
+pub struct Events(Option<Arc<dyn Fn(Event) + Send + Sync>>);
+
+impl fmt::Debug for Events {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Events")
+    }
+}
 
 impl Events {
     /// The channel is bounded, so that a slow log slows the run instead of filling memory.
     pub fn channel() -> (Self, mpsc::Receiver<Event>) {
         let (sender, receiver) = mpsc::sync_channel(4096);
-        (Self(Some(sender)), receiver)
+        // A reader that has stopped reports its own error; the run goes on to its end.
+        (Self::from_fn(move |event| drop(sender.send(event))), receiver)
+    }
+
+    pub fn from_fn(take: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(take)))
     }
 
     pub fn send(&self, event: Event) {
-        if let Some(sender) = &self.0 {
-            // A reader that has stopped reports its own error; the run goes on to its end.
-            let _ = sender.send(event);
+        if let Some(take) = &self.0 {
+            take(event);
         }
     }
 

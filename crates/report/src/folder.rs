@@ -153,6 +153,14 @@ impl Folder {
     }
 
     /// A reader sees the old content or the new, never a part.
+    pub fn remove(&self, name: &str) -> Result<(), ReportError> {
+        let path = self.root.join(name);
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(ReportError::writing(&path)),
+        }
+    }
+
     pub fn write(&self, name: &str, content: &str) -> Result<(), ReportError> {
         let path = self.root.join(name);
         let draft = temporary(&path);

@@ -119,6 +119,16 @@ impl Reporter {
                 self.state.findings.insert(finding.id.clone(), *finding);
                 self.has_news = true;
             }
+            Event::Superseded { id } => {
+                let path = folder::finding_path(&id);
+                self.unwritten.swap_remove(&path);
+                if let Err(error) = self.folder.remove(&path) {
+                    self.lose(error);
+                }
+                self.state.findings.shift_remove(&id);
+                self.state.superseded.insert(id);
+                self.has_news = true;
+            }
             Event::Inconclusive(entry) => {
                 self.state.inconclusive.insert(entry.id.clone(), entry);
             }

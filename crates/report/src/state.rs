@@ -31,6 +31,8 @@ pub struct RunState {
     pub status: Status,
     pub progress: Progress,
     pub findings: IndexMap<String, Finding>,
+    /// The ids of findings that were symptoms of others.
+    pub superseded: IndexSet<String>,
     pub inconclusive: IndexMap<String, Inconclusive>,
     pub skipped: Vec<Skipped>,
     pub reasons: IndexMap<String, String>,
@@ -57,6 +59,7 @@ impl RunState {
             status: Status::Running,
             progress: Progress::default(),
             findings: IndexMap::new(),
+            superseded: IndexSet::new(),
             inconclusive: IndexMap::new(),
             skipped: Vec::new(),
             reasons: IndexMap::new(),
@@ -252,6 +255,8 @@ impl RunState {
             Some("its check was off")
         } else if self.skipped.iter().any(|skipped| skipped.check == earlier.check) {
             Some("its check was skipped")
+        } else if self.superseded.contains(&earlier.id) {
+            Some("it still shows, as a symptom of another finding")
         } else if self.inconclusive.contains_key(&earlier.id) {
             Some("it was suspected again, but not confirmed")
         } else if !listed() {
