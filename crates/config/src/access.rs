@@ -24,6 +24,9 @@ impl Lower<'_> {
             users: Vec::new(),
             headers: self.headers("/headers", headers, &[])?,
         };
+        // Then the run looks for the login in the app.
+        let is_left_open = access.login.is_none()
+            && users.iter().any(|user| user.password.is_some() && user.login.is_none());
         for (index, user) in users.into_iter().enumerate() {
             let at = format!("/users/{index}");
             let mut user = self.user(&at, user)?;
@@ -32,7 +35,13 @@ impl Lower<'_> {
                 let fix = "give each its own name; `username` can hold what they log in with";
                 return Err(self.error(&format!("{at}/name"), &problem, fix));
             }
-            self.fit_login(&at, &mut user, &mut access.login)?;
+            if !is_left_open {
+                self.fit_login(&at, &mut user, &mut access.login)?;
+            } else if user.password.is_none() || user.login.is_some() {
+                let mut own = None;
+                self.fit_login(&at, &mut user, &mut own)?;
+                user.login = user.login.or(own);
+            }
             access.users.push(user);
         }
         self.check_supervised(&access)?;

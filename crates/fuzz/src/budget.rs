@@ -52,6 +52,11 @@ impl Pace {
         Self { since: Instant::now(), sent, rate: None }
     }
 
+    /// After a pause, which says nothing of the rate.
+    pub fn resumed(&self, sent: u64) -> Self {
+        Self { rate: self.rate, ..Self::new(sent) }
+    }
+
     /// Requests a second, smoothed over some seconds; unbounded until a first measure exists.
     pub fn rate(&mut self, sent: u64) -> f64 {
         let seconds = self.since.elapsed().as_secs_f64();

@@ -19,6 +19,7 @@ use crate::budget::{Budget, Pace};
 use crate::build::Builder;
 use crate::litter::Sweep;
 use crate::search::{Search, Trial};
+use crate::sources::Sources;
 use crate::suite::Candidate;
 use crate::surface::{Surface, selected};
 
@@ -51,6 +52,37 @@ pub async fn fuzz(
     settings: &Settings,
     events: &Events,
 ) {
+    run(runner, api, target, settings, events, None).await;
+}
+
+/// Other work in the middle of a search.
+pub struct Interlude<'a> {
+    /// The part of the budget that the search has before it.
+    pub after: Budget,
+    /// It is given honest scenarios for the operations that the search has reached.
+    pub work: Box<dyn FnOnce(Vec<Scenario>) -> LocalBoxFuture<'a, ()> + 'a>,
+}
+
+/// Like [`fuzz`], with an interlude. The search then goes on from what it has learnt, in what is left of the budget.
+pub async fn fuzz_around(
+    runner: &Runner,
+    api: Rc<Api>,
+    target: &Target,
+    settings: &Settings,
+    events: &Events,
+    interlude: Interlude<'_>,
+) {
+    run(runner, api, target, settings, events, Some(interlude)).await;
+}
+
+async fn run(
+    runner: &Runner,
+    api: Rc<Api>,
+    target: &Target,
+    settings: &Settings,
+    events: &Events,
+    interlude: Option<Interlude<'_>>,
+) {
     let surface = Surface::new(api.clone(), target);
     let inspector = Inspector::new(api, settings.checks.clone());
     let builder = Builder::new(&surface, Rng::seed_from_u64(settings.seed));
@@ -77,6 +109,7 @@ pub async fn fuzz(
         lab: &lab,
         search: &search,
         settings,
+        budget: interlude.as_ref().map_or(settings.budget, |interlude| interlude.after),
         events,
         hurry: &hurry,
         lab_requests: &lab_requests,
@@ -87,7 +120,14 @@ pub async fn fuzz(
         idle: 0,
         serial: settings.seed.rotate_left(32),
     };
+    search.borrow_mut().sources = interlude.as_ref().map(|_| Sources::default());
     engine.run().await;
+    if let Some(interlude) = interlude {
+        let sources = search.borrow_mut().sources.take().unwrap_or_default().take();
+        (interlude.work)(sources).await;
+        (engine.budget, engine.pace) = (settings.budget, engine.pace.resumed(runner.requests()));
+        engine.use_the_rest().await;
+    }
     drop(engine);
     conclude(runner, &search.borrow(), target, settings, events);
 }
@@ -107,6 +147,7 @@ struct Engine<'a, 's> {
     lab: &'a Lab<'a>,
     search: &'a RefCell<Search<'s>>,
     settings: &'a Settings,
+    budget: Budget,
     events: &'a Events,
     hurry: &'a Cell<bool>,
     lab_requests: &'a Cell<u64>,
@@ -128,15 +169,15 @@ impl<'a> Engine<'a, '_> {
         self.verify_suite().await;
         self.clean().await;
         // The reserve was an estimate; what is left of it goes back to the search.
+        self.use_the_rest().await;
+    }
+
+    async fn use_the_rest(&mut self) {
         let goes_on = |engine: &mut Self| {
             engine.room() > 40.0 && engine.idle < IDLE && !engine.runner.is_over()
         };
         while goes_on(self)
-            && self
-                .settings
-                .budget
-                .time_left()
-                .is_none_or(|left| left > Duration::from_millis(1200))
+            && self.budget.time_left().is_none_or(|left| left > Duration::from_millis(1200))
         {
             let before = self.runner.requests();
             self.explore(false).await;
@@ -201,7 +242,7 @@ impl<'a> Engine<'a, '_> {
 
     fn room(&mut self) -> f64 {
         let sent = self.runner.requests();
-        let room = self.settings.budget.room(sent, self.pace.rate(sent));
+        let room = self.budget.room(sent, self.pace.rate(sent));
         self.hurry.set(room < 30.0 * self.in_lab as f64);
         room
     }
@@ -215,11 +256,8 @@ impl<'a> Engine<'a, '_> {
         } else {
             0
         };
-        let moment = if self.settings.budget.is_timed() {
-            self.pace.rate(self.runner.requests()) * 0.4
-        } else {
-            0.0
-        };
+        let moment =
+            if self.budget.is_timed() { self.pace.rate(self.runner.requests()) * 0.4 } else { 0.0 };
         (lab + suite + search.litter.len()) as f64 * 1.2 + 20.0 + moment
     }
 
@@ -245,7 +283,7 @@ impl<'a> Engine<'a, '_> {
         if let Some(job) = littered.then(|| self.cleaning()).flatten() {
             return Some(job);
         }
-        let trial = self.search.borrow_mut().next(self.settings.budget.spent(sent))?;
+        let trial = self.search.borrow_mut().next(self.budget.spent(sent))?;
         let mut mode = self.mode();
         let hangs = trial
             .test
@@ -259,10 +297,10 @@ impl<'a> Engine<'a, '_> {
         };
         // A request that hangs near the end must not take the closing phases' time.
         let closing = Duration::from_secs_f64((reserve / self.pace.rate(sent)).min(3600.0));
-        let left =
-            self.settings.budget.time_left().map_or(Duration::MAX, |left| {
-                left.saturating_sub(closing) + Duration::from_secs(1)
-            });
+        let left = self
+            .budget
+            .time_left()
+            .map_or(Duration::MAX, |left| left.saturating_sub(closing) + Duration::from_secs(1));
         mode.timeout = Some(limit.min(self.runner.timeout()).min(left));
         let (runner, impatient) = (self.runner, left < limit);
         Some(
@@ -284,7 +322,6 @@ impl<'a> Engine<'a, '_> {
         let suspect = (self.room() > 4.0).then(|| self.search.borrow_mut().suspect(least))??;
         let too_late = suspect.symptom.check == Check::Hang
             && self
-                .settings
                 .budget
                 .time_left()
                 .is_some_and(|left| left < self.runner.timeout().mul_f64(1.3));
@@ -386,7 +423,7 @@ impl<'a> Engine<'a, '_> {
                     self.latency += (seconds / sent - self.latency)
                         * if self.latency == 0.0 { 1.0 } else { 0.02 };
                 }
-                let timed = self.settings.budget.is_timed() && self.latency > 0.0;
+                let timed = self.budget.is_timed() && self.latency > 0.0;
                 search.absorb(
                     trial,
                     &trace,

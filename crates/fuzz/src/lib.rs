@@ -24,11 +24,12 @@ mod resources;
 mod restraint;
 mod sample;
 mod search;
+mod sources;
 mod suite;
 mod surface;
 mod targets;
 mod vary;
 
 pub use budget::Budget;
-pub use engine::{Settings, fuzz};
+pub use engine::{Interlude, Settings, fuzz, fuzz_around};
 pub use surface::selected;

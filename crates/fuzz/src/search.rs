@@ -16,6 +16,7 @@ use crate::genome::{Call, Origin, Root, Test, Who};
 use crate::litter::Litter;
 use crate::probation::{Ladder, Probation};
 use crate::sample::Opening;
+use crate::sources::Sources;
 use crate::suite::Suite;
 use crate::surface::Op;
 use crate::targets;
@@ -55,6 +56,8 @@ pub struct Search<'a> {
     pub ledger: Ledger,
     pub litter: Litter,
     pub suite: Suite,
+    /// Gathered only while another engine waits for them.
+    pub sources: Option<Sources>,
     /// None where the app can be restarted, so that freezing it is a finding and no loss.
     pub probation: Option<Probation>,
     inspector: &'a Inspector,
@@ -91,6 +94,7 @@ impl<'a> Search<'a> {
             ledger: Ledger::default(),
             litter: Litter::default(),
             suite: Suite::default(),
+            sources: None,
             probation: (!restarts).then(Probation::default),
             mutator: Mutator::default(),
             repaired: VecDeque::new(),
@@ -530,6 +534,9 @@ impl<'a> Search<'a> {
             if let Some(body) = response.json().filter(|_| call.honest) {
                 builder.pool.harvest(body, &mut builder.rng);
             }
+        }
+        if let Some(sources) = &mut self.sources {
+            sources.offer(surface, test, trace, index);
         }
         if call.honest
             || (!success && call.invalid.is_some())

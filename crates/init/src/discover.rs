@@ -76,6 +76,10 @@ pub async fn find_document(runner: &Runner) -> Option<(String, Loaded)> {
 }
 
 /// `start` may be the document itself, a viewer, or any page of the app.
+pub async fn find_document_from(runner: &Runner, start: &str) -> Option<(String, Loaded)> {
+    find_from(runner, &Url::parse(start).ok()?).await
+}
+
 pub(crate) async fn find_from(runner: &Runner, start: &Url) -> Option<(String, Loaded)> {
     match search(runner, start, None).await {
         None => search(runner, start, Some(&runner.access().users.first()?.name)).await,

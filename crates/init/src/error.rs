@@ -45,6 +45,16 @@ pub enum InitError {
         path.display()
     )]
     Logins { failed: usize, tried: usize, path: PathBuf },
+    #[error(
+        "the users have passwords, but no login was found in the app or its document; give [login] a kind \
+         and a path, such as kind = \"json\" and path = \"/login\", or kind = \"basic\""
+    )]
+    NoLogin,
+    #[error(
+        "no login is configured, and the one that was found ({tried}) did not let `{user}` in; check the \
+         password, or give [login] a kind and a path"
+    )]
+    NotLetIn { user: String, tried: String },
 }
 
 impl InitError {
@@ -53,7 +63,7 @@ impl InitError {
         match self {
             Self::Document(error) => error.is_usage(),
             Self::Runner(error) => error.is_usage(),
-            Self::Logins { .. } => false,
+            Self::Logins { .. } | Self::NotLetIn { .. } => false,
             _ => true,
         }
     }

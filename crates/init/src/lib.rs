@@ -11,6 +11,7 @@ mod form;
 mod operations;
 mod propose;
 mod render;
+mod scout;
 mod secrets;
 mod site;
 mod subject;
@@ -28,10 +29,11 @@ use shakedown_model::access::Setting;
 use shakedown_model::text::{clip, inert};
 use shakedown_model::{Login, Target, User};
 
-pub use discover::{find_base_path, find_document};
+pub use discover::{find_base_path, find_document, find_document_from};
 pub use document::{DocumentError, is_url, load_document};
 pub use error::InitError;
 pub use operations::{probes, says_login, says_logout};
+pub use scout::{FoundLogin, find_login, lacks_login};
 pub use subject::origin_of;
 
 use crate::draft::Drafter;
@@ -122,8 +124,13 @@ pub async fn init(
             return write_new(&drafter, auth_file.as_ref(), voice).await;
         }
         let trial = subject.trial(runner).ok_or(InitError::NoUrl(options.path.clone()))?;
-        try_users(&trial, target.access.login.as_ref(), &target.access.users, &options.path, voice)
-            .await
+        let mut login = target.access.login.clone();
+        if lacks_login(&target.access).is_some() {
+            let found = scout::choose(trial.visitor, &subject).await?;
+            voice.say(&format!("Login: {}.", found.reason));
+            login = Some(found.login);
+        }
+        try_users(&trial, login.as_ref(), &target.access.users, &options.path, voice).await
     }
     .await;
     if let Some(runner) = runner {
@@ -177,9 +184,7 @@ async fn write_new(
         if draft.inactive.is_none() && untried {
             steps.push("run `shakedown init` again to try the logins".to_owned());
         }
-        let first =
-            if draft.openapi.is_none() { "set `openapi` to the API's document, and " } else { "" };
-        steps.push(format!("{first}run `shakedown fuzz`"));
+        steps.push("run `shakedown scan`".to_owned());
     }
     steps.iter().for_each(|step| voice.say(&format!("Next: {step}.")));
     outcome

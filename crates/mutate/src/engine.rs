@@ -42,6 +42,8 @@ pub struct Settings {
     pub filter: Filter,
     /// What a login needs from the mocks; the runner has them as its standing stubs.
     pub login_stubs: Vec<Stub>,
+    /// The ids of findings that another engine has proven.
+    pub known: HashSet<String>,
     /// Call the reset hook at the end.
     pub cleanup: bool,
 }
@@ -79,7 +81,7 @@ pub async fn mutate(
         hurry: &|| settings.is_spent(runner),
         seed: Cell::new(settings.seed.rotate_left(32)),
     };
-    let judge = Judge::new(&lab, &checks, events, &settings.login_stubs);
+    let judge = Judge::new(&lab, &checks, events, settings);
     let mut engine = Engine {
         lab: &lab,
         dirty: &dirty,
@@ -135,7 +137,20 @@ impl<'a> Engine<'a> {
     async fn admit(&mut self, scenarios: Vec<Scenario>) {
         let (runner, bench) = (self.lab.runner, self.bench());
         let (mut known, mut notes) = (HashSet::new(), Vec::new());
-        for scenario in scenarios.into_iter().take_while(|_| !runner.is_over()) {
+        // Half of the budget is kept for the mutants of the cases that were admitted by then.
+        let (began, sent) = (Instant::now(), runner.requests());
+        let is_half_spent = || {
+            self.settings.deadline.is_some_and(|end| began + began.elapsed() * 2 > end)
+                || self
+                    .settings
+                    .max_requests
+                    .is_some_and(|most| runner.requests() * 2 > most + sent)
+        };
+        let mut scenarios = scenarios.into_iter();
+        while !runner.is_over()
+            && (self.cases.is_empty() || !is_half_spent())
+            && let Some(scenario) = scenarios.next()
+        {
             let (mut scenario, spared) = baseline::spare_existing(scenario);
             scenario
                 .steps
@@ -158,6 +173,12 @@ impl<'a> Engine<'a> {
             self.judge.common_failures(&bench.take_log(), None, false).await;
             known.extend(case.events.iter().map(|event| event.key));
             self.cases.push(case);
+        }
+        if scenarios.len() > 0 && !runner.is_lost() {
+            self.events.warn(format!(
+                "{} test cases were left out for want of time; raise --budget or --max-requests",
+                scenarios.len()
+            ));
         }
         notes.iter().take(NOTES).for_each(|note| self.events.warn(runner.redactor().text(note)));
         if notes.len() > NOTES {

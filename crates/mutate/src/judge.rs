@@ -10,6 +10,7 @@ use shakedown_oracle::probe::{Honest, insert_step, leak};
 use shakedown_oracle::{Check, Checks, Claim, Confirmation, Lab, Suspect, Symptom};
 
 use crate::baseline::call_counts;
+use crate::engine::Settings;
 use crate::logins::spell_out;
 
 /// How often one suspect is taken to the lab before it counts as noise.
@@ -32,9 +33,10 @@ impl<'a> Judge<'a> {
         lab: &'a Lab<'a>,
         checks: &'a Checks,
         events: &'a Events,
-        login_stubs: &'a [Stub],
+        settings: &'a Settings,
     ) -> Self {
-        let (proven, unproven, causes) = Default::default();
+        let (proven, login_stubs) = (RefCell::new(settings.known.clone()), &settings.login_stubs);
+        let (unproven, causes) = Default::default();
         Self { lab, checks, events, login_stubs, proven, unproven, causes }
     }
 

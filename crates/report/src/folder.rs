@@ -152,7 +152,6 @@ impl Folder {
         (path.is_file() && !CRAWLED.iter().any(is_own)).then(|| keep_aside(&path)).transpose()
     }
 
-    /// A reader sees the old content or the new, never a part.
     pub fn remove(&self, name: &str) -> Result<(), ReportError> {
         let path = self.root.join(name);
         match fs::remove_file(&path) {
@@ -161,6 +160,7 @@ impl Folder {
         }
     }
 
+    /// A reader sees the old content or the new, never a part.
     pub fn write(&self, name: &str, content: &str) -> Result<(), ReportError> {
         let path = self.root.join(name);
         let draft = temporary(&path);

@@ -1,11 +1,16 @@
 //! Finds the app and its document, and gets both ready for an engine.
 
-use shakedown_init::{find_base_path, find_document, is_url, load_document, origin_of, probes};
+use shakedown_init::{
+    find_base_path, find_document, find_login, is_url, lacks_login, load_document, origin_of,
+    probes,
+};
+use shakedown_model::text::inert;
 use shakedown_model::{Api, Target, Warning};
 use shakedown_openapi::Loaded;
-use shakedown_runner::{Options, Runner};
+use shakedown_runner::{Options, Runner, RunnerError};
 
 use crate::error::Error;
+use crate::output;
 
 pub struct Document {
     pub location: String,
@@ -14,6 +19,7 @@ pub struct Document {
 }
 
 /// Starts the runner, and the app if there is a command. Without a URL, the target is the origin that serves the document.
+/// Users without a login get the one that is found in the app.
 pub async fn start(
     target: &Target,
     openapi: Option<&str>,
@@ -24,6 +30,12 @@ pub async fn start(
     target.url = target.url.or(document_url.map(|url| origin_of(url).to_owned()));
     if target.url.is_none() && target.app.command.is_empty() {
         return Err(no_target(openapi).await);
+    }
+    if lacks_login(&target.access).is_some() {
+        let finding = Box::pin(find_login(&target, openapi));
+        let found = options.stop.unless_stopped(finding).await.ok_or(RunnerError::Stopped)??;
+        output::note(format_args!("Login: {}.", inert(&found.reason)));
+        target.access.login = Some(found.login);
     }
     Ok(Runner::start(target, options).await?)
 }

@@ -55,7 +55,11 @@ fn each_error_has_its_line_and_its_fix() {
         ("[login]\npath = '/a'\ntoken = 'a'\ntoken_header = 'B'", 3, "keep `token` or"),
         ("[login]\nheader = 'A'\ncookie = 'b'", 3, "only one place"),
         ("\n[[users]]\ntoken = 't'", 2, "has no `name`"),
-        ("[[users]]\nname = 'a'\npassword = 'p'", 2, "no login that uses one"),
+        (
+            "[login]\nkind = 'header'\n[[users]]\nname = 'a'\npassword = 'p'",
+            4,
+            "no login that uses one",
+        ),
         ("login.kind = 'basic'\n[[users]]\nname = 'a'", 3, "password = \"${A_PASSWORD}\""),
         ("login.kind = 'header'\n[[users]]\nname = 'a'", 3, "token = \"${A_TOKEN}\""),
         ("login = { kind = 'oauth2', path = '/t' }\nusers = [{ name = 'a' }]", 2, "client_id"),

@@ -57,6 +57,7 @@ pub async fn run(shared: &Shared, mutate: &Mutate, started: Instant) -> Result<E
         selection,
         filter: config.target.filter.clone(),
         login_stubs: services::login_stubs(input.scenarios.iter()),
+        known: Default::default(),
         cleanup: config.cleanup,
     };
     let test = async |runner: &Runner, events: &Events| {
