@@ -12,6 +12,7 @@ mod control;
 mod inspect;
 mod ledger;
 mod likeness;
+pub mod page;
 pub mod probe;
 mod replay;
 mod shrink;
