@@ -1,0 +1,27 @@
+//! What a tester uses, and no page links to.
+
+use crate::call::Call;
+use crate::module::Module;
+use crate::reply::{Answer, Reply};
+use crate::{openapi, seed};
+
+pub(crate) const MODULE: Module = Module {
+    routes: &[("GET /openapi.json", document), ("POST /_reset", reset), ("POST /_clock", clock)],
+    ..Module::EMPTY
+};
+
+fn document(_: &mut Call) -> Answer {
+    Ok(Reply::json(200, openapi::document()))
+}
+
+fn reset(call: &mut Call) -> Answer {
+    *call.store = seed::store();
+    Ok(Reply::empty(204))
+}
+
+/// Sets the clock `seconds` ahead of its start; 0 puts it back.
+fn clock(call: &mut Call) -> Answer {
+    let seconds = call.query("seconds").parse();
+    call.process.shift = seconds.map_err(|_| call.refuse(400, "seconds must be a whole number"))?;
+    Ok(Reply::empty(204))
+}

@@ -1,0 +1,5 @@
+//! Small tools for members.
+
+use crate::module::Module;
+
+pub(crate) const MODULE: Module = Module::EMPTY;
