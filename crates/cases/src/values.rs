@@ -230,21 +230,25 @@ impl Answer<'_> {
             );
         }
         let location = response.header("location").and_then(|url| url.split(['?', '#']).next());
-        let owner =
-            location.and_then(|path| path.rsplit('/').filter(|segment| !segment.is_empty()).nth(1));
-        if let Some(id) = response.extract(&Extract::LocationId).as_ref().and_then(scalar)
-            && (response.status == 201 || looks_like_id(&id, false))
-            && (response.status == 201 && is_number(&id) || !self.sent.contains(id.as_str()))
-        {
-            let meaning =
-                Meaning { property: "id".into(), things: things(owner.unwrap_or_default()) };
-            self.add(
-                values,
-                &id,
-                Extract::LocationId,
-                meaning,
-                if writes { Kind::Made } else { Kind::Shown },
-            );
+        let location = location.unwrap_or_default();
+        let path = location
+            .split_once("//")
+            .map_or(location, |(_, rest)| rest.split_once('/').map_or("", |(_host, path)| path));
+        let segments: Vec<_> = path.rsplit('/').filter(|segment| !segment.is_empty()).collect();
+        for index in 0..segments.len() {
+            let is_made = response.status == 201 && index == 0;
+            let take =
+                if index == 0 { Extract::LocationId } else { Extract::LocationSegment(index) };
+            if let Some(id) = response.extract(&take).as_ref().and_then(scalar)
+                && (is_made || looks_like_id(&id, index > 0 && index + 1 == segments.len()))
+                && (is_made && is_number(&id) || !self.sent.contains(id.as_str()))
+            {
+                let owner = segments.get(index + 1).copied().unwrap_or_default();
+                let meaning = Meaning { property: "id".into(), things: things(owner) };
+                self.add(values, &id, take, meaning, if writes { Kind::Made } else { Kind::Shown });
+                // Ids further up are those of its parents, which were there before.
+                break;
+            }
         }
     }
 

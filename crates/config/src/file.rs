@@ -108,10 +108,10 @@ pub(crate) struct App {
     /// A command that moves the app's clock by `{seconds}`, for waits longer than 5 s. When the scenario
     /// ends, it is called with a negative number.
     pub clock: Option<Hook>,
-    /// The app's log files. Not used by this version.
+    /// The app's log files, which are searched for the users' passwords and tokens.
     #[schemars(extend("x-shown" = true))]
     pub logs: Vec<String>,
-    /// The folder that the app serves files from. Not used by this version.
+    /// The folder that the app serves files from. Relations ask the app for the files in it.
     #[schemars(extend("x-shown" = true))]
     pub files: Option<String>,
 }
@@ -141,6 +141,12 @@ pub(crate) struct Tls {
     /// Accept any server certificate. Default: `false`.
     #[schemars(extend("x-shown" = true))]
     pub insecure: bool,
+    /// A client certificate that has expired, with its key in the same file. The app must refuse it.
+    pub expired_certificate: Option<String>,
+    /// Where an app on https also takes plain HTTP, such as `"http://localhost:8080"`. It must serve
+    /// no private data and take no login there.
+    #[schemars(extend("x-shown" = true))]
+    pub plain_url: Option<String>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

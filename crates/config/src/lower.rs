@@ -14,7 +14,7 @@ use crate::values::{self, ValueError};
 use crate::{Accepted, Config, ConfigError, file};
 
 /// Keys that are checked and then ignored.
-const UNUSED: [&str; 4] = ["/app/packages", "/app/logs", "/app/files", "/database"];
+const UNUSED: [&str; 2] = ["/app/packages", "/database"];
 
 pub(crate) struct Lower<'a> {
     source: &'a Source<'a>,
@@ -168,6 +168,8 @@ impl<'a> Lower<'a> {
                 .unwrap_or(App::default().start_timeout),
             reset: self.hook("/app/reset", app.reset)?,
             clock: self.clock(app.clock)?,
+            logs: app.logs.into_iter().filter_map(|log| self.path(Some(log))).collect(),
+            files: self.path(app.files),
         })
     }
 
@@ -246,7 +248,13 @@ impl<'a> Lower<'a> {
             client_certificate: self.path(tls.client_certificate),
             client_key: self.path(tls.client_key),
             insecure: tls.insecure,
+            expired_certificate: self.path(tls.expired_certificate),
+            plain_url: self.read("/tls/plain_url", tls.plain_url, values::base_url)?,
         };
+        if tls.plain_url.as_ref().is_some_and(|url| !url.starts_with("http://")) {
+            let fix = "write plain_url = \"http://HOST:PORT\"";
+            return Err(self.error("/tls/plain_url", "this URL is not plain HTTP", fix));
+        }
         if tls.client_key.is_some() && tls.client_certificate.is_none() {
             let fix = "add client_certificate = \"client.pem\"";
             return Err(self.error("/tls/client_key", "this key has no certificate", fix));

@@ -73,7 +73,7 @@ fn pointer(at: &str) -> String {
     Bash.quote(&at.replace('\0', "~2"))
 }
 
-fn condition(check @ Check { answer, fact, .. }: &Check) -> String {
+fn condition(check @ Check { answer, fact, subject }: &Check) -> String {
     let json = |value| Bash.quote(&source::json(&value));
     match fact {
         Fact::Status { min, max } if min == max => format!("status_is {answer} {min}"),
@@ -88,6 +88,16 @@ fn condition(check @ Check { answer, fact, .. }: &Check) -> String {
         Fact::BodyContains(needle) => {
             format!("body_contains {answer} {}", json(needle.as_str().into()))
         }
+        Fact::BodyMatches(pattern) => {
+            format!("body_matches {answer} {}", json(pattern.as_str().into()))
+        }
+        Fact::Reveals { place, .. } => {
+            format!("reveals {answer} {} \"${subject}\"", plan::watched(*place))
+        }
+        Fact::LogContains(needle) => {
+            format!("log_contains {answer} {}", json(needle.as_str().into()))
+        }
+        Fact::WeakCipher {} => format!("is_weak_handshake {answer}"),
         Fact::NotJson {} => format!("is_not_json {answer}"),
         Fact::Json { at, is } => {
             let (helper, value) = plan::predicate(is);
@@ -102,6 +112,9 @@ fn altered(name: &str, session: &str, change: &Change) -> String {
         Change::Token(Forgery::Unsigned) => "unsigned".into(),
         Change::Token(Forgery::Claim { name, value }) => {
             format!("claiming({}; {})", source::json(&name.as_str().into()), source::json(value))
+        }
+        Change::Token(Forgery::Signed { key }) => {
+            return format!("sign_session {session} {name} {}", Bash.quote(key));
         }
         Change::Cookie { name: cookie, value } => {
             let pair = [cookie, value].map(|text| Encoding::Cookie.apply(text)).join("=");
@@ -260,6 +273,9 @@ impl Writer<'_> {
                     format!("{name}=$(take_between {answer} {})", Bash.quote(&ends))
                 }
                 Extract::LocationId => format!("{name}=$(take_location_id {answer})"),
+                Extract::LocationSegment(index) => {
+                    format!("{name}=$(take_location_id {answer} {index})")
+                }
                 Extract::Text => format!("{name}=$(take_text {answer})"),
             },
             Statement::Wait { milliseconds } => {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::trace::{Failure, Outcome, Response, StepTrace, Trace};
+use crate::watch::{Credential, Watch};
 use crate::{pointer, text};
 
 /// A fact about one step of one of a finding's runs, both counted from 0.
@@ -17,7 +18,7 @@ pub struct Assertion {
     pub fact: Fact,
 }
 
-/// Every fact but `NoAnswer`, `CalledBack` and `Calls` is false of a step that got no answer.
+/// Every fact but `NoAnswer`, `CalledBack`, `Calls` and `WeakCipher` is false of a step that got no answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
@@ -30,6 +31,8 @@ pub enum Fact {
     /// The `Content-Type` without parameters, in lower case.
     MediaType(String),
     BodyContains(String),
+    /// This regular expression finds a match in the body. Its syntax is common to Rust, Python, Java and jq.
+    BodyMatches(String),
     /// The body does not parse as JSON.
     NotJson {},
     /// The body is JSON, and some value that the pattern `at` selects has the property.
@@ -40,7 +43,7 @@ pub enum Fact {
     },
     /// The step was answered, and this fact is false.
     Not(Box<Fact>),
-    /// Some header of this name, in any case, holds the text.
+    /// Some header of this name, in any case, holds the text: in the answer, or in a redirect before it.
     HeaderContains {
         name: String,
         text: String,
@@ -53,6 +56,15 @@ pub enum Fact {
         min: usize,
         max: usize,
     },
+    /// A secret of the step's user shows in a place that the step watches.
+    Reveals {
+        secret: Credential,
+        place: Watch,
+    },
+    /// The step watches the logs, and they gained this text.
+    LogContains(String),
+    /// The server agreed to one of the ciphers of `Channel::WeakCiphers`.
+    WeakCipher {},
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -127,11 +139,17 @@ impl Fact {
                 let calls = step.calls.iter().filter(|call| call.stub == Some(*stub));
                 (*min..=*max).contains(&calls.count())
             }
+            Self::WeakCipher {} => step.watched.weak_cipher.is_some(),
+            Self::Reveals { secret, place } => step.watched.revealed.contains(&(*secret, *place)),
+            Self::LogContains(text) => step.watched.log.contains(text),
+            Self::HeaderContains { .. } if step.response().is_some() => {
+                step.answers().any(|answer| self.holds_of(answer))
+            }
             _ => self.holds(&step.outcome),
         }
     }
 
-    /// An outcome tells nothing of callbacks and calls: [`Self::holds_at`] evaluates those too.
+    /// An outcome tells nothing of callbacks, calls and what was watched: [`Self::holds_at`] evaluates those too.
     pub fn holds(&self, outcome: &Outcome) -> bool {
         match outcome {
             Outcome::Answered(response) => self.holds_of(response),
@@ -144,7 +162,10 @@ impl Fact {
         match self {
             Self::Status { min, max } => (*min..=*max).contains(&response.status),
             Self::NoAnswer(_) | Self::CalledBack {} | Self::Calls { .. } => false,
+            Self::Reveals { .. } | Self::LogContains(_) | Self::WeakCipher {} => false,
             Self::Not(fact) => !fact.holds_of(response),
+            Self::BodyMatches(pattern) => regex::Regex::new(pattern)
+                .is_ok_and(|expression| expression.is_match(&response.text())),
             Self::HeaderContains { name, text } => response
                 .headers
                 .iter()
@@ -220,6 +241,14 @@ impl fmt::Display for Fact {
             Self::BodyContains(needle) => {
                 write!(f, "the body contains \"{}\"", text::clip(needle, 120))
             }
+            Self::BodyMatches(pattern) => {
+                write!(f, "the body matches {}", text::clip(pattern, 120))
+            }
+            Self::Reveals { secret, place } => write!(f, "{place} holds the user's {secret}"),
+            Self::LogContains(needle) => {
+                write!(f, "the app's log gains \"{}\"", text::clip(needle, 120))
+            }
+            Self::WeakCipher {} => f.write_str("the server agrees to a weak cipher"),
             Self::NotJson {} => f.write_str("the body is not JSON"),
             Self::Json { at, is } if at.is_empty() => write!(f, "the body {is}"),
             Self::Json { at, is } => write!(f, "{at} {is}"),

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::assertion::Fact;
 use crate::finding::Finding;
-use crate::scenario::{Action, Credentials, Forgery, Label, Scenario, Step};
+use crate::scenario::{Action, Channel, Credentials, Forgery, Label, Scenario, Step};
 use crate::stub::{Fault, Stub};
 
 /// At most one transition of a state leads to another state, so the states form one path from the root.
@@ -231,8 +231,19 @@ fn input(step: &Step) -> String {
     if step.user.is_some() { format!("{action} as {}", actor(step)) } else { action }
 }
 
-/// Who sends a step, such as `alice, with stale credentials`.
+/// Who sends a step and how, such as `alice, with stale credentials`.
 pub fn actor(step: &Step) -> String {
+    let channel = match step.channel {
+        Channel::Usual => "",
+        Channel::Plain => ", over plain HTTP",
+        Channel::WeakCiphers => ", offering only weak ciphers",
+        Channel::ExpiredCertificate => ", with an expired client certificate",
+        Channel::NoCertificate => ", without a client certificate",
+    };
+    sender(step) + channel
+}
+
+fn sender(step: &Step) -> String {
     let Some(user) = &step.user else { return "anonymous".into() };
     let how = match &step.credentials {
         Credentials::Intact => return user.clone(),
@@ -243,6 +254,12 @@ pub fn actor(step: &Step) -> String {
         Credentials::Forged(Forgery::Claim { name, value }) => {
             format!("with the token's {name} set to {value}")
         }
+        Credentials::Forged(Forgery::Signed { .. }) => {
+            "with a token signed by a guessed key".into()
+        }
+        Credentials::BeforeLogin => "with the cookies from before the login".into(),
+        Credentials::CrossSite => "from another site".into(),
+        Credentials::Kept(name) => format!("with the credentials kept as {name}"),
         Credentials::Cookie { name, value } => format!("with the cookie {name} set to {value}"),
     };
     format!("{user}, {how}")

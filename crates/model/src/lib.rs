@@ -10,6 +10,7 @@ pub mod event;
 pub mod filter;
 pub mod finding;
 pub mod gesture;
+pub mod hello;
 pub mod iots;
 pub mod media;
 pub mod pointer;
@@ -22,6 +23,7 @@ pub mod stub;
 pub mod target;
 pub mod text;
 pub mod trace;
+pub mod watch;
 pub mod wire;
 
 pub use access::{Access, Login, LoginKind, Secret, User};
@@ -31,11 +33,13 @@ pub use event::{Event, Events, Place, Warning};
 pub use finding::{Finding, Role, Run, Severity};
 pub use request::{Body, Content, Param, Part, Request, Slot};
 pub use scenario::{
-    Account, Action, Binding, Credentials, Extract, Forgery, Fresh, Label, Scenario, Source, Step,
+    Account, Action, Binding, Channel, Credentials, Extract, Forgery, Fresh, Label, Scenario,
+    Source, Step,
 };
 pub use stub::{Fault, Reply, Stub, Upstream, UpstreamCall};
 pub use target::Target;
 pub use trace::{Exchange, Failure, Outcome, Response, Skip, StepTrace, Trace};
+pub use watch::{Credential, HeldCookie, Watch};
 
 /// For `skip_serializing_if`: stored files leave out what has its default value.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -7,6 +7,7 @@ use crate::assertion::Fact;
 use crate::gesture::Gesture;
 use crate::request::{Request, Slot};
 use crate::stub::Stub;
+use crate::watch::Watch;
 use crate::{is_default, pointer};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,9 +60,32 @@ pub struct Step {
     /// Redirects within the target are followed as a browser would, and the step's answer is the last one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub follow: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub channel: Channel,
+    /// What the runner looks at when the step has ended.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub watch: Vec<Watch>,
+    /// A name for the credentials and cookies that the sender holds afterwards, for [`Credentials::Kept`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub keep: Option<String>,
     /// How a crawl came to send it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub gesture: Option<Box<Gesture>>,
+}
+
+/// How a request reaches an app on https. If the server refuses a TLS client, the outcome is `Done`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Channel {
+    #[default]
+    Usual,
+    /// To `tls.plain_url`, with `Secure` cookies too.
+    Plain,
+    /// A handshake that offers only broken ciphers. The request itself is not sent.
+    WeakCiphers,
+    /// With `tls.expired_certificate` in place of the client certificate.
+    ExpiredCertificate,
+    NoCertificate,
 }
 
 /// What a recorded step or stub was seen to do.
@@ -114,6 +138,13 @@ pub enum Credentials {
         name: String,
         value: String,
     },
+    /// The cookies that the login form came with, before the user logged in with them.
+    BeforeLogin,
+    /// What a browser adds to another site's request: the cookies that `SameSite` lets through.
+    /// No token goes along, and no CSRF cookie is repeated in a header.
+    CrossSite,
+    /// Those that an earlier step kept under this name, whoever sent it.
+    Kept(String),
 }
 
 /// A change to a token or session cookie that its issuer must notice.
@@ -126,6 +157,8 @@ pub enum Forgery {
     Unsigned,
     /// A JWT with this claim set, under its old signature.
     Claim { name: String, value: Value },
+    /// A JWT with the claim `forged` added, signed anew with this guessable key by HMAC.
+    Signed { key: String },
 }
 
 /// Fills a slot of a step's request when the scenario runs.
@@ -177,6 +210,8 @@ pub enum Extract {
     Header(String),
     /// The last path segment of the `Location` header, decoded.
     LocationId,
+    /// Likewise the segment that stands so many before the last: 1 takes the `7` of `/notes/7/edit`.
+    LocationSegment(usize),
     /// The whole body as text, trimmed.
     Text,
     /// The value of the page's `input`, or the content of its `meta`, of this name.
@@ -271,6 +306,9 @@ impl Step {
             labels: Vec::new(),
             stubs: Vec::new(),
             follow: false,
+            channel: Channel::Usual,
+            watch: Vec::new(),
+            keep: None,
             gesture: None,
         }
     }

@@ -41,6 +41,9 @@ pub struct App {
     pub reset: Option<Hook>,
     /// A command that moves the app's clock by `{seconds}`, which is negative for the way back.
     pub clock: Option<Vec<String>>,
+    pub logs: Vec<PathBuf>,
+    /// The folder that the app serves files from.
+    pub files: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +52,7 @@ pub enum Hook {
     Command(Vec<String>),
 }
 
-/// PEM files.
+/// The paths are of PEM files.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Tls {
     /// Trusted beside the system's authorities.
@@ -59,6 +62,10 @@ pub struct Tls {
     pub client_key: Option<PathBuf>,
     /// Accept any server certificate.
     pub insecure: bool,
+    /// A client certificate that has run out, with its key.
+    pub expired_certificate: Option<PathBuf>,
+    /// The origin at which the same app takes plain HTTP. Naming it brings it into scope.
+    pub plain_url: Option<String>,
 }
 
 impl Default for Target {
@@ -88,6 +95,8 @@ impl Default for App {
             start_timeout: Duration::from_secs(120),
             reset: None,
             clock: None,
+            logs: Vec::new(),
+            files: None,
         }
     }
 }

@@ -13,6 +13,7 @@ use serde_json::Value;
 use crate::request::{Param, Request};
 use crate::scenario::{Extract, Source};
 use crate::stub::UpstreamCall;
+use crate::watch::Watched;
 use crate::{is_default, media, text, wire};
 
 /// One entry for each step of the scenario, in its order.
@@ -33,6 +34,7 @@ pub struct StepTrace {
     pub called_back: bool,
     /// The redirects that were followed before the outcome, in order.
     pub redirects: Vec<Redirect>,
+    pub watched: Watched,
 }
 
 #[derive(Clone, Debug)]
@@ -47,7 +49,7 @@ pub enum Outcome {
     Answered(Response),
     Failed(Failure),
     Skipped(Skip),
-    /// A login, logout, wait or reset that went through.
+    /// A login, logout, wait or reset that went through; or a handshake on a TLS channel that led to no request.
     Done,
 }
 
@@ -124,11 +126,11 @@ impl Response {
         match what {
             Extract::Json(at) => self.json()?.pointer(at).filter(|value| !value.is_null()).cloned(),
             Extract::Header(name) => self.header(name).map(Value::from),
-            Extract::LocationId => {
+            Extract::LocationId => self.extract(&Extract::LocationSegment(0)),
+            Extract::LocationSegment(before_last) => {
                 let path = self.header("location")?.split(['?', '#']).next()?;
-                path.rsplit('/')
-                    .find(|segment| !segment.is_empty())
-                    .map(|id| wire::decode(id).into_owned().into())
+                let mut segments = path.rsplit('/').filter(|segment| !segment.is_empty());
+                segments.nth(*before_last).map(|id| wire::decode(id).into_owned().into())
             }
             Extract::Text => {
                 Some(self.text().trim().to_owned()).filter(|text| !text.is_empty()).map(Value::from)
@@ -167,8 +169,26 @@ impl Response {
 impl StepTrace {
     /// A step that sent no request of its own and took no time.
     pub fn new(outcome: Outcome) -> Self {
-        let (elapsed, calls) = (Duration::ZERO, Vec::new());
-        Self { request: None, outcome, elapsed, calls, called_back: false, redirects: Vec::new() }
+        let (elapsed, calls, redirects, watched) = Default::default();
+        Self { request: None, outcome, elapsed, calls, called_back: false, redirects, watched }
+    }
+
+    /// The redirects that were followed, then the last answer.
+    pub fn answers(&self) -> impl DoubleEndedIterator<Item = &Response> {
+        self.redirects.iter().map(|hop| &hop.response).chain(self.response())
+    }
+
+    /// A header comes from the first answer that has it, a cookie from the last, and all else from
+    /// the final answer, whose status must be below 400.
+    pub fn extract(&self, what: &Extract) -> Option<Value> {
+        let last = self.response().filter(|response| response.status < 400)?;
+        match what {
+            Extract::Header(_) | Extract::LocationId | Extract::LocationSegment(_) => {
+                self.answers().find_map(|answer| answer.extract(what))
+            }
+            Extract::Cookie(_) => self.answers().rev().find_map(|answer| answer.extract(what)),
+            _ => last.extract(what),
+        }
     }
 
     pub fn response(&self) -> Option<&Response> {
@@ -191,12 +211,7 @@ impl Trace {
     /// The value of a source that reads a step. An answer counts only if its status is below 400.
     pub fn read(&self, source: &Source) -> Option<Value> {
         match source {
-            Source::Answer { step, take } => self
-                .steps
-                .get(*step)?
-                .response()
-                .filter(|response| response.status < 400)?
-                .extract(take),
+            Source::Answer { step, take } => self.steps.get(*step)?.extract(take),
             Source::Sent { step, slot } => self.steps.get(*step)?.request.as_ref()?.get(slot),
             Source::Fresh(_) | Source::Password { .. } | Source::Callback => None,
         }
@@ -250,6 +265,12 @@ pub struct Exchange {
     pub milliseconds: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub calls: Vec<UpstreamCall>,
+    /// Where the redirects that were followed led, each as a path and query.
+    #[serde(skip_serializing_if = "is_default")]
+    pub redirects: Vec<String>,
+    /// What the app's logs gained, if the step watched them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub log: String,
 }
 
 #[cfg(test)]

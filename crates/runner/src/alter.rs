@@ -3,17 +3,19 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use http::HeaderValue;
+use ring::hmac;
 use serde_json::{Map, Value};
+use shakedown_model::watch::SameSite;
 use shakedown_model::{Forgery, Param, Request, wire};
 
 use crate::redact::is_secret_cookie;
-use crate::session::{Jar, Session, split_cookies};
+use crate::session::{Jar, Session, is_against_csrf, split_cookies};
 
 const CHANGED_CHARACTERS: usize = 4;
 
 /// The session with all the cookies that it would send, those that the scenario `picked_up` included,
 /// where they can be changed and where no answer changes them.
-fn flattened(session: &Session, picked_up: &Jar) -> Session {
+pub(crate) fn flattened(session: &Session, picked_up: &Jar) -> Session {
     let cookies = [picked_up.all(), session.cookies.clone(), session.jar.all()].concat();
     Session { cookies, jar: Jar::default(), ..session.clone() }
 }
@@ -61,9 +63,45 @@ pub(crate) fn forged(session: &Session, picked_up: &Jar, forgery: &Forgery) -> O
     changed.then_some(session)
 }
 
-fn is_against_csrf(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    name.contains("csrf") || name.contains("xsrf")
+/// None if the login form came with no cookie.
+pub(crate) fn before_login(session: &Session) -> Option<Session> {
+    let jar = Some(session.before_login.clone()).filter(|jar| !jar.is_empty())?;
+    Some(Session { user: session.user.clone(), jar, ..Session::default() })
+}
+
+pub(crate) fn cross_site(session: &Session, picked_up: &Jar, request: &Request) -> Session {
+    let held = [session.jar.held(), picked_up.held()].concat();
+    let stays_home = |name: &str| {
+        held.iter().filter(|own| own.name == name).any(|own| match own.same_site {
+            Some(SameSite::Strict) => true,
+            Some(SameSite::Lax) => !request.is_safe(),
+            None => false,
+        })
+    };
+    let mut cookies = flattened(session, picked_up).cookies;
+    cookies.retain(|cookie| !stays_home(&cookie.name));
+    Session { user: session.user.clone(), cookies, cross_site: true, ..Session::default() }
+}
+
+/// The HMAC that a JWT's header names, if it names one.
+fn algorithm(header: &str) -> Option<hmac::Algorithm> {
+    match members(header)?.get("alg")?.as_str()? {
+        "HS256" => Some(hmac::HMAC_SHA256),
+        "HS384" => Some(hmac::HMAC_SHA384),
+        "HS512" => Some(hmac::HMAC_SHA512),
+        _ => None,
+    }
+}
+
+fn signed(header: &str, claims: &str, key: &str) -> Option<String> {
+    let content = format!("{header}.{claims}");
+    let tag = hmac::sign(&hmac::Key::new(algorithm(header)?, key.as_bytes()), content.as_bytes());
+    Some(format!("{content}.{}", URL_SAFE_NO_PAD.encode(tag)))
+}
+
+pub(crate) fn is_signed_with(jwt: &str, key: &str) -> bool {
+    let [header, claims, _] = Vec::from_iter(jwt.split('.'))[..] else { return false };
+    signed(header, claims, key).is_some_and(|own| own == jwt.trim_end_matches('='))
 }
 
 /// Keeps what stands around the token, such as `Bearer ` or a cookie's quotes.
@@ -87,15 +125,25 @@ fn forge(token: &str, forgery: &Forgery) -> Option<String> {
         (Forgery::Claim { name, value }, [header, claims, signature]) => {
             format!("{header}.{}.{signature}", with_member(claims, name, value.clone())?)
         }
+        (Forgery::Signed { key }, [header, claims, _]) => {
+            let header = match algorithm(header) {
+                Some(_) => (*header).to_owned(),
+                None => with_member(header, "alg", "HS256".into())?,
+            };
+            signed(&header, &with_member(claims, "forged", true.into())?, key)?
+        }
         _ => return None,
     };
     (forged != token).then_some(forged)
 }
 
+fn members(part: &str) -> Option<Map<String, Value>> {
+    serde_json::from_slice(&URL_SAFE_NO_PAD.decode(part.trim_end_matches('=')).ok()?).ok()
+}
+
 /// None if the part is not that of a JWT, or has this member already.
 fn with_member(part: &str, name: &str, value: Value) -> Option<String> {
-    let json = URL_SAFE_NO_PAD.decode(part.trim_end_matches('=')).ok()?;
-    let mut members: Map<String, Value> = serde_json::from_slice(&json).ok()?;
+    let mut members = members(part)?;
     let old = members.insert(name.to_owned(), value.clone());
     (old != Some(value)).then(|| URL_SAFE_NO_PAD.encode(Value::Object(members).to_string()))
 }

@@ -133,7 +133,8 @@ fn add_cookies(
     if picked_up.is_empty() && credentials.is_empty() && request.cookies.is_empty() {
         return Ok(());
     }
-    for cookie in picked_up.iter().chain(&credentials) {
+    let echoes = !sender.sessions().any(|session| session.cross_site);
+    for cookie in picked_up.iter().chain(&credentials).filter(|_| echoes) {
         let Some(name) = csrf_header(&cookie.name) else { continue };
         headers.insert(name, value(&wire::header_value(&wire::decode(&cookie.value)))?);
         if peer.is_secure() && !headers.contains_key(header::REFERER) {

@@ -59,7 +59,7 @@ impl Context {
         Ok(context)
     }
 
-    /// The whole URLs in the logins and the reset hook, which count as named by the user.
+    /// The whole URLs in the logins, the reset hook and `tls.plain_url`, which count as named by the user.
     pub fn named_urls(&self) -> impl Iterator<Item = Result<url::Url, RunnerError>> {
         let logins =
             self.members.iter().map(|member| &member.login).chain(&self.target.access.login);
@@ -71,6 +71,7 @@ impl Context {
         };
         paths
             .chain(reset)
+            .chain(&self.target.tls.plain_url)
             .filter(|path| is_url(path))
             .map(|path| parse_url(&self.link.app.fill_port(path)))
     }

@@ -174,7 +174,7 @@ impl Link {
         let unsent = |why| Sent { result: Err(why), elapsed: Duration::ZERO };
         let Some(base) = self.base() else { return unsent(Unanswered::Over) };
         let peer = call.peer.unwrap_or(&base.peer);
-        let is_app = peer.origin == base.peer.origin;
+        let is_app = peer.origin == base.peer.origin && !peer.is_intruder;
         let sender = Sender { jar: call.jar, common: Some(&self.common), session: call.session };
         let message = match compose(peer, &base.path, call.request, sender) {
             Ok(message) => message,

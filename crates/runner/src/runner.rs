@@ -5,13 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use shakedown_model::event::Tally;
-use shakedown_model::{Access, Events, Request, Scenario, Stub, Target, Trace};
+use shakedown_model::{
+    Access, Channel, Events, Request, Scenario, Skip, StepTrace, Stub, Target, Trace,
+};
 use tokio::sync::OwnedRwLockWriteGuard;
 
 use crate::context::Context;
 use crate::link::Base;
 use crate::scope::parse_url;
-use crate::{Redactor, RunnerError, Stop, run};
+use crate::{AppFiles, Holdings, LogMark, Redactor, RunnerError, Stop, run};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -96,7 +98,7 @@ impl Runner {
         self.until_stopped(self.0.prepare(probes)).await
     }
 
-    /// The trace has an entry for each step. A scenario that resets the app, moves its clock or has
+    /// The trace has an entry for each step. A scenario that resets the app, moves its clock, watches its logs or has
     /// stubs for a mocked upstream runs alone; only for the last are the calls recorded.
     pub async fn run(&self, scenario: &Scenario, mode: Mode) -> Trace {
         self.run_while(scenario, mode, &|_, _| true).await
@@ -136,6 +138,34 @@ impl Runner {
 
     pub fn has_clock(&self) -> bool {
         self.0.target.app.clock.is_some()
+    }
+
+    /// Where the app's logs end now. None without `app.logs`.
+    pub fn log_mark(&self) -> Option<LogMark> {
+        let logs = &self.0.target.app.logs;
+        (!logs.is_empty()).then(|| LogMark::now(logs))
+    }
+
+    /// Lists `app.files`, if that is configured.
+    pub fn app_files(&self) -> Option<AppFiles> {
+        self.0.target.app.files.as_deref().map(AppFiles::list)
+    }
+
+    /// The error says what the channel needs.
+    pub fn has_channel(&self, channel: Channel) -> Result<(), Skip> {
+        self.0.peer_for(channel).map(drop)
+    }
+
+    /// What a configured user's shared session holds. It logs in if need be.
+    pub async fn holdings(&self, user: &str) -> Option<Holdings> {
+        let member = self.0.member(user)?;
+        let _among_others = self.0.gate.read().await;
+        self.0.session_for_step(member).await.ok().map(|session| Holdings::of(&session))
+    }
+
+    /// Whether a step was turned away: by 401, 403 or a redirect to the login page, followed or not.
+    pub fn is_refusal(&self, step: &StepTrace) -> bool {
+        step.answers().any(|answer| self.0.is_refusal(answer))
     }
 
     /// Whether a mock would answer a stub with this `upstream`. Other stubs are ignored.

@@ -1,5 +1,6 @@
 //! The origins that the user named. Only the scope makes a [`Peer`], and only a peer can connect.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use shakedown_model::{text, wire};
@@ -36,6 +37,21 @@ impl Scope {
             header
         });
         Ok(Arc::new(Peer::new(url, host.to_owned(), tls, login)))
+    }
+
+    /// A peer for an https origin in scope that shows another client certificate, or none.
+    pub fn peer_showing(
+        &self,
+        origin: &str,
+        certificate: Option<&Path>,
+    ) -> Result<Arc<Peer>, RunnerError> {
+        let url = parse_url(origin)?;
+        let (login, host) =
+            (self.peer(&url)?.login.clone(), allowed_host(&url, &self.allow_hosts)?);
+        let tls = self.tls.showing(certificate)?.for_url(&url)?;
+        let mut peer = Peer::new(&url, host.to_owned(), Some(tls), login);
+        peer.is_intruder = true;
+        Ok(Arc::new(peer))
     }
 
     pub fn admit(&self, peer: Arc<Peer>) {

@@ -1,14 +1,16 @@
 //! What makes a request somebody's: headers, a token and cookies.
 
 use std::sync::Mutex;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use cookie_store::{CookieStore, RawCookie};
+use cookie_store::{CookieExpiration, CookieStore, RawCookie};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use indexmap::IndexMap;
 use shakedown_model::access::{Setting, TokenPlace, TokenUse};
-use shakedown_model::{Param, Response};
+use shakedown_model::watch::SameSite;
+use shakedown_model::{HeldCookie, Param, Response};
 use tokio::time::Instant;
 use url::Url;
 
@@ -26,6 +28,10 @@ pub(crate) struct Session {
     pub query: Option<Param>,
     /// The cookies that the login set.
     pub jar: Jar,
+    /// The cookies that the login form came with.
+    pub before_login: Jar,
+    /// Its CSRF cookies are not repeated in headers, which another site could not do.
+    pub cross_site: bool,
     pub token: Option<String>,
     /// Shortly before the token says that it expires.
     pub renew_at: Option<Instant>,
@@ -80,12 +86,42 @@ impl Session {
             .collect()
     }
 
+    pub fn credential_headers(&self) -> impl Iterator<Item = &HeaderValue> {
+        let secret = self.headers.iter().filter(|(_, value)| value.is_sensitive());
+        secret.filter(|(name, _)| !is_against_csrf(name.as_str())).map(|(_, value)| value)
+    }
+
+    pub fn held_cookies(&self) -> Vec<HeldCookie> {
+        self.cookies.iter().map(held).chain(self.jar.held()).collect()
+    }
+
+    /// The values that would let somebody else act as the user, without a scheme such as `Bearer`.
+    pub fn tokens(&self) -> Vec<String> {
+        let headers = self.credential_headers().filter_map(|value| value.to_str().ok());
+        let bare = headers.filter_map(|text| text.rsplit(' ').next()).map(str::to_owned);
+        let cookies = self.held_cookies().into_iter().filter(|cookie| cookie.is_credential);
+        let cookies = cookies.map(|cookie| cookie.value.trim_matches('"').to_owned());
+        self.token.clone().into_iter().chain(bare).chain(cookies).collect()
+    }
+
     /// Whether the server cannot tell the two apart.
     pub fn same_credentials(&self, other: &Self) -> bool {
         (&self.headers, &self.cookies, &self.query)
             == (&other.headers, &other.cookies, &other.query)
             && self.jar.all() == other.jar.all()
     }
+}
+
+pub(crate) fn is_against_csrf(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.contains("csrf") || name.contains("xsrf")
+}
+
+fn held(Param { name, value, .. }: &Param) -> HeldCookie {
+    let words = ["sess", "sid", "auth", "token", "jwt", "login", "remember"];
+    let is_named = words.iter().any(|word| name.to_ascii_lowercase().contains(word));
+    let is_credential = !is_against_csrf(name) && value.len() >= if is_named { 8 } else { 24 };
+    HeldCookie { name: name.clone(), value: value.clone(), is_credential, ..HeldCookie::default() }
 }
 
 /// The value of an `Authorization` header.
@@ -146,6 +182,38 @@ impl Jar {
 
     pub fn all(&self) -> Vec<Param> {
         ordered(lock(&self.0).iter_unexpired().collect())
+    }
+
+    pub fn held(&self) -> Vec<HeldCookie> {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        let describe = |cookie: &cookie_store::Cookie<'static>| HeldCookie {
+            seconds_left: match cookie.expires {
+                CookieExpiration::AtUtc(end) => {
+                    Some(end.unix_timestamp().saturating_sub_unsigned(now))
+                }
+                CookieExpiration::SessionEnd => None,
+            },
+            same_site: cookie.same_site().and_then(|rule| {
+                rule.is_strict()
+                    .then_some(SameSite::Strict)
+                    .or(rule.is_lax().then_some(SameSite::Lax))
+            }),
+            ..held(&Param::new(cookie.name(), cookie.value()))
+        };
+        let mut cookies: Vec<_> = lock(&self.0).iter_unexpired().map(describe).collect();
+        cookies.sort_by(|one, other| one.name.cmp(&other.name));
+        cookies
+    }
+
+    /// Takes in the cookies of another jar, where it has none of that name.
+    pub fn fill_from(&self, other: &Self) {
+        let mut cookies: Vec<_> = lock(&other.0).iter_unexpired().cloned().collect();
+        cookies.retain(|cookie| !self.has(cookie.name()));
+        let mut store = lock(&self.0);
+        cookies.extend(store.iter_unexpired().cloned());
+        let cookies = cookies.into_iter().map(Ok::<_, std::convert::Infallible>);
+        let Ok(joined) = CookieStore::from_cookies(cookies, false);
+        *store = joined;
     }
 
     pub fn for_url(&self, url: &Url) -> Vec<Param> {

@@ -19,6 +19,7 @@ use crate::error::RunnerError;
 use crate::scope::shown_url;
 
 /// The user's PEM files, read and checked. The system's authorities are loaded only for an `https` origin.
+#[derive(Clone)]
 pub(crate) struct Connector {
     provider: Arc<CryptoProvider>,
     authorities: Vec<CertificateDer<'static>>,
@@ -35,7 +36,15 @@ impl Connector {
         let identity = tls.client_certificate.as_deref().map(|certificate| {
             identity(certificate, tls.client_key.as_deref().unwrap_or(certificate), &provider)
         });
-        Ok(Self { authorities, identity: identity.transpose()?, insecure: tls.insecure, provider })
+        let own =
+            Self { authorities, identity: identity.transpose()?, insecure: tls.insecure, provider };
+        own.showing(tls.expired_certificate.as_deref()).map(|_| own)
+    }
+
+    /// The same trust with another client certificate, whose file holds its key too, or with none.
+    pub fn showing(&self, certificate: Option<&Path>) -> Result<Self, RunnerError> {
+        let other = certificate.map(|path| identity(path, path, &self.provider));
+        Ok(Self { identity: other.transpose()?, ..self.clone() })
     }
 
     pub fn for_url(&self, url: &Url) -> Result<TlsConnector, RunnerError> {

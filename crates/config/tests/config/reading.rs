@@ -34,7 +34,7 @@ fn a_full_file_is_read() {
     assert_eq!(
         config.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
         ["project/shakedown.toml:8: this version of Shakedown does not use `app.packages`, \
-          `app.logs`, `app.files`, `database`, `upstreams.openapi`, `upstreams.harvest`"]
+          `database`, `upstreams.openapi`, `upstreams.harvest`"]
     );
     assert_eq!(target.app.clock.as_deref().unwrap(), ["./shift-clock", "{seconds}"]);
     assert_eq!(target.upstreams[0].env.as_deref(), Some("RATES_URL"));

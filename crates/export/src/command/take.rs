@@ -36,11 +36,20 @@ pub fn forger(forgery: &Forgery) -> String {
         Forgery::Claim { name, value } => {
             format!(r#"split(".")|.[1]|={}|join(".")"#, set(name, source::json(value)))
         }
+        // What is to be signed: jq has no HMAC.
+        Forgery::Signed { .. } => format!(
+            r#"split(".")[:2]|.[0]|={}|.[1]|={}|join(".")"#,
+            set("alg", json("HS256")),
+            set("forged", "true".into())
+        ),
     }
 }
 
 pub fn reads_head(extract: &Extract) -> bool {
-    matches!(extract, Extract::Header(_) | Extract::LocationId | Extract::Cookie(_))
+    matches!(
+        extract,
+        Extract::Header(_) | Extract::LocationId | Extract::LocationSegment(_) | Extract::Cookie(_)
+    )
 }
 
 pub fn encoder(encoding: Encoding) -> &'static str {
@@ -91,9 +100,10 @@ pub fn jq(extract: &Extract, with_head: bool, then: &str, encoding: Encoding) ->
             let rest = cut(before, format!("split({0})[1:]|join({0})", json(before)));
             (true, format!("{body}{rest}|{}", cut(after, format!("split({})[0]", json(after)))))
         }
-        Extract::LocationId => {
-            let segment =
-                format!(r#"{}|sub("/*([?#].*)?$";"")|split("/")[-1]"#, header("location"));
+        Extract::LocationId | Extract::LocationSegment(_) => {
+            let place = if let Extract::LocationSegment(index) = extract { *index } else { 0 };
+            let (location, place) = (header("location"), place.saturating_add(1));
+            let segment = format!(r#"{location}|sub("/*([?#].*)?$";"")|split("/")[-{place}]"#);
             if encoding == Encoding::Url {
                 return format!("jq -Rsr {}", Posix.quote(&segment));
             }

@@ -81,6 +81,9 @@ pub fn query(extract: &Extract) -> String {
         Extract::LocationId => {
             r#"header "Location" regex /^[^?\x23]*?([^\/?\x23]+)\/*(?:[?\x23]|$)/ urlDecode"#.into()
         }
+        Extract::LocationSegment(index) => format!(
+            r#"header "Location" regex /^[^?\x23]*?([^\/?\x23]+)(?:\/+[^\/?\x23]+){{{index}}}\/*(?:[?\x23]|$)/ urlDecode"#
+        ),
         Extract::Text => format!(r"{BODY} regex /(?s)^\s*(\S.*?)\s*$/"),
     }
 }
@@ -107,7 +110,7 @@ pub fn forger(forgery: &Forgery) -> Option<&'static str> {
         Forgery::Unsigned => Some(
             r#"regex /^eyJ[^.]*(\.[^.]+\.)/ replaceRegex /^/ "eyJhbGciOiJub25lIiwidHlwIjoiSldUIn0""#,
         ),
-        Forgery::Claim { .. } => None,
+        Forgery::Claim { .. } | Forgery::Signed { .. } => None,
     }
 }
 
@@ -159,6 +162,8 @@ pub fn assertion(fact: &Fact, holds: bool) -> Option<String> {
             format!("header {} {not}contains {}", quoted(name), quoted(text))
         }
         Fact::CalledBack {} | Fact::Calls { .. } => return None,
+        Fact::Reveals { .. } | Fact::LogContains(_) | Fact::WeakCipher {} => return None,
+        Fact::BodyMatches(pattern) => format!("{BODY} {not}matches {}", quoted(pattern)),
         Fact::MediaType(name) => {
             let pattern = literal_pattern(name).replace(r"\x{2f}", r"\/");
             format!(r#"header "Content-Type" {not}matches /(?i)^{pattern}\s*(;|$)/"#)

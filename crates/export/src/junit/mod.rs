@@ -200,6 +200,7 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize)
                     format!("takeBetween({}, {})", string(before), string(after))
                 }
                 Extract::LocationId => "takeLocationId()".into(),
+                Extract::LocationSegment(index) => format!("takeLocationId({})", index.min(&999)),
                 Extract::Text => "takeText()".into(),
             };
             format!("var {} = {}.{take};", camel_case(name), camel_case(answer))
@@ -224,6 +225,7 @@ fn altered(change: &Change) -> String {
     match change {
         Change::Token(Forgery::Signature) => "withAlteredToken()".into(),
         Change::Token(Forgery::Unsigned) => "withUnsignedToken()".into(),
+        Change::Token(Forgery::Signed { key }) => format!("withTokenSignedBy({})", string(key)),
         Change::Token(Forgery::Claim { name, value }) => {
             format!("withClaim({}, {})", string(name), any_json(value))
         }
@@ -352,6 +354,12 @@ fn condition(check: &Check) -> String {
         }
         Fact::MediaType(media_type) => format!("mediaType().equals({})", string(media_type)),
         Fact::BodyContains(needle) => format!("text().contains({})", string(needle)),
+        Fact::BodyMatches(pattern) => format!("matches({})", string(pattern)),
+        Fact::Reveals { place, .. } => {
+            return format!("reveals({answer}.{}(), {subject})", camel_case(plan::watched(*place)));
+        }
+        Fact::LogContains(needle) => format!("log().contains({})", string(needle)),
+        Fact::WeakCipher {} => "isWeakHandshake()".into(),
         Fact::NotJson {} => "isNotJson()".into(),
         Fact::Json { at, is } => {
             let (helper, value) = plan::predicate(is);

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 use shakedown_model::access::Endpoint;
 use shakedown_model::{Access, Fact, Failure, Finding, JsonFact};
-use shakedown_model::{Action, Role, Scenario, Step};
+use shakedown_model::{Action, Role, Scenario, Step, Watch};
 
 pub use login::{Form, Handshake, Login, PASSWORD, USERNAME};
 pub use mocks::{Mock, Stub, stubs_of};
@@ -317,6 +317,15 @@ pub fn heading(role: Role) -> &'static str {
         Role::Source => "Honest use.",
         Role::Control => "The control, which differs in a harmless way.",
         Role::FollowUp => "The attempt.",
+    }
+}
+
+/// What every language calls the text of a place that was watched.
+pub fn watched(place: Watch) -> &'static str {
+    match place {
+        Watch::Log => "log",
+        Watch::Body => "text",
+        Watch::Cookies => "held_cookies",
     }
 }
 

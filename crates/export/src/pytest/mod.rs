@@ -131,6 +131,7 @@ fn altered(change: &Change) -> String {
     match change {
         Change::Token(Forgery::Signature) => "with_altered_token()".into(),
         Change::Token(Forgery::Unsigned) => "with_unsigned_token()".into(),
+        Change::Token(Forgery::Signed { key }) => format!("with_token_signed_by({})", string(key)),
         Change::Token(Forgery::Claim { name, value }) => {
             format!("with_claim({}, {})", string(name), any_json(value))
         }
@@ -231,6 +232,9 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
                 format!("{name} = {answer}.take_between({}, {})", string(before), string(after))
             }
             Extract::LocationId => format!("{name} = {answer}.take_location_id()"),
+            Extract::LocationSegment(index) => {
+                format!("{name} = {answer}.take_location_id(before_last={index})")
+            }
             Extract::Text => format!("{name} = {answer}.take_text()"),
         },
         Statement::Wait { milliseconds } => format!("wait(milliseconds={milliseconds})"),
@@ -319,6 +323,12 @@ fn condition(check @ Check { answer, fact, subject }: &Check) -> String {
         Fact::Calls { min, max, .. } => format!("{min} <= {subject} <= {max}"),
         Fact::MediaType(media_type) => format!("{answer}.media_type == {}", string(media_type)),
         Fact::BodyContains(needle) => format!("{} in {answer}.text", string(needle)),
+        Fact::BodyMatches(pattern) => format!("{answer}.matches({})", string(pattern)),
+        Fact::Reveals { place, .. } => {
+            format!("reveals({answer}.{}, {subject})", plan::watched(*place))
+        }
+        Fact::LogContains(needle) => format!("{} in {answer}.log", string(needle)),
+        Fact::WeakCipher {} => format!("{answer}.is_weak_handshake"),
         Fact::NotJson {} => format!("{answer}.is_not_json"),
         Fact::Json { at, is } => {
             let (helper, value) = plan::predicate(is);

@@ -138,7 +138,7 @@ fn origin(binding: &Binding) -> Option<String> {
     let source = match &binding.from {
         Source::Answer { take: Extract::Json(at), .. } => format!("{at} in answer {number}"),
         Source::Answer { take: Extract::Header(name), .. } => format!("{name} of answer {number}"),
-        Source::Answer { take: Extract::LocationId, .. } => {
+        Source::Answer { take: Extract::LocationId | Extract::LocationSegment(_), .. } => {
             format!("the id in the Location of answer {number}")
         }
         Source::Answer { take: Extract::Text, .. } => format!("the text of answer {number}"),

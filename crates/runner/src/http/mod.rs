@@ -11,7 +11,8 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::{HeaderMap, Method, Uri};
 use rustls::pki_types::ServerName;
-use shakedown_model::{Failure, Response};
+use shakedown_model::{Failure, Response, hello};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout_at};
 use tokio_rustls::TlsConnector;
@@ -80,6 +81,8 @@ pub(crate) struct Peer {
     pub authority: String,
     /// The `Authorization` header for a user and password in the URL.
     pub login: Option<String>,
+    /// The server ought to refuse this client, so a failure says nothing of the app's health.
+    pub is_intruder: bool,
     host: Host,
     port: u16,
     tls: Option<TlsConnector>,
@@ -94,6 +97,7 @@ impl Peer {
             origin: url.origin().ascii_serialization(),
             authority: url[Position::BeforeHost..Position::AfterPort].to_owned(),
             login,
+            is_intruder: false,
             host,
             port: url.port_or_known_default().unwrap_or_default(),
             tls,
@@ -141,6 +145,19 @@ impl Peer {
             Ok(Err(error)) => Err(Fault::caused(Failure::Unreachable, &error)),
             Err(_) => Err(Fault::new(Failure::Timeout)),
         }
+    }
+
+    /// Starts a handshake that offers only weak ciphers, and gives the one that the server agrees to.
+    pub async fn weak_cipher(&self, patience: Duration) -> io::Result<Option<&'static str>> {
+        let name = if let Host::Domain(name) = &self.host { Some(name.as_str()) } else { None };
+        let greet = async {
+            let (mut stream, mut reply) = (self.dial().await?, Vec::with_capacity(512));
+            stream.write_all(&hello::offer(name)).await?;
+            // Some servers refuse by resetting the connection.
+            while hello::is_partial(&reply) && stream.read_buf(&mut reply).await.unwrap_or(0) > 0 {}
+            Ok(hello::chosen(&reply))
+        };
+        timeout_at(after(patience), greet).await?
     }
 
     pub fn close_idle(&self) {

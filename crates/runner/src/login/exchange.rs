@@ -218,6 +218,7 @@ impl Attempt<'_> {
         request.headers.extend(page.csrf.iter().map(|(name, token)| Param::new(name, token)));
 
         let before = self.session_cookies();
+        self.done.session.before_login = self.jar.clone();
         let answer = self.submit(action, &request).await?;
         let (landing_url, landing) = self.follow(action, &request, answer.clone()).await?;
         let after = Page::read(&landing.text(), &landing_url);

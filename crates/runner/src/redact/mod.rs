@@ -11,7 +11,7 @@ use shakedown_model::access::{is_password_name, is_secret_name};
 use shakedown_model::request::PartData;
 use shakedown_model::{
     Binding, Content, Credentials, Exchange, Outcome, Param, Request, Response, Scenario, Source,
-    Step, StepTrace, pointer,
+    Step, StepTrace, Watch, pointer,
 };
 
 use self::secrets::Known;
@@ -76,6 +76,7 @@ impl Redactor {
             request: step.request.clone(),
             milliseconds: u64::try_from(step.elapsed.as_millis()).unwrap_or(u64::MAX),
             calls: self.calls(&step.calls),
+            redirects: step.redirects.iter().map(|hop| self.evidence(&hop.to)).collect(),
             ..Exchange::default()
         };
         exchange.request.iter_mut().for_each(|request| self.sent(request));
@@ -93,6 +94,18 @@ impl Redactor {
             Outcome::Failed(failure) => exchange.problem = Some(failure.to_string()),
             Outcome::Skipped(skip) => exchange.problem = Some(self.text(&skip.to_string())),
             Outcome::Done => {}
+        }
+        if let Some(cipher) = step.watched.weak_cipher {
+            exchange.problem = Some(format!("the server chose the cipher {cipher}"));
+        }
+        // A secret that was found may be there in a form that redaction does not know.
+        let hides = |place| step.watched.revealed.iter().any(|(_, own)| *own == place);
+        if hides(Watch::Body) {
+            exchange.body = without_long_words(&exchange.body);
+        }
+        exchange.log = self.body(&step.watched.log).0;
+        if hides(Watch::Log) {
+            exchange.log = without_long_words(&exchange.log);
         }
         exchange
     }
@@ -252,6 +265,16 @@ impl Redactor {
             None => {}
         }
     }
+}
+
+/// Without whatever could be Base64.
+fn without_long_words(text: &str) -> String {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"[A-Za-z0-9+/_-]{8,}"));
+    let redact = |found: &Captures<'_>| {
+        let is_prose = !found[0][1..].contains(|c: char| c.is_ascii_uppercase());
+        if is_prose { found[0].to_owned() } else { REDACTED.to_owned() }
+    };
+    WORD.replace_all(text, redact).into_owned()
 }
 
 /// Redacts by name alone. It works on the text, so that the layout stays and a cut-off body is covered.

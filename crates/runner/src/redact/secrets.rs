@@ -4,6 +4,8 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::Regex;
 use shakedown_model::access::{Setting, is_secret_name};
 use shakedown_model::{Access, Secret, wire};
@@ -113,6 +115,30 @@ impl Needle {
             && !KEY_END.is_match(after)
             && !before.trim_end().ends_with("\":")
     }
+}
+
+impl Redactor {
+    /// Whether a text gives a secret away: as it is, escaped, or anywhere inside Base64. Unless
+    /// `weak_too`, a secret that could be there by chance counts in Base64 alone.
+    pub(crate) fn reveals(&self, text: &str, secret: &str, weak_too: bool) -> bool {
+        let (needle, mut found) = (Needle::new(secret, &self.known.names), Vec::new());
+        if !secret.is_empty() && (weak_too || !needle.is_ambiguous()) {
+            needle.find(text, &self.known.names, &mut found);
+        }
+        let is_in = |form: String| {
+            text.contains(&form) || text.contains(&form.replace('+', "-").replace('/', "_"))
+        };
+        !found.is_empty() || in_base64(secret).any(is_in)
+    }
+}
+
+/// For each of the three alignments, the characters of Base64 that depend on the secret alone.
+fn in_base64(secret: &str) -> impl Iterator<Item = String> {
+    let forms = (0..3).filter_map(|offset: usize| {
+        let encoded = STANDARD_NO_PAD.encode([&b"  "[..offset], secret.as_bytes()].concat());
+        encoded.get((offset * 4).div_ceil(3)..(offset + secret.len()) * 4 / 3).map(str::to_owned)
+    });
+    forms.filter(|form| form.len() >= 8)
 }
 
 /// Whether the text ends as in `password=`, `"token": "`, `Bearer ` or `alice:`.

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use shakedown_model::access::is_password_name;
 use shakedown_model::{
-    Account, Credentials, Forgery, Login, LoginKind, Param, Request, Secret, Skip, Step, User,
-    pointer, wire,
+    Account, Channel, Credentials, Forgery, Login, LoginKind, Param, Request, Secret, Skip, Source,
+    Step, User, pointer, wire,
 };
 
 use super::Run;
@@ -32,11 +33,21 @@ pub(super) struct Actor<'a> {
     refused: Option<Skip>,
 }
 
+#[derive(Clone)]
 pub(super) enum Identity<'a> {
     Nobody,
     Shared(&'a Member, Arc<Session>),
     /// Never renewed: the scenario is to see what becomes of it.
     Own(Arc<Session>),
+}
+
+impl Identity<'_> {
+    pub fn session(&self) -> Option<&Arc<Session>> {
+        match self {
+            Self::Nobody => None,
+            Self::Shared(_, session) | Self::Own(session) => Some(session),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -87,7 +98,9 @@ impl<'a> Run<'a> {
             // An app that believes a changed claim or cookie may take the caller for anybody.
             _ if matches!(
                 step.credentials,
-                Credentials::Forged(Forgery::Claim { .. }) | Credentials::Cookie { .. }
+                Credentials::Forged(Forgery::Claim { .. })
+                    | Credentials::Cookie { .. }
+                    | Credentials::Kept(_)
             ) =>
             {
                 true
@@ -113,6 +126,18 @@ impl<'a> Run<'a> {
                 return Err(Skip::Guarded(FIXED_TOKEN));
             }
             (_, Credentials::Dropped) => return Ok((Identity::Nobody, None)),
+            (_, Credentials::Kept(name)) => {
+                let (_, kept) = (self.kept.iter().rfind(|(own, _)| own == name))
+                    .ok_or_else(|| unavailable("no step before it kept these credentials"))?;
+                let is_fixed = |member: &Member| {
+                    kept.user.as_ref() == Some(&member.user.name)
+                        && matches!(member.login.kind, LoginKind::Header | LoginKind::Command)
+                };
+                if ends_session && self.context.members.iter().any(is_fixed) {
+                    return Err(Skip::Guarded(FIXED_TOKEN));
+                }
+                return Ok((Identity::Own(Arc::new(kept.clone())), None));
+            }
             (None, _) => return Ok((Identity::Nobody, jar)),
             (_, Credentials::Stale) => {
                 let stale = self
@@ -122,13 +147,15 @@ impl<'a> Run<'a> {
                     .ok_or_else(|| unavailable("no logout came before it"))?;
                 return Ok((Identity::Own(Arc::new(stale)), None));
             }
-            (_, Credentials::Intact | Credentials::Forged(_) | Credentials::Cookie { .. }) => {}
+            _ => {}
         }
         let who = self.who(step)?;
+        // What a step keeps may be used to log in or out later.
+        let keeps = self.scenario.steps.iter().any(|step| step.keep.is_some());
         if let Who::Member(member) = who
             && !ends_session
             && self.actor(step).own.is_none()
-            && (!self.mode.fresh_sessions || member.is_fixed())
+            && (!(self.mode.fresh_sessions || keeps) || member.is_fixed())
         {
             let shared = self.context.session_for_step(member).await?;
             // Logging in or signing up within a cookie session can hand that session to the other account.
@@ -171,9 +198,56 @@ impl<'a> Run<'a> {
                 alter::with_cookie(&session, &picked_up, request, Param::new(name, value))
                     .ok_or_else(|| unavailable("its user has no cookie of that name"))?
             }
+            Credentials::BeforeLogin => alter::before_login(&parts().0)
+                .ok_or_else(|| unavailable("its user had no cookie before the login"))?,
+            Credentials::CrossSite => {
+                let (session, picked_up) = parts();
+                alter::cross_site(&session, &picked_up, request)
+            }
+            _ if step.channel == Channel::Plain => {
+                let (session, picked_up) = parts();
+                alter::flattened(&session, &picked_up)
+            }
             _ => return Ok((identity, jar)),
         };
         Ok((Identity::Own(Arc::new(session)), None))
+    }
+
+    /// The session of a step's sender, with the cookies that the scenario has picked up for it.
+    pub(super) fn holdings(&mut self, step: &'a Step, sent_in: Option<&Session>) -> Session {
+        let actor = self.actor(step);
+        let is_own = step.credentials == Credentials::Intact;
+        let held = sent_in.or(actor.own.as_deref().filter(|_| is_own)).cloned().unwrap_or_default();
+        if is_own {
+            held.jar.fill_from(&actor.jar);
+        }
+        held
+    }
+
+    pub(super) fn password_of(&mut self, step: &'a Step) -> Option<String> {
+        let member = step.user.as_deref().and_then(|name| self.context.member(name));
+        let user = self.actor(step).account.as_ref().or(member.map(|member| &member.user))?;
+        Some(user.password.as_ref()?.expose().to_owned())
+    }
+
+    /// A login with a configured user's right password locks nobody out. It must end its scenario, or
+    /// the steps after it could act as that user unseen. Gives the request without the user's name.
+    pub(super) fn as_stranger(&self, step: &Step, request: &Request) -> Option<Request> {
+        let is_last = self.scenario.steps.last().is_some_and(|last| std::ptr::eq(last, step));
+        let user = step.bindings.iter().find_map(|binding| {
+            let Source::Password { user } = &binding.from else { return None };
+            let user = &self.context.member(user)?.user;
+            let is_right = request.get(&binding.into)? == user.password.as_ref()?.expose();
+            (is_right && is_password_name(&binding.into.name())).then_some(user)
+        });
+        let name = user.filter(|_| is_last && step.user.is_none())?.login_name();
+        let mut nameless = request.clone();
+        for slot in request.slots() {
+            if request.get(&slot).is_some_and(|value| value == name) {
+                nameless.remove(&slot);
+            }
+        }
+        Some(nameless)
     }
 
     fn holds_shared_secret(&self, request: &Request) -> bool {

@@ -1,7 +1,10 @@
 //! One scenario, step by step.
 
 mod actors;
+mod channel;
+mod follow;
 mod surroundings;
+mod watch;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,18 +14,20 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use serde_json::Value;
 use shakedown_model::access::is_secret_name;
+use shakedown_model::trace::Redirect;
 use shakedown_model::{
-    Action, Credentials, Extract, Outcome, Request, Scenario, Skip, Slot, Source, Step, StepTrace,
-    Trace, pointer,
+    Action, Channel, Credentials, Extract, Failure, Outcome, Request, Scenario, Skip, Slot, Source,
+    Step, StepTrace, Trace, pointer,
 };
 
 use self::actors::{Actor, Identity};
 use crate::Mode;
 use crate::context::Context;
-use crate::guard::{Case, Hazard};
-use crate::http::Limits;
-use crate::link::{Call, Sent};
-use crate::session::Jar;
+use crate::files::LogMark;
+use crate::guard::{Case, Hazard, NAMES_USER};
+use crate::http::{Limits, Peer};
+use crate::link::{Call, Sent, Unanswered};
+use crate::session::{Jar, Session};
 
 /// Given the trace so far and the step that has just ended.
 pub type GoesOn<'a> = &'a (dyn Fn(&Trace, usize) -> bool + Sync);
@@ -47,7 +52,11 @@ pub(crate) async fn run(
         made: Vec::new(),
         sign_ups: Vec::new(),
         callbacks: Vec::new(),
+        kept: Vec::new(),
+        log_mark: context.watches_logs(scenario).then(|| LogMark::now(&context.target.app.logs)),
     };
+    // Lines that are still on their way belong to the scenario before.
+    run.new_lines().await;
     context.rest_mocks().await;
     let mut first = 0;
     for group in scenario
@@ -94,6 +103,10 @@ struct Run<'a> {
     sign_ups: Vec<usize>,
     /// Each step that got a callback URL, with its token.
     callbacks: Vec<(usize, String)>,
+    /// The credentials that steps have kept, by name.
+    kept: Vec<(&'a str, Session)>,
+    /// Only if a step watches the logs.
+    log_mark: Option<LogMark>,
 }
 
 /// A step that is cleared to go. Its request is in the trace.
@@ -103,6 +116,8 @@ struct Ready<'a> {
     hazard: Hazard,
     identity: Identity<'a>,
     jar: Option<Arc<Jar>>,
+    /// Unless the step takes the usual channel.
+    peer: Option<Arc<Peer>>,
 }
 
 impl<'a> Run<'a> {
@@ -118,8 +133,15 @@ impl<'a> Run<'a> {
                     .map_or_else(Outcome::Skipped, |()| Outcome::Done);
                 self.trace.steps[index] =
                     StepTrace { elapsed: start.elapsed(), ..StepTrace::new(outcome) };
+                if step.keep.is_some() || !step.watch.is_empty() {
+                    self.watch(index, step, None, "");
+                }
                 return self.unstage(staged).await;
             };
+            if step.channel == Channel::WeakCiphers {
+                self.trace.steps[index] = Box::pin(self.offer_weak_ciphers()).await;
+                continue;
+            }
             match self.clear(index, step, request).await {
                 Ok(cleared) => ready.push(cleared),
                 Err(skip) => self.record(index, Outcome::Skipped(skip), Duration::ZERO),
@@ -130,6 +152,12 @@ impl<'a> Run<'a> {
         let staged = self.stage(&indices).await;
         self.send_all(&ready).await;
         self.unstage(staged).await;
+        let log = self.new_lines().await;
+        for Ready { index, step, identity, .. } in &ready {
+            if step.keep.is_some() || !step.watch.is_empty() {
+                self.watch(*index, step, identity.session().map(Arc::as_ref), &log);
+            }
+        }
     }
 
     async fn send_all(&mut self, ready: &[Ready<'a>]) {
@@ -167,6 +195,8 @@ impl<'a> Run<'a> {
         step: &'a Step,
         sample: &Request,
     ) -> Result<Ready<'a>, Skip> {
+        self.can_watch(step)?;
+        let peer = self.context.peer_for(step.channel)?;
         let mut request = sample.clone();
         for binding in &step.bindings {
             let value = match &binding.from {
@@ -184,19 +214,34 @@ impl<'a> Run<'a> {
                 return Err(Skip::Unbound);
             }
         }
-        let case = Case {
-            request: &request,
-            operation: step.operation.as_deref(),
+        let judge = |request: &Request| self.judge(step, request, step.operation.as_deref());
+        let is_login = |nameless: Request| judge(&nameless) == Ok(Hazard::Login);
+        let hazard = match judge(&request) {
+            Err(NAMES_USER) if self.as_stranger(step, &request).is_some_and(is_login) => {
+                Hazard::Login
+            }
+            verdict => verdict.map_err(Skip::Guarded)?,
+        };
+        let (identity, jar) = self.identity(step, &request, hazard).await?;
+        let (identity, jar) = self.altered(step, &request, identity, jar)?;
+        self.trace.steps[index].request = Some(request);
+        Ok(Ready { index, step, hazard, identity, jar, peer })
+    }
+
+    fn judge(
+        &self,
+        step: &Step,
+        request: &Request,
+        operation: Option<&str>,
+    ) -> Result<Hazard, &'static str> {
+        self.context.guard.check(Case {
+            request,
+            operation,
             base_path: &self.context.link.base_path(),
             as_user: self.is_as_configured_user(step),
             fresh: &self.fresh,
             made: &self.made,
-        };
-        let hazard = self.context.guard.check(case).map_err(Skip::Guarded)?;
-        let (identity, jar) = self.identity(step, &request, hazard).await?;
-        let (identity, jar) = self.altered(step, &request, identity, jar)?;
-        self.trace.steps[index].request = Some(request);
-        Ok(Ready { index, step, hazard, identity, jar })
+        })
     }
 
     fn value(&mut self, source: &Source) -> Result<Value, Skip> {
@@ -239,37 +284,57 @@ impl<'a> Run<'a> {
         }
     }
 
-    async fn send(&self, ready: &Ready<'a>, paced: bool) -> Sent {
+    async fn send(&self, ready: &Ready<'a>, paced: bool) -> (Sent, Vec<Redirect>) {
         let link = &self.context.link;
         let unfilled = Request::default();
         let request = self.trace.steps[ready.index].request.as_ref().unwrap_or(&unfilled);
         let call = Call {
             jar: ready.jar.as_deref(),
+            peer: ready.peer.as_ref(),
             operation: ready.step.operation.as_deref(),
             limits: Limits { time: self.mode.timeout.unwrap_or(link.limits.time), ..link.limits },
             paced,
             once: self.is_stubbed(ready.step)
+                || ready.peer.is_some()
                 || matches!(
                     ready.step.credentials,
                     Credentials::Forged(_) | Credentials::Cookie { .. }
                 ),
             ..link.call(request)
         };
-        match &ready.identity {
+        if ready.step.follow {
+            return Box::pin(self.follow(ready, call)).await;
+        }
+        (self.dispatch(&ready.identity, call, ready.hazard).await, Vec::new())
+    }
+
+    async fn dispatch(&self, identity: &Identity<'a>, call: Call<'_>, hazard: Hazard) -> Sent {
+        let link = &self.context.link;
+        match identity {
             Identity::Nobody => link.send(call).await,
             Identity::Own(session) => link.send(Call { session: Some(session), ..call }).await,
             Identity::Shared(member, session) => {
-                let repeatable = request.is_safe() && ready.hazard == Hazard::None;
+                let repeatable = call.request.is_safe() && hazard == Hazard::None;
                 self.context.send_shared(member, session, call, repeatable).await
             }
         }
     }
 
-    fn finish(&mut self, ready: &Ready<'a>, sent: Sent) {
-        let outcome = sent.result.map_or_else(|unanswered| unanswered.outcome(), Outcome::Answered);
-        if let (Outcome::Answered(response), Some(request)) =
-            (&outcome, &self.trace.steps[ready.index].request)
-        {
+    fn finish(&mut self, ready: &Ready<'a>, (sent, redirects): (Sent, Vec<Redirect>)) {
+        let is_intruder = ready.peer.as_ref().is_some_and(|peer| peer.is_intruder);
+        let outcome = match sent.result {
+            // With TLS 1.3, a refused certificate shows only once the request is on its way.
+            Err(Unanswered::Failed(fault))
+                if is_intruder && (fault.is_tls() || fault.failure == Failure::Dropped) =>
+            {
+                Outcome::Done
+            }
+            result => result.map_or_else(|unanswered| unanswered.outcome(), Outcome::Answered),
+        };
+        self.record(ready.index, outcome, sent.elapsed);
+        let entry = &mut self.trace.steps[ready.index];
+        entry.redirects = redirects;
+        if let (Some(response), Some(request)) = (entry.answers().next(), &entry.request) {
             let made_account = match response.status {
                 200..=299 => self.context.guard.observe(request, ready.hazard, response),
                 // A form redirects after a failure too, so only an id that is taken from the answer counts.
@@ -281,7 +346,6 @@ impl<'a> Run<'a> {
         if let (Hazard::OwnSession, Identity::Own(ended)) = (ready.hazard, &ready.identity) {
             self.renew_twins(ended);
         }
-        self.record(ready.index, outcome, sent.elapsed);
     }
 
     fn record(&mut self, index: usize, outcome: Outcome, elapsed: Duration) {

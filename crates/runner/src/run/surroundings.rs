@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use shakedown_model::scenario::LONGEST_SLEEP;
-use shakedown_model::{Action, Failure, Outcome, Scenario, Skip, Step, Stub};
+use shakedown_model::{Action, Failure, Outcome, Scenario, Skip, Step, Stub, Watch};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Run;
@@ -32,9 +32,15 @@ impl Context {
         milliseconds > LONGEST_SLEEP && self.target.app.clock.is_some()
     }
 
+    pub(super) fn watches_logs(&self, scenario: &Scenario) -> bool {
+        !self.target.app.logs.is_empty()
+            && scenario.steps.iter().any(|step| step.watch.contains(&Watch::Log))
+    }
+
     /// Whether the scenario changes something that all scenarios would feel.
     pub fn needs_app_alone(&self, scenario: &Scenario) -> bool {
         self.has_stubs(scenario)
+            || self.watches_logs(scenario)
             || scenario.steps.iter().any(|step| match step.action {
                 Action::Reset {} => true,
                 Action::Wait { milliseconds } => self.moves_clock(milliseconds),

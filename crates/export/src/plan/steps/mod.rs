@@ -336,7 +336,7 @@ impl<'a> Builder<'a> {
         let field = match extract {
             Extract::Json(at) => Slot::Json(at.clone()).name(),
             Extract::Header(name) => name.clone(),
-            Extract::LocationId => "id".into(),
+            Extract::LocationId | Extract::LocationSegment(_) => "id".into(),
             Extract::Text => "text".into(),
             Extract::HtmlField(name) | Extract::Cookie(name) => name.clone(),
             Extract::Between { .. } => "value".into(),

@@ -19,6 +19,9 @@ impl Builder<'_> {
         let (change, word) = match step.credentials.clone() {
             Credentials::Forged(forgery) => (Change::Token(forgery), "forged"),
             Credentials::Cookie { name, value } => (Change::Cookie { name, value }, "with_cookie"),
+            Credentials::BeforeLogin | Credentials::CrossSite | Credentials::Kept(_) => {
+                return Err(Gap::Unsupported("send these credentials"));
+            }
             Credentials::Intact | Credentials::Dropped | Credentials::Stale => return Ok(session),
         };
         let session = session.unwrap_or_else(|| self.open_visitor());
