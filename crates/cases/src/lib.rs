@@ -29,6 +29,7 @@ use shakedown_model::recording::Recorded;
 use shakedown_model::stub::Upstream;
 use shakedown_model::{Access, Api, Scenario};
 
+pub use names::is_csrf;
 pub use sites::{host_of, names_host};
 
 use calls::Calls;

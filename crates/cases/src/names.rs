@@ -135,7 +135,8 @@ pub(crate) fn is_secret(name: &str) -> bool {
     is_secret_name(name) || words(name).last().is_some_and(|word| listed("pw passcode pin", word))
 }
 
-pub(crate) fn is_csrf(name: &str) -> bool {
+/// Whether a field or header of this name holds a token against CSRF.
+pub fn is_csrf(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     ["csrf", "xsrf", "authenticity", "verificationtoken", "antiforgery"]
         .iter()

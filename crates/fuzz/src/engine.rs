@@ -523,7 +523,11 @@ fn conclude(
         skip(Check::DeletedResource, "needs a DELETE that succeeds, and a GET on the same path");
     }
     let responses = || surface.enabled().flat_map(|op| &surface.operation(op).responses);
-    if responses().all(|response| response.content.is_empty()) {
+    if surface.api.inferred {
+        for check in Inspector::OF_CONTRACT {
+            skip(check, "an inferred document is no contract");
+        }
+    } else if responses().all(|response| response.content.is_empty()) {
         skip(Check::ResponseSchema, "the document describes no response bodies");
         skip(Check::UndocumentedMediaType, "the document describes no response bodies");
     }

@@ -23,6 +23,8 @@ pub struct Api {
     pub operations: Vec<Operation>,
     pub definitions: Map<String, Value>,
     pub security_schemes: IndexMap<String, SecurityScheme>,
+    /// Shakedown wrote the document from what a crawl saw, so it is no contract.
+    pub inferred: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -89,7 +89,18 @@ impl Case<'_> {
 }
 
 impl Inspector {
-    pub fn new(api: Rc<Api>, checks: Checks) -> Self {
+    /// The checks that hold an app to its document, which an inferred one cannot do.
+    pub const OF_CONTRACT: [Check; 4] = [
+        Check::ResponseSchema,
+        Check::InvalidInputAccepted,
+        Check::UndocumentedStatus,
+        Check::UndocumentedMediaType,
+    ];
+
+    pub fn new(api: Rc<Api>, mut checks: Checks) -> Self {
+        if api.inferred {
+            checks.switch(&Self::OF_CONTRACT, &[]);
+        }
         Self { contract: Contract::new(api), checks }
     }
 

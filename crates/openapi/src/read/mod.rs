@@ -33,6 +33,7 @@ pub(crate) fn document(location: &str, fetch: &mut Fetch<'_>) -> Result<Loaded, 
         base_path: servers.first().map(|url| servers::base_path(url)).unwrap_or_default(),
         servers,
         security_schemes: security::schemes(source, &root),
+        inferred: root.str("x-generator") == Some("Shakedown"),
         ..Api::default()
     };
     api.operations = operations::read(&mut schemas, &api);
