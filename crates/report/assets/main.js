@@ -107,6 +107,7 @@ function offerThemes() {
   } else {
     ["findings", "operations", "progress"].forEach(hideSection);
   }
+  showSite(data.site);
   showOperators(data.operators);
   showCases(data.trees);
   showNotes(data.report);

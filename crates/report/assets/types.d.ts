@@ -8,6 +8,7 @@ interface Data {
   /** In the order of `report.findings`. */
   details: Detail[];
   trees: Trees;
+  site: Site | null;
   /** A name, and the numbers of mutants, pass, fail and inconclusive. */
   operators: [string, number[]][];
   judgement: string;
@@ -134,4 +135,32 @@ interface Point {
   requests: number;
   succeeded: number;
   findings: number;
+}
+
+interface Site {
+  maps: SiteMap[];
+  rows: ReachRow[];
+  left_out: number;
+}
+
+interface SiteMap {
+  user: string | null;
+  complete: boolean;
+  pages: MapPage[];
+  left_out: number;
+}
+
+/** The index of the earlier page that leads to it; its address, title and status; the gesture and its text. */
+type MapPage = [number | null, string, string, number, string, string];
+
+interface ReachRow {
+  operation: string;
+  title: string;
+  /** In the order of `Site.maps`. */
+  cells: (Reach | null)[];
+}
+
+interface Reach {
+  pages: number;
+  statuses: number[];
 }

@@ -12,6 +12,7 @@ mod har;
 mod reader;
 mod report;
 mod reporter;
+mod site;
 mod state;
 mod terminal;
 mod trees;

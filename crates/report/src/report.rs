@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use shakedown_model::event::{Inconclusive, OperatorTally, RunInfo, Skipped, Status};
 use shakedown_model::finding::Location;
+use shakedown_model::site::Site;
 use shakedown_model::{Access, Finding, Severity, Upstream, Warning, text};
 
 use crate::trees::Trees;
@@ -44,6 +45,10 @@ pub struct Report {
     /// Null: a black-box run measures no code.
     pub coverage: (),
     pub imported: Option<Imported>,
+    /// Empty without a crawl.
+    pub crawled: Vec<Crawled>,
+    /// The path of the document that a crawl inferred.
+    pub inferred: Option<&'static str>,
     pub skipped: Vec<Skipped>,
     pub inconclusive: Vec<Inconclusive>,
     pub warnings: Vec<Warning>,
@@ -51,6 +56,15 @@ pub struct Report {
     pub scenarios: Vec<String>,
     pub access: Access,
     pub upstreams: Vec<Upstream>,
+}
+
+/// One visitor's part of a crawl.
+#[derive(Debug, Serialize)]
+pub struct Crawled {
+    /// None is the anonymous visitor.
+    pub user: Option<String>,
+    pub states: usize,
+    pub complete: bool,
 }
 
 /// The entries of the recordings. Together they are all that were read.
@@ -156,6 +170,7 @@ pub struct View<'a> {
     /// The command that replays a finding, without the id.
     pub replay: &'a str,
     pub trees: &'a Trees,
+    pub site: Option<&'a Site>,
 }
 
 impl View<'_> {

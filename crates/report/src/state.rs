@@ -17,7 +17,7 @@ use crate::report::{Earlier, Entry, Judgement, NotTested, Operation, Point, Repo
 use crate::report::{Imported, is_test};
 use crate::reporter::Options;
 use crate::trees::Trees;
-use crate::wording;
+use crate::{site, wording};
 
 const MAX_POINTS: usize = 240;
 const MAX_WARNINGS: usize = 5000;
@@ -148,7 +148,8 @@ impl RunState {
         });
         let (findings, full) = findings.into_iter().unzip();
         let (replay, trees) = (&self.options.replay, &self.trees);
-        View { report: self.report(findings), info: &self.info, full, replay, trees }
+        let site = self.site.as_deref();
+        View { report: self.report(findings), info: &self.info, full, replay, trees, site }
     }
 
     fn report(&self, findings: Vec<Entry>) -> Report {
@@ -188,6 +189,8 @@ impl RunState {
             unused_acceptances: self.unused_acceptances(),
             coverage: (),
             imported: self.imported,
+            crawled: self.site.as_deref().map(site::summary).unwrap_or_default(),
+            inferred: self.inferred.then_some(folder::INFERRED),
             skipped: self.skipped.clone(),
             inconclusive: open.cloned().collect(),
             warnings: self.warnings.values().cloned().collect(),

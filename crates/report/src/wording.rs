@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 use shakedown_model::event::Status;
 use shakedown_model::{Finding, Severity, text};
 
-use crate::report::{Entry, Imported, Judgement, Operation, Report, State};
+use crate::report::{Crawled, Entry, Imported, Judgement, Operation, Report, State};
 
 /// Untrusted text as one printable line of bounded length.
 pub fn line(text: &str, limit: usize) -> String {
@@ -93,6 +93,19 @@ pub fn counts(report: &Report) -> Option<String> {
 pub fn imported(report: &Report) -> Option<String> {
     let Imported { exchanges, skipped } = report.imported?;
     Some(format!("{}, {} skipped", counted(exchanges, "exchange"), HumanCount(skipped)))
+}
+
+/// Each visitor's number of pages, such as `anonymous 3, alice 14 (cut short)`, if the run crawled.
+pub fn crawled(report: &Report) -> Option<String> {
+    let counts = report.crawled.iter().map(|Crawled { user, states, complete }| {
+        let name = line(user.as_deref().unwrap_or("anonymous"), 40);
+        format!(
+            "{name} {}{}",
+            HumanCount(*states as u64),
+            if *complete { "" } else { " (cut short)" }
+        )
+    });
+    counts.reduce(|a, b| format!("{a}, {b}"))
 }
 
 /// Each operator, and then all of them, with the numbers of mutants, pass, fail and inconclusive.

@@ -12,13 +12,14 @@ use shakedown_model::text;
 
 use super::evidence;
 use crate::report::View;
-use crate::wording;
+use crate::{site, wording};
 
 const PAGE: &str = include_str!("../../assets/page.html");
 const STYLE: &str = concat!(
     include_str!("../../assets/page.css"),
     include_str!("../../assets/finding.css"),
-    include_str!("../../assets/tree.css")
+    include_str!("../../assets/tree.css"),
+    include_str!("../../assets/site.css")
 );
 const SCRIPT: &str = concat!(
     include_str!("../../assets/dom.js"),
@@ -28,6 +29,7 @@ const SCRIPT: &str = concat!(
     include_str!("../../assets/operations.js"),
     include_str!("../../assets/plot.js"),
     include_str!("../../assets/tree.js"),
+    include_str!("../../assets/site.js"),
     include_str!("../../assets/main.js"),
 );
 
@@ -76,6 +78,7 @@ fn data(view: &View) -> Value {
         "report": report,
         "details": details.collect::<Value>(),
         "trees": trees.into_json(),
+        "site": view.site.map(site::data),
         "operators": wording::operator_rows(report),
         "judgement": wording::judgement(report),
         "ground": wording::ground(report),

@@ -198,8 +198,10 @@ impl Page {
         let rows = [
             ("Findings", wording::counts(report)),
             ("Imported", report.verdict.and(wording::imported(report))),
+            ("Pages", wording::crawled(report)),
             ("Tested", report.verdict.map(|_| wording::effort(report))),
             ("Cases", out.filter(|_| report.verdict.is_none()).map(|out| path(out, SCENARIOS))),
+            ("OpenAPI", out.zip(report.inferred).map(|(out, name)| path(out, name))),
             ("Replay", stored.map(|finding| view.replay(finding))),
             ("Report", out.map(|out| path(out, HTML))),
         ];

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::chromium::Chromium;
 use crate::support::{Bench, sample};
-use crate::{ci_formats, hostile, recorded};
+use crate::{ci_formats, hostile, recorded, site};
 
 const HELPERS: &str = "
     window.all = (selector) => [...document.querySelectorAll(selector)];
@@ -167,5 +167,30 @@ fn test_cases_and_findings_are_drawn_on_demand() {
         .browser
         .evaluate("all('.as-tree .event title').map((own) => own.textContent).slice(-3)");
     assert_eq!(events, json!(["?a reset connection from stock", "!500", "!not (500)"]));
+    page.assert_quiet();
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_large_site_is_drawn_a_part_at_a_time() {
+    let bench = Bench::new();
+    bench.feed(site::crawl(site::shop(10_000)));
+    let mut page = Page::open(bench, true);
+    let rows = "all('#map li').length";
+    assert_eq!(page.browser.evaluate(rows), json!(4 + 25 + 1));
+    assert_eq!(page.texts("#map .link"), json!(["9,975 more"]));
+    assert_eq!(page.act("click('#map .link')").browser.evaluate(rows), json!(4 + 100 + 1));
+    assert_eq!(page.act("click('#page-3')").texts("#map .count"), json!(["+10,000"]));
+    assert_eq!(
+        page.act("enter('#map-search', 'items/9999')").texts("#map code"),
+        json!(["/items/9999"])
+    );
+    page.act("enter('#map-search', ''); click('#visitors .chip')");
+    assert_eq!(page.texts("#map .page .muted"), json!(["Shop", site::MARKUP]));
+
+    assert_eq!(page.texts("#reach tr:nth-child(4) > *"), json!(["POST /items", "–", "✓", "✓"]));
+    assert_eq!(page.texts("#reach tr:nth-child(5) td"), json!(["–", "✓ ×10,000", "✓ ×10,000"]));
+    assert_eq!(page.act("click('#only-some')").texts("#reach td"), json!(["–", "403", "✓"]));
+    assert_eq!(page.browser.evaluate("[typeof ran, all('img').length]"), json!(["undefined", 0]));
     page.assert_quiet();
 }

@@ -10,5 +10,6 @@ mod files;
 mod har;
 mod hostile;
 mod recorded;
+mod site;
 mod support;
 mod terminal;

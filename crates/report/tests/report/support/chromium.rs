@@ -83,6 +83,8 @@ impl Chromium {
             let event = self.receive();
             self.events.push(event);
         }
+        // That event may still have been the blank page's.
+        self.evaluate("document.readyState === 'complete' || new Promise((done) => addEventListener('load', () => done()))");
         self.settle()
     }
 
