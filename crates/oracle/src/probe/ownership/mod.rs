@@ -3,13 +3,17 @@
 //! An object is private when it shows in nothing that the other can list, and nothing shared it. Of an object
 //! that the other can list, only values under a confidential name are private.
 
+mod object;
 mod privacy;
 mod read;
 mod write;
 
 use shakedown_model::{Scenario, Step};
 
-pub use self::privacy::creates_object;
+pub use self::object::{ObjectId, is_inside_listed, is_listed};
+pub use self::privacy::{
+    creates_object, is_confidential, is_for_admins, opens_to_all, read_of, was_shared,
+};
 use super::access::anonymous;
 use super::{Bench, Honest, Probed, Verdict};
 use crate::catalogue::Check;

@@ -3,9 +3,9 @@
 use serde_json::Value;
 use shakedown_model::{Request, Response, Scenario, Slot, Step, Trace, pointer, wire};
 
-use super::{Trial, sent_by};
+use super::{ObjectId, Trial, sent_by};
 use crate::probe::honest::body_text;
-use crate::probe::{Honest, is_named};
+use crate::probe::is_named;
 
 /// The most recorded lists that are read to see what a user can reach.
 const LISTS: usize = 12;
@@ -20,50 +20,10 @@ pub(super) struct Listings {
     pub owners: Vec<(String, Response)>,
 }
 
-/// The value that names the request's object, with the name of its collection.
-pub(super) fn object_id(sent: &Request) -> Option<(String, String)> {
-    let in_path = sent.path_params.iter().filter_map(|param| {
-        let (before, _) = sent.path.split_once(&format!("{{{}}}", param.name))?;
-        Some((before, param))
-    });
-    if let Some((before, param)) = in_path.max_by_key(|(before, _)| before.len()) {
-        let collection = before.rsplit('/').find(|part| part.len() > 2).unwrap_or_default();
-        return Some((param.value.clone(), collection.to_owned()));
-    }
-    let param = sent.query.iter().find(|param| is_named(&param.name, "id uuid key file number"))?;
-    Some((param.value.clone(), String::new()))
-}
-
-/// Whether one of these lists has the object. A small number counts only as an id in its own collection.
-pub(super) fn is_listed(sent: &Request, lists: &[(String, Response)]) -> bool {
-    let Some((id, collection)) = object_id(sent) else { return false };
-    let is_small = id.len() < 4 && id.parse::<u64>().is_ok();
-    let noun = shakedown_model::text::singular(&collection);
-    lists.iter().any(|(path, answer)| {
-        let Some(root) = answer.json() else {
-            return answer.text().contains(&if is_small {
-                format!("{collection}/{id}")
-            } else {
-                id.clone()
-            });
-        };
-        let mut found = false;
-        pointer::walk(root, &mut |at, value| {
-            let fits = || {
-                is_named(&Slot::Json(at.into()).name(), "id pk number")
-                    && (path.contains(&*noun) || at.contains(&*noun))
-            };
-            let is_scalar = matches!(value, Value::String(_) | Value::Number(_));
-            found |= is_scalar && pointer::plain(value) == id && (!is_small || fits());
-        });
-        found
-    })
-}
-
 /// Whether an earlier write of the scenario made the object that step `index` names in `sent`.
 pub fn creates_object(trace: &Trace, index: usize, sent: &Request) -> bool {
     let path = |request: &Request| wire::target(request).split('?').next().map(str::to_owned);
-    let id = object_id(sent).map(|(id, _)| id);
+    let id = ObjectId::of(sent).map(|id| id.value);
     trace.steps.iter().take(index).any(|step| {
         let (Some(write), Some(answer)) = (&step.request, step.response()) else { return false };
         if answer.status >= 400 || !matches!(write.method.as_str(), "POST" | "PUT") {
@@ -75,8 +35,8 @@ pub fn creates_object(trace: &Trace, index: usize, sent: &Request) -> bool {
         else {
             return write.method == "PUT" && named.starts_with(&made);
         };
-        let mut gives_id =
-            answer.header("location").is_some_and(|own| own.split('/').any(|part| part == id));
+        let mut locations = step.answers().filter_map(|own| own.header("location"));
+        let mut gives_id = locations.any(|own| own.split(['/', '=']).any(|part| part == id));
         answer.json().into_iter().for_each(|root| {
             pointer::walk(root, &mut |at, value| {
                 gives_id |= at.matches('/').count() <= 2 && pointer::plain(value) == id;
@@ -86,39 +46,55 @@ pub fn creates_object(trace: &Trace, index: usize, sent: &Request) -> bool {
     })
 }
 
-/// A read of a leading part of the honest step's path.
-pub(super) fn read_of(honest: &Honest, path: &str) -> Step {
+/// A read of a leading part of the path that a step sent.
+pub fn read_of(step: &Step, sent: &Request, path: &str) -> Step {
     let in_path = |name: &str| path.contains(&format!("{{{name}}}"));
-    let mut request = Request { base: honest.sent.base.clone(), ..Request::new("GET", path) };
-    request
-        .path_params
-        .extend(honest.sent.path_params.iter().filter(|own| in_path(&own.name)).cloned());
-    let mut step = Step::send(request, honest.step.user.as_deref());
-    let bindings = honest.step.bindings.iter();
-    step.bindings.extend(
+    let mut request = Request { base: sent.base.clone(), ..Request::new("GET", path) };
+    request.path_params.extend(sent.path_params.iter().filter(|own| in_path(&own.name)).cloned());
+    let mut read = Step { follow: step.follow, ..Step::send(request, step.user.as_deref()) };
+    let bindings = step.bindings.iter();
+    read.bindings.extend(
         bindings.filter(|own| matches!(&own.into, Slot::Path(name) if in_path(name))).cloned(),
     );
-    step
+    read
+}
+
+/// Whether a value of a write opens its object to a wide audience.
+pub fn opens_to_all(sent: &Request, slot: &Slot) -> bool {
+    match sent.get(slot) {
+        Some(Value::Bool(true)) => is_named(&slot.name(), AUDIENCES),
+        Some(Value::String(text)) if matches!(&*text, "on" | "true" | "1") => {
+            is_named(&slot.name(), AUDIENCES)
+        }
+        Some(Value::String(text)) => !text.contains(' ') && is_named(&text, AUDIENCES),
+        _ => false,
+    }
+}
+
+/// Whether a write on the way named this user or a wide audience.
+pub fn was_shared(trace: &Trace, login_name: &str) -> bool {
+    let writes = trace.steps.iter().filter_map(|step| step.request.as_ref());
+    writes.filter(|sent| !sent.is_safe()).any(|sent| {
+        let text = format!("{} {}", wire::target(sent), body_text(sent));
+        (!login_name.is_empty() && text.contains(login_name))
+            || sent.slots().iter().any(|slot| opens_to_all(sent, slot))
+            || is_named(&sent.path, "share publish invite")
+    })
+}
+
+/// Whether a field's name says that its value is for its owner alone.
+pub fn is_confidential(name: &str) -> bool {
+    is_named(name, "secret private confidential ssn iban salary diagnosis passport pin cvv")
+}
+
+/// Whether a path names itself as one for admins.
+pub fn is_for_admins(path: &str) -> bool {
+    path.split('/').any(|part| matches!(part, "admin" | "administration"))
 }
 
 impl Trial<'_> {
-    /// Whether a write on the way named the stranger or a wide audience.
     pub(super) fn was_shared(&self) -> bool {
-        let writes = self.honest.trace.steps.iter().filter_map(|step| step.request.as_ref());
-        writes.filter(|sent| !sent.is_safe()).any(|sent| {
-            let names = |name: &str| {
-                let text = format!("{} {}", wire::target(sent), body_text(sent));
-                !name.is_empty() && text.contains(name)
-            };
-            let opens = |slot: &Slot| match sent.get(slot) {
-                Some(Value::Bool(true)) => is_named(&slot.name(), AUDIENCES),
-                Some(Value::String(text)) => !text.contains(' ') && is_named(&text, AUDIENCES),
-                _ => false,
-            };
-            self.attempt.stranger.is_some_and(|own| names(&own.login_name))
-                || sent.slots().iter().any(opens)
-                || is_named(&sent.path, "share publish invite")
-        })
+        was_shared(&self.honest.trace, self.attempt.stranger.map_or("", |own| &own.login_name))
     }
 
     /// Reads the collections above the object and the recorded lists, after the set-up of `base`.
@@ -126,7 +102,8 @@ impl Trial<'_> {
         let honest = self.honest;
         let template = &honest.sent.path;
         let above = template.match_indices("/{").filter(|(at, _)| *at > 0);
-        let mut lists: Vec<Step> = above.map(|(at, _)| read_of(honest, &template[..at])).collect();
+        let mut lists: Vec<Step> =
+            above.map(|(at, _)| read_of(&honest.step, &honest.sent, &template[..at])).collect();
         lists.reverse();
         for view in &honest.views {
             let reads_last =

@@ -3,15 +3,12 @@
 use shakedown_model::access::is_password_name;
 use shakedown_model::{Fact, Role, Scenario, Source, wire};
 
-use super::Trial;
-use super::privacy::{is_listed, object_id};
+use super::{ObjectId, Trial, is_confidential, is_for_admins, is_inside_listed, is_listed};
 use crate::catalogue::Check;
 use crate::claim::Claim;
 use crate::control::unknown_id;
 use crate::probe::honest::body_text;
-use crate::probe::{Mark, Probed, Spot, Verdict, is_named};
-
-const CONFIDENTIAL: &str = "secret private confidential ssn iban salary diagnosis passport pin cvv";
+use crate::probe::{Mark, Probed, Spot, Verdict};
 
 impl Trial<'_> {
     pub(super) async fn read(&self) -> Probed {
@@ -47,9 +44,10 @@ impl Trial<'_> {
         let Some(first) = values.first().map(|value| value.fact.clone()) else {
             return Ok(Verdict::Pass);
         };
-        let is_for_admins =
-            honest.sent.path.split('/').any(|part| matches!(part, "admin" | "administration"));
-        if self.attempt.owner_is_admin && is_for_admins && !self.attempt.anonymous {
+        if self.attempt.owner_is_admin
+            && is_for_admins(&honest.sent.path)
+            && !self.attempt.anonymous
+        {
             // Some admin sites let in staff of several ranks, so a page that they share proves nothing.
             if honest.answer.json().is_none() {
                 return Ok(Verdict::Inconclusive);
@@ -57,20 +55,25 @@ impl Trial<'_> {
             let claim = claim(Check::FunctionAuthorization, "who is an admin", &first);
             return Ok(claim.contrast(control.scenario, follow_up.scenario, first).into());
         }
-        if object_id(&honest.sent).is_none() || self.was_shared() {
+        if ObjectId::of(&honest.sent).is_none() || self.was_shared() {
             return Ok(Verdict::Pass);
         }
         let lists = self.listings(&source).await;
         values.retain(|value| lists.theirs.iter().all(|(_, list)| !value.fact.holds_of(list)));
         let listed = is_listed(&honest.sent, &lists.theirs);
         let owned = is_listed(&honest.sent, &lists.owners) && !self.attempt.owner_is_admin;
+        let inherits = is_inside_listed(&honest.sent, &lists.theirs);
         let is_private = |value: &&Mark| {
             let stored = source
                 .steps
                 .iter()
                 .filter_map(|step| step.request())
                 .any(|sent| !sent.is_safe() && body_text(sent).contains(&value.text));
-            if listed { stored && is_named(&value.name, CONFIDENTIAL) } else { stored || owned }
+            if listed {
+                stored && is_confidential(&value.name)
+            } else {
+                owned || (stored && !inherits)
+            }
         };
         let Some(Mark { fact, .. }) = values.iter().find(is_private) else {
             return Ok(Verdict::Pass);
@@ -104,7 +107,7 @@ impl Trial<'_> {
                     .iter()
                     .flat_map(|step| &step.bindings)
                     .any(|own| own.from == source);
-                let is_free = text.contains(' ') || is_named(&name, CONFIDENTIAL);
+                let is_free = text.contains(' ') || is_confidential(&name);
                 if is_free
                     && !is_read
                     && !is_password_name(&name)

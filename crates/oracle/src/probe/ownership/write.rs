@@ -2,8 +2,7 @@
 
 use shakedown_model::{Fact, Scenario, Slot, Step};
 
-use super::Trial;
-use super::privacy::{creates_object, is_listed, read_of};
+use super::{Trial, creates_object, is_inside_listed, is_listed, read_of};
 use crate::claim::Claim;
 use crate::probe::{Probed, Spot, Verdict, marks};
 
@@ -17,7 +16,8 @@ impl Trial<'_> {
         if !creates_object(&honest.trace, honest.last(), &honest.sent) {
             return Ok(Verdict::Inconclusive);
         }
-        let (read, write) = (read_of(honest, &honest.sent.path[..=end]), self.marked());
+        let (read, write) =
+            (read_of(&honest.step, &honest.sent, &honest.sent.path[..=end]), self.marked());
         let then_read = |mut scenario: Scenario| {
             scenario.steps.push(read.clone());
             bench.run(scenario)
@@ -41,7 +41,10 @@ impl Trial<'_> {
             }
         }
         // Others may be meant to review, order or edit what they can list.
-        if is_listed(&honest.sent, &self.listings(&honest.scenario).await.theirs) {
+        let lists = self.listings(&honest.scenario).await;
+        let inherits = is_inside_listed(&honest.sent, &lists.theirs)
+            && !is_listed(&honest.sent, &lists.owners);
+        if is_listed(&honest.sent, &lists.theirs) || inherits {
             return Ok(Verdict::Inconclusive);
         }
         let detail = format!("lets {} change an object that only its owner can list", self.who());

@@ -1,0 +1,121 @@
+//! The object that a request names, and whether a list shows it.
+
+use serde_json::Value;
+use shakedown_model::text::singular;
+use shakedown_model::{Request, Response, Slot, pointer, wire};
+
+use crate::probe::is_named;
+
+/// The words for a query parameter that picks one object.
+const PICKS: &str = "id uuid key file number user username account customer owner";
+
+/// A value that names an object.
+#[derive(Clone, Debug)]
+pub struct ObjectId {
+    pub slot: Slot,
+    pub value: String,
+    /// The name of its collection; empty for one in the query.
+    collection: String,
+    /// What stands before it in a link.
+    lead: String,
+}
+
+impl ObjectId {
+    /// Those in the path, the outermost first.
+    pub fn in_path(sent: &Request) -> Vec<Self> {
+        let placed = sent.path_params.iter().filter_map(|param| {
+            Some((sent.path.split_once(&format!("{{{}}}", param.name))?.0, param))
+        });
+        let mut placed: Vec<_> = placed.collect();
+        placed.sort_by_key(|(before, _)| before.len());
+        let ids = placed.into_iter().map(|(before, param)| Self {
+            slot: Slot::Path(param.name.clone()),
+            value: param.value.clone(),
+            collection: before.rsplit('/').find(|part| part.len() > 2).unwrap_or_default().into(),
+            lead: before.rsplit('/').nth(1).map_or_else(String::new, |part| format!("{part}/")),
+        });
+        ids.collect()
+    }
+
+    /// The request's own object: the innermost of the path, or else one that the query picks.
+    pub fn of(sent: &Request) -> Option<Self> {
+        Self::in_path(sent).pop().or_else(|| {
+            let param = sent.query.iter().find(|param| is_named(&param.name, PICKS))?;
+            Some(Self {
+                slot: Slot::Query(param.name.clone()),
+                value: param.value.clone(),
+                collection: String::new(),
+                lead: format!("{}=", param.name),
+            })
+        })
+    }
+
+    /// Whether a page or an address has it. A small number counts only in a link to its own collection.
+    pub fn is_in_text(&self, text: &str) -> bool {
+        let lead = if self.is_small() && !self.lead.contains('{') { &self.lead } else { "" };
+        [self.value.as_str(), &wire::encode(&self.value)].into_iter().any(|value| {
+            let link = format!("{lead}{value}");
+            let mut rests = text.match_indices(&link).map(|(at, _)| &text[at + link.len()..]);
+            rests.any(|rest| !rest.starts_with(|next: char| next.is_ascii_alphanumeric()))
+        })
+    }
+
+    /// Whether one of these lists, each with its path, has it.
+    pub fn is_listed(&self, lists: &[(String, Response)]) -> bool {
+        let noun = singular(&self.collection);
+        lists.iter().any(|(path, answer)| {
+            let Some(root) = answer.json() else { return self.is_in_text(&answer.text()) };
+            let mut found = false;
+            pointer::walk(root, &mut |at, value| {
+                let fits = || {
+                    is_named(&Slot::Json(at.into()).name(), "id pk number")
+                        && (path.contains(&*noun) || at.contains(&*noun))
+                };
+                found |= matches!(value, Value::String(_) | Value::Number(_))
+                    && pointer::plain(value) == self.value
+                    && (!self.is_small() || fits());
+            });
+            found
+        })
+    }
+
+    fn is_small(&self) -> bool {
+        self.value.len() < 7 && self.value.parse::<u64>().is_ok()
+    }
+}
+
+pub fn is_listed(sent: &Request, lists: &[(String, Response)]) -> bool {
+    ObjectId::of(sent).is_some_and(|id| id.is_listed(lists))
+}
+
+/// Whether the lists have something that holds the object, and so may pass its audience on to it.
+pub fn is_inside_listed(sent: &Request, lists: &[(String, Response)]) -> bool {
+    ObjectId::in_path(sent).iter().rev().skip(1).any(|parent| parent.is_listed(lists))
+}
+
+#[cfg(test)]
+mod tests {
+    use shakedown_model::Param;
+
+    use super::*;
+
+    fn note(project: &str, note: &str) -> Request {
+        let path_params = vec![Param::new("note", note), Param::new("id", project)];
+        Request { path_params, ..Request::new("GET", "/projects/{id}/notes/{note}") }
+    }
+
+    fn list(path: &str, body: &'static str) -> [(String, Response); 1] {
+        [(path.into(), Response::new(200, vec![], body))]
+    }
+
+    #[test]
+    fn a_small_id_counts_only_whole_and_in_its_own_collection() {
+        let page = list("/", "<a href='/projects/3/notes/12'>7</a>");
+        assert!(is_listed(&note("3", "12"), &page));
+        assert!(!is_listed(&note("3", "1"), &page) && !is_listed(&note("3", "7"), &page));
+        let projects = list("/projects", r#"[{"id": 3}]"#);
+        assert!(!is_listed(&note("1", "3"), &projects));
+        assert!(is_inside_listed(&note("3", "1"), &projects));
+        assert!(!is_inside_listed(&note("1", "3"), &projects));
+    }
+}
