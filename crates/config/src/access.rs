@@ -180,7 +180,7 @@ impl Lower<'_> {
         owner: &[&str],
     ) -> Result<Login, ConfigError> {
         let key = |key: &str| pointer::child(at, key);
-        let kind = self.kind(at, &login)?;
+        let kind = Self::kind(&login);
         let (method, path) = self.login_request(at, &login)?;
         let needs = |what: &str, example: &str| {
             let problem = format!("a login of this kind needs a `{what}`");
@@ -231,26 +231,21 @@ impl Lower<'_> {
         })
     }
 
-    fn kind(&self, at: &str, login: &file::Login) -> Result<LoginKind, ConfigError> {
-        Ok(match login.kind.as_deref() {
+    fn kind(login: &file::Login) -> LoginKind {
+        match login.kind.as_deref() {
             Some("json") => LoginKind::Json,
             Some("form") => LoginKind::Form,
             Some("basic") => LoginKind::Basic,
             Some("header") => LoginKind::Header,
             Some("oauth2") => LoginKind::Oauth2,
             Some("command") => LoginKind::Command,
-            Some(_) => {
-                return Err(self.error(
-                    &format!("{at}/kind"),
-                    "this version of Shakedown cannot log in through a browser",
-                    "use kind = \"form\", or kind = \"command\" with a script that prints the session's headers",
-                ));
-            }
+            // The schema has refused every other word.
+            Some(_) => LoginKind::Browser,
             None if !login.command.is_empty() => LoginKind::Command,
             None if login.client_id.is_some() => LoginKind::Oauth2,
             None if login.path.is_some() => LoginKind::Json,
             None => LoginKind::Header,
-        })
+        }
     }
 
     /// The method and the path. The path may bring its own method, as `logout` does.

@@ -70,6 +70,10 @@ pub(crate) struct File {
     /// Delete what the run created, where the API allows it. Default: `true`.
     #[schemars(extend("x-shown" = true))]
     pub cleanup: Option<bool>,
+    /// Chromium or Chrome, for pages that need a browser: a path, or a name on `PATH`. The variable
+    /// `SHAKEDOWN_CHROMIUM` beats it. Default: the first one on `PATH`.
+    #[schemars(extend("x-shown" = true))]
+    pub chromium: Option<String>,
     /// The app under test: how to start and reset it.
     pub app: App,
     /// Certificates for HTTPS, as PEM files.
@@ -155,8 +159,8 @@ pub(crate) struct Tls {
 pub(crate) struct Login {
     /// `json` posts the name and password as JSON; `form` fills the page's form; `basic` is HTTP Basic;
     /// `header` sends each user's `token` or `headers`; `oauth2` uses the password grant, or client
-    /// credentials for a user without a password; `command` runs a program. `browser` is not available in
-    /// this version. Default: `command` with a `command`, `oauth2` with a `client_id`, `json` with a
+    /// credentials for a user without a password; `command` runs a program; `browser` fills a form that
+    /// script makes, in Chromium. Default: `command` with a `command`, `oauth2` with a `client_id`, `json` with a
     /// `path`, else `header`.
     #[schemars(extend(
         "x-shown" = true,

@@ -62,6 +62,8 @@ impl<'a> Lower<'a> {
                 .read("/max_body_size", file.max_body_size, values::parse_size)?
                 .unwrap_or(defaults.max_body_bytes),
             rate: file.rate,
+            chromium: filled(file.chromium)
+                .map(|name| if name.contains('/') { self.resolve(&name) } else { name.into() }),
         };
         let accepted = file.accept.into_iter().enumerate();
         Ok(Config {

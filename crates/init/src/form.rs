@@ -39,6 +39,17 @@ pub(crate) async fn find(runner: &Runner, start: &Url) -> Option<Url> {
     None
 }
 
+/// The page that shows the form in a browser, or that has the button which leads to it.
+pub(crate) async fn find_scripted(runner: &Runner, start: &Url) -> Option<Url> {
+    runner.has_browser().ok()?;
+    let shell = site::get(runner, start.clone(), None).await.filter(Page::is_html)?;
+    named(Html::parse_document(&shell.response.text()).root_element(), "script").next()?;
+    let page = runner.open_page(None).await.ok()?;
+    page.go_to(&shell.url).await.ok()?;
+    page.offers_login().await.ok()?.then_some(())?;
+    page.url().await.ok().filter(|url| url.origin() == shell.url.origin())
+}
+
 fn named<'a>(root: ElementRef<'a>, tag: &'a str) -> impl Iterator<Item = ElementRef<'a>> {
     root.descendent_elements().filter(move |element| element.value().name() == tag)
 }

@@ -56,9 +56,13 @@ pub(crate) fn proposals(api: &Api, survey: &Survey, base: &Url) -> Vec<Proposal>
     }
     if let Some(page) = &survey.form {
         let path = site::locate(base, page.path());
-        let reason = format!("the page {} has a login form", page.path());
-        found
-            .push(Proposal::new(Login { kind: LoginKind::Form, path, ..Login::default() }, reason));
+        let (kind, has) = if survey.is_scripted {
+            (LoginKind::Browser, "makes its login form by script")
+        } else {
+            (LoginKind::Form, "has a login form")
+        };
+        let reason = format!("the page {} {has}", page.path());
+        found.push(Proposal::new(Login { kind, path, ..Login::default() }, reason));
     }
     found.extend(bare.first().map(|login| by_operation(api, login, send.clone())));
     for (name, scheme) in &schemes {

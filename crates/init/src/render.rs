@@ -292,5 +292,6 @@ pub(crate) fn kind_name(kind: LoginKind) -> &'static str {
         LoginKind::Header => "header",
         LoginKind::Oauth2 => "oauth2",
         LoginKind::Command => "command",
+        LoginKind::Browser => "browser",
     }
 }

@@ -4,7 +4,7 @@ use shakedown_model::{Api, Request};
 use shakedown_runner::Runner;
 use url::Url;
 
-use crate::{form, probes, site};
+use crate::{form, operations, probes, site};
 
 #[derive(Default)]
 pub(crate) struct Survey {
@@ -14,6 +14,8 @@ pub(crate) struct Survey {
     pub challenges: Vec<String>,
     /// The page with a login form.
     pub form: Option<Url>,
+    /// The form is made by script, and was seen in a browser.
+    pub is_scripted: bool,
 }
 
 impl Survey {
@@ -36,6 +38,10 @@ impl Survey {
         // A form beside an API that is open to all belongs to something else, such as an admin site.
         if api.is_none() || !survey.refused.is_empty() || !redirected.is_empty() {
             survey.form = form::find(runner, start).await;
+            if survey.form.is_none() && api.is_none_or(|api| operations::logins(api).is_empty()) {
+                survey.form = form::find_scripted(runner, start).await;
+                survey.is_scripted = survey.form.is_some();
+            }
         }
         let form = survey.form.as_ref().map(Url::path);
         redirected.retain(|(next, _)| Some(next.path()) == form);

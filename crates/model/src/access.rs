@@ -100,6 +100,8 @@ pub enum LoginKind {
     Oauth2,
     /// Runs `command`, which prints a token, or header lines, or JSON that `token` points into.
     Command,
+    /// Fills the form that the page at `path` shows in Chromium, and takes over the page's session.
+    Browser,
 }
 
 /// A login. Cookies that it sets are always kept.

@@ -27,6 +27,8 @@ pub struct Target {
     pub max_body_bytes: usize,
     /// Requests a second.
     pub rate: Option<f64>,
+    /// The browser's path, or its name on `PATH`. Default: the first known one there.
+    pub chromium: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -82,6 +84,7 @@ impl Default for Target {
             timeout: Duration::from_secs(10),
             max_body_bytes: 4 << 20,
             rate: None,
+            chromium: None,
         }
     }
 }

@@ -11,6 +11,7 @@ use shakedown_model::{Request, Response, Skip, Target};
 use tokio::sync::{Mutex, OnceCell, RwLock};
 
 use crate::Options;
+use crate::browsing::Browsing;
 use crate::error::{HookError, RunnerError};
 use crate::guard::Guard;
 use crate::link::{Call, Link, redirect};
@@ -24,6 +25,7 @@ pub(crate) struct Context {
     pub link: Link,
     pub guard: Guard,
     pub members: Vec<Member>,
+    pub browsing: Browsing,
     /// Scenarios hold it for reading; one that needs the app to itself holds it for writing.
     pub gate: Arc<RwLock<()>>,
     pub upstreams: Option<Upstreams>,
@@ -45,6 +47,7 @@ impl Context {
             access.users.iter().map(|user| Member::new(user, access.login_of(user))).collect();
         let context = Self {
             guard: Guard::new(&target),
+            browsing: Browsing::new(&target),
             link,
             members,
             target,

@@ -61,6 +61,8 @@ pub enum RunnerError {
     Clock(HookError),
     #[error(transparent)]
     Mock(#[from] shakedown_mock::MockError),
+    #[error(transparent)]
+    Browser(#[from] shakedown_browser::BrowserError),
     #[error("{user} could not log in: {cause}")]
     Login { user: String, cause: LoginError },
     #[error("the run was stopped")]
@@ -88,6 +90,12 @@ pub enum LoginError {
         "each page that asks for credentials answered 401, such as {request}; check the credentials"
     )]
     NotAccepted { request: String },
+    #[error(
+        "the browser found no login form at {page}; check login.path, or set login.password_field"
+    )]
+    NoForm { page: String },
+    #[error("in the browser, {0}")]
+    Page(String),
     #[error("{0} is not configured")]
     Missing(&'static str),
     #[error("{0}")]
@@ -164,6 +172,7 @@ impl RunnerError {
             | Self::OutOfRequests
             | Self::Mock(_)
             | Self::Login { cause: LoginError::Missing(_), .. } => true,
+            Self::Browser(error) => error.is_unavailable(),
             Self::Document { status, .. } => *status < 500,
             Self::Unreachable { .. }
             | Self::Tls { .. }

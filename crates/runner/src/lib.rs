@@ -3,10 +3,11 @@
 //! From the bottom up: `scope` says where requests may go and `http` carries them; `link` paces, counts
 //! and logs each one; `app` and `health` keep the app alive; `login` and `members` keep the users logged
 //! in; `guard` says what must not be sent; `upstreams` arms the mocks; `run` plays a scenario;
-//! `redact` makes the result fit to show.
+//! `browsing` relays what Chromium loads; `redact` makes the result fit to show.
 
 mod alter;
 mod app;
+mod browsing;
 mod compose;
 mod context;
 mod error;

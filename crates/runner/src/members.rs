@@ -14,7 +14,7 @@ use crate::context::Context;
 use crate::error::RunnerError;
 use crate::link::{Call, Sent};
 use crate::lock;
-use crate::login::{is_fixed, log_in};
+use crate::login::is_fixed;
 use crate::session::Session;
 
 /// How many remembered requests are tried as a witness at one refusal.
@@ -146,7 +146,7 @@ impl Member {
 impl Context {
     /// A new session of a configured user, which nobody else uses.
     pub async fn open_session(&self, member: &Member) -> Result<Session, RunnerError> {
-        let done = Box::pin(log_in(&self.link, &member.user, &member.login)).await?;
+        let done = self.log_in(&member.user, &member.login).await?;
         done.about.iter().for_each(|json| self.guard.learn(member.user.login_name(), json));
         done.session.secrets().iter().for_each(|secret| self.link.secrets.note(secret));
         lock(&member.state).learnt = Some(done.learnt);

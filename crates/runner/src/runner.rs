@@ -37,7 +37,7 @@ pub struct Mode {
 
 /// Turns scenarios into traces. Clones share one app, one pool of connections and one session a user.
 #[derive(Clone)]
-pub struct Runner(Arc<Context>);
+pub struct Runner(pub(crate) Arc<Context>);
 
 /// The app, with no other scenario running until this is dropped.
 pub struct Exclusive {
@@ -49,7 +49,8 @@ impl Runner {
     /// Checks the scope, then starts the mocks and the app and waits until it answers HTTP, or checks that its port is open.
     pub async fn start(target: Target, options: Options) -> Result<Self, RunnerError> {
         let runner = Self(Arc::new(Context::new(target, options).await?));
-        let Context { link, target, .. } = &*runner.0;
+        let Context { link, target, browsing, .. } = &*runner.0;
+        browsing.attach(&runner.0);
         let opened = runner.until_stopped(link.open(target.url.as_deref())).await;
         let allow_named =
             || runner.0.named_urls().try_for_each(|url| link.scope.allow(&url?).map(drop));
@@ -241,6 +242,7 @@ impl Runner {
     pub async fn shutdown(&self) {
         self.0.restore_clock().await;
         self.0.link.close();
+        self.0.browsing.browser.close();
         self.0.link.app.terminate().await;
     }
 
@@ -257,7 +259,7 @@ impl Runner {
         trace
     }
 
-    async fn until_stopped<T>(
+    pub(crate) async fn until_stopped<T>(
         &self,
         work: impl Future<Output = Result<T, RunnerError>>,
     ) -> Result<T, RunnerError> {

@@ -28,7 +28,6 @@ fn each_error_has_its_line_and_its_fix() {
         ("[app]\nlogs = [{}]", 2, "each item of `app.logs` must be a string"),
         ("fail_on = 'hihg'", 1, "choices are critical"),
         ("login.kind = 'oauth'", 1, "did you mean \"oauth2\"?"),
-        ("login.kind = 'browser'", 1, "cannot log in through a browser"),
         ("\n\nurl = '${NOWHERE}'", 3, "variable NOWHERE is not set"),
         ("url = '${A B}'", 1, "write `$${`"),
         ("url = 'example.test'", 1, "not an HTTP URL"),

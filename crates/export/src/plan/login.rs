@@ -244,6 +244,9 @@ impl Plan {
             LoginKind::Basic => return Ok(Handshake::Basic),
             LoginKind::Header => return Ok(Handshake::Token),
             LoginKind::Command => return Ok(Handshake::Command(login.command.clone())),
+            LoginKind::Browser => {
+                return Err(Gap::Unsupported("log in through a page that needs a browser"));
+            }
             LoginKind::Form => {}
             LoginKind::Json => {
                 let mut body = Value::Object(Map::new());

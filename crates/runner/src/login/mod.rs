@@ -28,6 +28,13 @@ pub(crate) fn is_fixed(kind: LoginKind) -> bool {
     matches!(kind, LoginKind::Basic | LoginKind::Header)
 }
 
+/// Shortly before a token expires, if it or its answer says when.
+pub(crate) fn renewal(token: &str, answer: Option<&Value>) -> Option<tokio::time::Instant> {
+    let margin = |span: Duration| (span / 10).min(Duration::from_secs(30));
+    token::lifetime(token, answer).map(|span| after(span - margin(span)))
+}
+
+/// A login that needs no browser.
 pub(crate) async fn log_in(
     link: &Link,
     user: &User,
@@ -52,6 +59,7 @@ pub(crate) async fn log_in(
             None => {}
         },
         LoginKind::Command => attempt.command().await?,
+        LoginKind::Browser => return Err(attempt.fail(LoginError::Missing("a browser"))),
         LoginKind::Json | LoginKind::Form | LoginKind::Oauth2 => attempt.exchange().await?,
     }
     attempt.done.learnt.cookieless = attempt.jar.is_empty();
@@ -84,9 +92,7 @@ impl<'a> Attempt<'a> {
         self.done.session.add_token(token, &self.login.send)?;
         self.done.about.extend(token::claims(token));
         if !is_fixed(self.login.kind) {
-            let margin = |span: Duration| (span / 10).min(Duration::from_secs(30));
-            self.done.session.renew_at =
-                token::lifetime(token, answer).map(|span| after(span - margin(span)));
+            self.done.session.renew_at = renewal(token, answer);
         }
         Ok(())
     }

@@ -120,7 +120,7 @@ pub fn reports_failure(response: &Response) -> bool {
 }
 
 /// The answer's own words. Never the whole body, which may hold a token in an unexpected place.
-pub(super) fn said(response: &Response, redactor: &Redactor) -> Said {
+pub(crate) fn said(response: &Response, redactor: &Redactor) -> Said {
     let mut message = None;
     if let Some(json) = response.json() {
         for wanted in [

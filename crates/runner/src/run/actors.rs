@@ -11,7 +11,6 @@ use shakedown_model::{
 use super::Run;
 use crate::alter;
 use crate::guard::{Hazard, NAMES_USER};
-use crate::login::log_in;
 use crate::members::Member;
 use crate::session::{Jar, Session};
 
@@ -298,7 +297,9 @@ impl<'a> Run<'a> {
             return Err(Skip::Guarded(NAMES_USER));
         }
         let link = &self.context.link;
-        let session = log_in(link, &user, login)
+        let session = self
+            .context
+            .log_in(&user, login)
             .await
             .map_err(|error| self.context.skip_for(&error))?
             .session;

@@ -211,6 +211,7 @@ fn describe(login: &Login) -> String {
         LoginKind::Basic => "HTTP Basic".to_owned(),
         LoginKind::Header => format!("none recorded; a fixed token in {}", login.send.name),
         LoginKind::Command => "command".to_owned(),
+        LoginKind::Browser => format!("in a browser, at {}", login.path),
     };
     let ends = [("logout", &login.logout), ("sign-up", &login.signup)];
     let ends = ends
