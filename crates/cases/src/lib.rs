@@ -31,6 +31,7 @@ use shakedown_model::{Access, Api, Scenario};
 
 pub use names::is_csrf;
 pub use sites::{host_of, names_host};
+pub use steps::trail::bind_trail;
 
 use calls::Calls;
 use sites::Sites;

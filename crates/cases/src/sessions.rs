@@ -55,6 +55,8 @@ pub(crate) struct Sessions {
     /// How many accounts have been given a name.
     aliases: Recent<usize>,
     pub variables: Variables,
+    /// The session of every request, where that is known.
+    pub only: Option<Shared>,
 }
 
 /// What one request is read with.
@@ -76,6 +78,7 @@ impl Sessions {
             accounts: Recent::new(10_000),
             aliases: Recent::new(10_000),
             variables: Variables::default(),
+            only: None,
         }
     }
 
@@ -115,6 +118,7 @@ impl Sessions {
                 Some(_) => {}
                 // An ordinary answer gave it, so it is bound like an id.
                 None if issued && !carried.is_cookie() => continue,
+                None if self.only.is_some() => {}
                 None if session.is_some() => self.keep_for_all(context, carried),
                 None if carried.is_cookie() && is_shut_out(context.recorded) => {
                     let own =
@@ -138,6 +142,7 @@ impl Sessions {
         request.cookies.retain(|cookie| {
             !jar.contains(&cookie.name) && !is_csrf(&cookie.name) && cookie.value.len() < 16
         });
+        let session = self.only.clone().or(session);
         Some(session.or(visitor).unwrap_or_else(|| self.visitor(service, context.recorded)))
     }
 

@@ -2,6 +2,7 @@
 
 mod login;
 mod request;
+pub(crate) mod trail;
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -225,6 +226,9 @@ impl<'a> Steps<'a> {
         let hazard =
             shakedown_runner::hazard(&request.method, &request.path, &names, &self.guarded);
         let reading = Reading { service, recorded, calls, request, template, hazard };
+        if self.sessions.only.is_some() {
+            return self.request(reading);
+        }
         match crate::login::attempt(recorded, &reading.request, hazard) {
             Some(attempt) if crate::login::logged_in(recorded) => self.login(&reading, attempt),
             Some(attempt) => self.failed_login(reading, &attempt),
