@@ -131,6 +131,8 @@ impl Page {
             "returnByValue": by_value,
             "awaitPromise": true,
             "userGesture": true,
+            // Only on demand, since the console's names, such as `$`, would seem to be the page's.
+            "includeCommandLineAPI": expression.contains("getEventListeners"),
         });
         let (session, realm) = if in_frame { self.realm()? } else { (self.session()?, None) };
         if let Some(id) = realm {
