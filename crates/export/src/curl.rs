@@ -2,20 +2,21 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use shakedown_model::{Extract, Fact, Forgery};
+use shakedown_model::{Channel, Extract, Fact, Forgery};
 
 use crate::File;
 use crate::plan::{
-    self, Argument, Call, Change, Check, Encoding, Handshake, Input, Login, Pairs, Piece,
+    self, Argument, Call, Change, Check, Encoding, Follow, Handshake, Input, Login, Pairs, Piece,
 };
-use crate::plan::{Plan, Request, Root, Statement, Template, Test, Verdict};
+use crate::plan::{Plan, Request, Root, Secrets, Statement, Template, Test, Verdict};
 use crate::shell::{self, Part, Randoms, Shell::Bash};
 use crate::source::{self, indent};
 
-const ASSETS: [(&str, &str); 6] = [
+const ASSETS: [(&str, &str); 7] = [
     ("lib/answer.jq", include_str!("../assets/shell/answer.jq")),
     ("lib/answer.sh", include_str!("../assets/shell/answer.sh")),
     ("lib/form.jq", include_str!("../assets/shell/form.jq")),
+    ("lib/leaks.sh", include_str!("../assets/shell/leaks.sh")),
     ("lib/login.sh", include_str!("../assets/shell/login.sh")),
     ("lib/session.sh", include_str!("../assets/shell/session.sh")),
     ("lib/token.jq", include_str!("../assets/shell/token.jq")),
@@ -50,7 +51,7 @@ fn setup(plan: &Plan) -> String {
         "# shellcheck shell=bash\n# Where the app is, what every request carries, and how the users log in.\n\
          LIB=$(dirname \"${BASH_SOURCE[0]}\")/lib\n",
     );
-    for name in ["values", "session", "answer", "login"] {
+    for name in ["values", "session", "answer", "login", "leaks"] {
         code += &format!("source \"$LIB/{name}.sh\"\n");
     }
     code += &format!("\n{}", shell::base_url(plan));
@@ -97,6 +98,7 @@ fn condition(check @ Check { answer, fact, subject }: &Check) -> String {
         Fact::LogContains(needle) => {
             format!("log_contains {answer} {}", json(needle.as_str().into()))
         }
+        Fact::Slower { milliseconds } => format!("is_slower {answer} {milliseconds}"),
         Fact::WeakCipher {} => format!("is_weak_handshake {answer}"),
         Fact::NotJson {} => format!("is_not_json {answer}"),
         Fact::Json { at, is } => {
@@ -115,6 +117,11 @@ fn altered(name: &str, session: &str, change: &Change) -> String {
         }
         Change::Token(Forgery::Signed { key }) => {
             return format!("sign_session {session} {name} {}", Bash.quote(key));
+        }
+        Change::BeforeLogin => return format!("session_before_login {session} {name}"),
+        Change::CrossSite { safe } => {
+            let kept_home = if *safe { "strict" } else { "'strict|lax'" };
+            return format!("cross_site_session {session} {name} {kept_home}");
         }
         Change::Cookie { name: cookie, value } => {
             let pair = [cookie, value].map(|text| Encoding::Cookie.apply(text)).join("=");
@@ -249,6 +256,9 @@ impl Writer<'_> {
             | Statement::Callback { .. } => NO_SERVERS.into(),
             Statement::Fresh { name, fresh } => format!("{name}=$({})", shell::fresh(fresh)),
             Statement::Send(calls) => match calls.as_slice() {
+                [call] if call.channel == Channel::WeakCiphers => {
+                    format!("offer_weak_ciphers {} '{}'", call.answer, self.plan.weak_hello())
+                }
                 [call] => self.call("send", call),
                 _ => {
                     calls.iter().map(|call| self.call("start", call) + "\n").collect::<String>()
@@ -281,6 +291,11 @@ impl Writer<'_> {
             Statement::Wait { milliseconds } => {
                 format!("sleep {}.{:03}", milliseconds / 1000, milliseconds % 1000)
             }
+            Statement::MarkLogs => "mark_logs".into(),
+            Statement::Secrets { name, secrets } => match secrets {
+                Secrets::Password(own) => format!("{name}={}", self.json(own)),
+                Secrets::Tokens(session) => format!("{name}=$(tokens_of {session})"),
+            },
             Statement::Reset => "reset_app".into(),
             Statement::Expect(check) => format!("expect {}", condition(check)),
             Statement::Require(check) => format!("require {}", condition(check)),
@@ -294,11 +309,13 @@ impl Writer<'_> {
             call.answer,
             call.session.as_deref().unwrap_or("anonymous")
         );
-        self.request(
-            &start,
-            &call.request,
-            call.within.map(|limit| format!("--within {limit}")).into_iter().collect(),
-        )
+        let options = [
+            call.within.map(|limit| format!("--within {limit}")),
+            (call.follow != Follow::No).then(|| "--redirects 10".into()),
+            call.channel_name().map(|name| format!("--channel {name}")),
+            call.watches_logs.then(|| "--watch logs".into()),
+        ];
+        self.request(&start, &call.request, options.into_iter().flatten().collect())
     }
 
     fn request(&self, start: &str, request: &Request, more: Vec<String>) -> String {

@@ -2,7 +2,7 @@
 
 use shakedown_model::text;
 
-use crate::plan::{CLOCK_COMMAND, Plan, RESET_COMMAND};
+use crate::plan::{self, CLOCK_COMMAND, Plan, RESET_COMMAND};
 
 /// What runs a suite.
 pub struct Tool {
@@ -40,6 +40,12 @@ pub fn write(Tool { needs, install, serves }: &Tool, plan: &Plan, run: &str) -> 
             RESET_COMMAND => "A shell command that resets the app",
             CLOCK_COMMAND => {
                 "A shell command that moves the app's clock by `{seconds}`, ahead or back"
+            }
+            plan::LOG_FILES => "The paths of the app's logs, between colons",
+            plan::PLAIN_URL => "The scheme, host and port at which the app takes plain HTTP",
+            plan::CLIENT_CERTIFICATE => "A PEM file with the client's certificate and key",
+            plan::EXPIRED_CERTIFICATE => {
+                "A PEM file with an expired client certificate and its key"
             }
             _ => "A secret",
         };

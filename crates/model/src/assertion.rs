@@ -65,6 +65,10 @@ pub enum Fact {
     LogContains(String),
     /// The server agreed to one of the ciphers of `Channel::WeakCiphers`.
     WeakCipher {},
+    /// The answer took at least so long.
+    Slower {
+        milliseconds: u64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -141,6 +145,9 @@ impl Fact {
             }
             Self::WeakCipher {} => step.watched.weak_cipher.is_some(),
             Self::Reveals { secret, place } => step.watched.revealed.contains(&(*secret, *place)),
+            Self::Slower { milliseconds } => {
+                step.response().is_some() && step.elapsed.as_millis() >= u128::from(*milliseconds)
+            }
             Self::LogContains(text) => step.watched.log.contains(text),
             Self::HeaderContains { .. } if step.response().is_some() => {
                 step.answers().any(|answer| self.holds_of(answer))
@@ -149,7 +156,7 @@ impl Fact {
         }
     }
 
-    /// An outcome tells nothing of callbacks, calls and what was watched: [`Self::holds_at`] evaluates those too.
+    /// An outcome tells nothing of callbacks, calls, time and what was watched: [`Self::holds_at`] evaluates those too.
     pub fn holds(&self, outcome: &Outcome) -> bool {
         match outcome {
             Outcome::Answered(response) => self.holds_of(response),
@@ -163,6 +170,7 @@ impl Fact {
             Self::Status { min, max } => (*min..=*max).contains(&response.status),
             Self::NoAnswer(_) | Self::CalledBack {} | Self::Calls { .. } => false,
             Self::Reveals { .. } | Self::LogContains(_) | Self::WeakCipher {} => false,
+            Self::Slower { .. } => false,
             Self::Not(fact) => !fact.holds_of(response),
             Self::BodyMatches(pattern) => regex::Regex::new(pattern)
                 .is_ok_and(|expression| expression.is_match(&response.text())),
@@ -247,6 +255,9 @@ impl fmt::Display for Fact {
             Self::Reveals { secret, place } => write!(f, "{place} holds the user's {secret}"),
             Self::LogContains(needle) => {
                 write!(f, "the app's log gains \"{}\"", text::clip(needle, 120))
+            }
+            Self::Slower { milliseconds } => {
+                write!(f, "the answer takes {milliseconds} ms or more")
             }
             Self::WeakCipher {} => f.write_str("the server agrees to a weak cipher"),
             Self::NotJson {} => f.write_str("the body is not JSON"),

@@ -4,6 +4,7 @@ use serde_json::Value;
 use shakedown_model::{HeldCookie, Param};
 
 use crate::alter;
+use crate::login::replica::LoginSteps;
 use crate::login::token::claims;
 use crate::session::Session;
 
@@ -17,6 +18,7 @@ pub struct Holdings {
     pub has_token: bool,
     /// Of the first credential that is a JWT.
     pub claims: Option<Value>,
+    pub login: Option<LoginSteps>,
     jwt: Option<String>,
 }
 
@@ -28,6 +30,7 @@ impl Holdings {
             before_login: session.before_login.all(),
             has_token: session.query.is_some() || session.credential_headers().next().is_some(),
             claims: jwt.as_deref().and_then(claims),
+            login: session.login_steps.as_deref().cloned(),
             jwt,
         }
     }

@@ -38,6 +38,7 @@ pub use error::{HookError, LoginError, Output, RunnerError, Said};
 pub use files::{AppFiles, LogMark};
 pub use guard::{Hazard, hazard};
 pub use holdings::Holdings;
+pub use login::replica::LoginSteps;
 pub use redact::{REDACTED, Redactor, stand_in};
 pub use runner::{Exclusive, Mode, Options, Runner};
 pub use scope::{check_host, shown_url};

@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use shakedown_model::event::Logged;
-use shakedown_model::{Event, Outcome, Request, Response, Skip, StepTrace, Target, pointer};
+use shakedown_model::{
+    Event, Outcome, Param, Request, Response, Skip, StepTrace, Target, pointer, wire,
+};
 use url::{Position, Url};
 
 use crate::Options;
@@ -27,6 +29,19 @@ pub(crate) const MOST_REDIRECTS: usize = 10;
 /// Where an answer redirects to.
 pub(crate) fn redirect(from: &Url, response: &Response) -> Option<Url> {
     from.join(response.header("location").filter(|_| (300..400).contains(&response.status))?).ok()
+}
+
+/// The request with a URL's path, under the base path if it lies there, and with its query added.
+pub(crate) fn aimed(mut request: Request, url: &Url, base_path: &str) -> Request {
+    let under_base = url.path().strip_prefix(base_path);
+    let under_base = under_base.filter(|_| pointer::within(url.path(), base_path));
+    request.path = under_base.unwrap_or(url.path()).to_owned();
+    request.base = under_base.is_none().then(String::new);
+    request.query.extend(url.query().into_iter().flat_map(|query| query.split('&')).map(|pair| {
+        let (name, value) = pair.split_once('=').unwrap_or(("", pair));
+        Param { encoded: true, ..Param::new(wire::decode(name), value) }
+    }));
+    request
 }
 
 /// Where the app is.

@@ -1,6 +1,6 @@
 //! What makes a request somebody's: headers, a token and cookies.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use base64::Engine;
@@ -16,6 +16,7 @@ use url::Url;
 
 use crate::error::RunnerError;
 use crate::lock;
+use crate::login::replica::LoginSteps;
 use crate::redact::is_secret_cookie;
 
 /// A clone is a snapshot: it keeps its cookies when the original loses them.
@@ -32,6 +33,8 @@ pub(crate) struct Session {
     pub before_login: Jar,
     /// Its CSRF cookies are not repeated in headers, which another site could not do.
     pub cross_site: bool,
+    /// How it was opened, if steps can say that.
+    pub login_steps: Option<Arc<LoginSteps>>,
     pub token: Option<String>,
     /// Shortly before the token says that it expires.
     pub renew_at: Option<Instant>,

@@ -12,10 +12,22 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** What the app answered. The response is null if no answer came, and {@code problem} then says why. */
-record Answer(String request, Response response, boolean truncated, String problem) {
+record Answer(String request, Response response, boolean truncated, String problem, long milliseconds, Around around) {
+    /** The redirects that were followed, what the logs gained, and the values of the sender's cookies afterwards. */
+    record Around(List<Answer> redirects, String log, String cookies) {}
+
     private static final Pattern CHARSET = Pattern.compile("(?i)charset=\"?([a-z][\\w-]*)");
+
+    Answer(String request, Response response, boolean truncated, String problem, long milliseconds) {
+        this(request, response, truncated, problem, milliseconds, new Around(List.of(), "", ""));
+    }
+
+    Answer with(Around seen) {
+        return new Answer(request, response, truncated, problem, milliseconds, seen);
+    }
 
     @Override
     public String toString() {
@@ -57,8 +69,39 @@ record Answer(String request, Response response, boolean truncated, String probl
         return headers(name).stream().findFirst().orElse("");
     }
 
+    /** The header's values in the redirects that were followed, and in this answer. */
+    private Stream<String> onTheWay(String name) {
+        return Stream.concat(around.redirects().stream(), Stream.of(this)).flatMap(hop -> hop.headers(name).stream());
+    }
+
     boolean headerContains(String name, String text) {
-        return headers(name).stream().anyMatch(value -> value.contains(text));
+        return onTheWay(name).anyMatch(value -> value.contains(text));
+    }
+
+    /** Where it redirects to, if that is on the same origin. */
+    Optional<String> onwardFrom(String url) {
+        String location = header("Location").replaceFirst("#.*", "");
+        if (location.isEmpty() || !List.of(301, 302, 303, 307, 308).contains(status())) {
+            return Optional.empty();
+        }
+        return Optional.of(Support.resolve(url, location))
+                .filter(onward -> Support.originOf(onward).equals(Support.originOf(url)));
+    }
+
+    boolean matches(String pattern) {
+        return Pattern.compile(pattern).matcher(text()).find();
+    }
+
+    String log() {
+        return around.log();
+    }
+
+    String heldCookies() {
+        return around.cookies();
+    }
+
+    boolean isWeakHandshake() {
+        return problem.equals(Tls.WEAK_HANDSHAKE);
     }
 
     String mediaType() {
@@ -89,13 +132,18 @@ record Answer(String request, Response response, boolean truncated, String probl
     }
 
     String takeHeader(String name) {
-        return found(headers(name).stream().findFirst(), name);
+        return found(onTheWay(name).findFirst(), name);
     }
 
     String takeLocationId() {
-        List<String> segments = List.of(header("Location").split("[?#]", -1)[0].split("/"));
-        String id = found(segments.stream().filter(own -> !own.isEmpty()).reduce((one, last) -> last), "Location");
-        return Support.percentDecoded(id);
+        return takeLocationId(0);
+    }
+
+    String takeLocationId(int beforeLast) {
+        String path = takeHeader("Location").split("[?#]", -1)[0];
+        List<String> segments = Stream.of(path.split("/")).filter(own -> !own.isEmpty()).toList();
+        int at = segments.size() - 1 - beforeLast;
+        return Support.percentDecoded(found(Optional.ofNullable(at < 0 ? null : segments.get(at)), "Location"));
     }
 
     String takeText() {
@@ -107,7 +155,7 @@ record Answer(String request, Response response, boolean truncated, String probl
     }
 
     String takeCookie(String name) {
-        Optional<String> value = headers("Set-Cookie").stream()
+        Optional<String> value = onTheWay("Set-Cookie")
                 .map(line -> line.split(";", -1)[0].split("=", 2))
                 .filter(pair -> pair.length == 2 && pair[0].strip().equals(name))
                 .map(pair -> pair[1].strip())

@@ -12,6 +12,7 @@ import java.util.Map;
 
 /** A request that is being put together. */
 final class Call {
+    static final int MOST_REDIRECTS = 10;
     private static final double TIME_LIMIT = 30;
 
     final Session session;
@@ -22,6 +23,9 @@ final class Call {
     private String mediaType;
     private byte[] body;
     private Double within;
+    private boolean follows;
+    private boolean watchesLogs;
+    private String channel = "";
 
     Call(Session session, String method, String url) {
         this.session = session;
@@ -65,11 +69,48 @@ final class Call {
         return this;
     }
 
+    /** Redirects are followed as far as they stay on the origin. */
+    Call following() {
+        follows = true;
+        return this;
+    }
+
+    Call watchingLogs() {
+        watchesLogs = true;
+        return this;
+    }
+
+    Call channel(String name) {
+        channel = name;
+        return this;
+    }
+
     LoginForm loginForm() {
         return new LoginForm(this);
     }
 
     Answer send() {
+        String path = url.substring(Support.originOf(url).length());
+        String at = channel.equals("plain") ? Support.originOf(Support.secret("PLAIN_URL")) + path : url;
+        String verb = method;
+        List<Answer> redirects = new ArrayList<>();
+        Answer answer = exchange(verb, at);
+        while (follows && redirects.size() < MOST_REDIRECTS && answer.onwardFrom(at).isPresent()) {
+            redirects.add(answer);
+            if (!answer.statusIn(307, 308) && !verb.equals("HEAD")) {
+                verb = "GET";
+                body = null;
+                mediaType = null;
+                headers.removeIf(header -> header.getKey().equalsIgnoreCase("Content-Type"));
+            }
+            at = answer.onwardFrom(at).orElseThrow();
+            answer = exchange(verb, at);
+        }
+        String held = session.cookies().values().stream().map(Support::percentDecoded).collect(joining("\n"));
+        return answer.with(new Answer.Around(redirects, watchesLogs ? Leaks.newLines() : "", held));
+    }
+
+    private Answer exchange(String verb, String at) {
         List<Map.Entry<String, String>> jar = new ArrayList<>(cookies);
         overlay(jar, session.cookies().entrySet());
         List<Map.Entry<String, String>> all = new ArrayList<>(List.of(Map.entry("Accept", "*/*")));
@@ -84,7 +125,7 @@ final class Call {
         }
         overlay(all, headers);
         double seconds = within == null ? TIME_LIMIT : within;
-        Answer answer = new Transport(method, session.withToken(url), all, body, (int) (seconds * 1000)).exchange();
+        Answer answer = new Transport(verb, session.withToken(at), all, body, (int) (seconds * 1000)).exchange(channel);
         if (answer.isMissing() && within == null) {
             throw new SetupError(answer.toString());
         }

@@ -16,8 +16,6 @@ import java.util.stream.Stream;
 
 /** Fills the login form on a page; where there is none, posts the fields there. */
 final class LoginForm {
-    private static final int MOST_REDIRECTS = 10;
-
     private record Visit(String url, Answer answer) {}
 
     private final Call page;
@@ -47,9 +45,8 @@ final class LoginForm {
     Answer submit(String username, String password) {
         Visit shown = follow(new Visit(page.url, call("GET", page.url).send()));
         Optional<Node> form = formIn(shown.answer);
-        URI address = URI.create(shown.url);
         String written = form.map(own -> attribute(own, "action").replaceFirst("#.*", "")).orElse(page.url);
-        String action = resolve(address, written).toString();
+        String action = Support.resolve(shown.url, written);
         if (!Support.originOf(action).equals(Support.originOf(page.url))) {
             throw new SetupError("the login form sends the password to another origin");
         }
@@ -64,9 +61,10 @@ final class LoginForm {
                 .collect(joining("&"));
         Call submission = call(page.method, action).header("Referer", shown.url);
         csrfHeader(shown.answer).forEach(submission::header);
+        page.session.noteCookiesBeforeLogin();
         Answer answer = submission.typed("application/x-www-form-urlencoded", body).send();
-        String onward = answer.header("Location");
-        boolean sentBack = !onward.isEmpty() && address.getPath().equals(resolve(URI.create(action), onward).getPath());
+        String path = URI.create(shown.url).getPath();
+        boolean sentBack = answer.onwardFrom(action).filter(to -> path.equals(URI.create(to).getPath())).isPresent();
         answer.requireLogin(!sentBack && formIn(answer).isEmpty());
         csrfHeader(follow(new Visit(action, answer)).answer).forEach(page.session::header);
         return answer;
@@ -75,10 +73,9 @@ final class LoginForm {
     /** Follows redirects as far as they stay on the origin. */
     private Visit follow(Visit first) {
         Visit visit = first;
-        for (int count = 0; count < MOST_REDIRECTS && visit.answer.statusIn(300, 399); count++) {
-            String location = visit.answer.header("Location").replaceFirst("#.*", "");
-            String onward = resolve(URI.create(visit.url), location).toString();
-            if (location.isEmpty() || !Support.originOf(onward).equals(Support.originOf(visit.url))) {
+        for (int count = 0; count < Call.MOST_REDIRECTS; count++) {
+            String onward = visit.answer.onwardFrom(visit.url).orElse(null);
+            if (onward == null) {
                 break;
             }
             visit = new Visit(onward, call("GET", onward).send());
@@ -107,14 +104,6 @@ final class LoginForm {
         Call call = new Call(page.session, method, url);
         call.headers.addAll(page.headers);
         return call;
-    }
-
-    /** {@link URI#resolve} drops the last segment when the reference has no path. */
-    private static URI resolve(URI base, String reference) {
-        if (reference.isEmpty()) {
-            return base;
-        }
-        return base.resolve((reference.startsWith("?") ? base.getRawPath() : "") + reference.replace(" ", "%20"));
     }
 
     private static Optional<Node> formIn(Answer answer) {

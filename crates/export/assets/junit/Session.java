@@ -15,6 +15,7 @@ import java.util.regex.Pattern;
 /** One user's headers and cookies. */
 final class Session {
     private static final Pattern EXPIRED = Pattern.compile("(?i);\\s*(max-age=[0-]|expires=[^;]*1970)");
+    private static final Pattern SAME_SITE = Pattern.compile("; *samesite=(\\w+)");
     private static final Pattern HEADER_LINE = Pattern.compile("(?m)^([\\w-]+): +(.*)$");
     private static final Map<String, String> CSRF_HEADERS = Map.of(
             "csrftoken", "X-CSRFToken",
@@ -27,6 +28,9 @@ final class Session {
 
     final Map<String, String> headers = new LinkedHashMap<>();
     private final Map<String, String> cookies = new LinkedHashMap<>();
+    private final Map<String, String> sameSite = new LinkedHashMap<>();
+    private Map<String, String> cookiesBeforeLogin = Map.of();
+    private boolean repeatsCsrfCookies = true;
     private String query = "";
 
     Session header(String name, String value) {
@@ -58,6 +62,40 @@ final class Session {
 
     Session withClaim(String name, Object value) {
         return forged(jwt -> Tokens.claiming(jwt, name, value), false);
+    }
+
+    Session withTokenSignedBy(String key) {
+        return forged(jwt -> Tokens.signed(jwt, key), false);
+    }
+
+    void noteCookiesBeforeLogin() {
+        cookiesBeforeLogin = cookies();
+    }
+
+    Session beforeLogin() {
+        Session session = new Session();
+        session.cookies.putAll(cookiesBeforeLogin);
+        return session;
+    }
+
+    /** Only the cookies that a browser would add: not those with one of these values of SameSite. */
+    Session fromAnotherSite(String... keptHome) {
+        Session session = new Session();
+        session.repeatsCsrfCookies = false;
+        session.cookies.putAll(cookies());
+        session.cookies.keySet().removeIf(name -> List.of(keptHome).contains(sameSite.getOrDefault(name, "")));
+        return session;
+    }
+
+    String[] tokens() {
+        Map<String, String> pairs = cookies();
+        pairs.putAll(headers);
+        pairs.put("query token", Support.percentDecoded(query.replaceFirst("^[^=]*=", "")));
+        return pairs.entrySet().stream()
+                .filter(pair -> Tokens.isCredential(pair.getKey(), pair.getValue()))
+                .map(pair -> pair.getValue().replaceFirst(".* ", ""))
+                .filter(token -> token.length() >= 8)
+                .toArray(String[]::new);
     }
 
     /** Drops the credentials that it cannot change, which the app could accept. */
@@ -97,7 +135,7 @@ final class Session {
         Map<String, String> repeated = new LinkedHashMap<>();
         cookies().forEach((name, value) -> {
             String header = CSRF_HEADERS.get(name.toLowerCase(Locale.ROOT).replaceFirst("^__(host|secure)-", ""));
-            if (header != null) {
+            if (header != null && repeatsCsrfCookies) {
                 repeated.put(header, Support.inHeader(Support.percentDecoded(value)));
             }
         });
@@ -111,6 +149,8 @@ final class Session {
                 cookies.remove(pair[0].strip());
             } else {
                 cookies.put(pair[0].strip(), pair[1].strip());
+                Matcher rule = SAME_SITE.matcher(line.toLowerCase(Locale.ROOT));
+                sameSite.put(pair[0].strip(), rule.find() ? rule.group(1) : "");
             }
         }
     }

@@ -10,6 +10,7 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.net.URI;
 import java.net.URLDecoder;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -54,6 +55,20 @@ final class Support {
 
     static String originOf(String url) {
         return url.replaceFirst("^(\\w+://[^/?]*).*", "$1");
+    }
+
+    /** {@link URI} refuses characters that browsers take, and drops the last segment if the reference has no path. */
+    static String resolve(String url, String reference) {
+        if (reference.isEmpty()) {
+            return url;
+        }
+        URI base = lenient(url);
+        return base.resolve(lenient((reference.startsWith("?") ? base.getRawPath() : "") + reference)).toString();
+    }
+
+    private static URI lenient(String text) {
+        String escaped = text.replaceAll("%(?!\\p{XDigit}{2})", "%25");
+        return URI.create(percentEncoded(escaped, c -> " \"<>\\^`{|}".indexOf(c) < 0));
     }
 
     static String secret(String variable) {

@@ -3,8 +3,11 @@ package apitests;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.security.GeneralSecurityException;
 import java.util.Base64;
 import java.util.regex.Pattern;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
 
 /** Changes to credentials that their issuer must notice. */
 final class Tokens {
@@ -33,9 +36,29 @@ final class Tokens {
         return parts[0] + "." + with(parts[1], name, value) + "." + parts[2];
     }
 
+    /** With one more claim, under a new signature. */
+    static String signed(String jwt, String key) {
+        String[] parts = jwt.split("\\.", -1);
+        String named = members(parts[0]).path("alg").asText();
+        String bits = named.matches("HS(384|512)") ? named.substring(2) : "256";
+        String content = with(parts[0], "alg", "HS" + bits) + "." + with(parts[1], "forged", true);
+        try {
+            Mac mac = Mac.getInstance("HmacSHA" + bits);
+            // HMAC pads its key with zeros, and Java takes no empty one.
+            mac.init(new SecretKeySpec((key.isEmpty() ? "\0" : key).getBytes(UTF_8), mac.getAlgorithm()));
+            byte[] tag = mac.doFinal(content.getBytes(UTF_8));
+            return content + "." + Base64.getUrlEncoder().withoutPadding().encodeToString(tag);
+        } catch (GeneralSecurityException problem) {
+            throw new IllegalStateException(problem);
+        }
+    }
+
+    private static ObjectNode members(String part) {
+        return (ObjectNode) Support.fromJson(new String(Base64.getUrlDecoder().decode(part), UTF_8));
+    }
+
     private static String with(String part, String name, Object value) {
-        ObjectNode members = (ObjectNode) Support.fromJson(new String(Base64.getUrlDecoder().decode(part), UTF_8));
-        byte[] json = Support.inJson(members.putPOJO(name, value)).getBytes(UTF_8);
+        byte[] json = Support.inJson(members(part).putPOJO(name, value)).getBytes(UTF_8);
         return Base64.getUrlEncoder().withoutPadding().encodeToString(json);
     }
 }

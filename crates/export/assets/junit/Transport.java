@@ -13,6 +13,8 @@ import java.io.InputStream;
 import java.net.SocketTimeoutException;
 import java.util.List;
 import java.util.Map;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLException;
 import org.apache.http.HttpClientConnection;
 import org.apache.http.HttpException;
 import org.apache.http.HttpRequest;
@@ -39,6 +41,7 @@ final class Transport extends HttpRequestExecutor {
     private final int milliseconds;
     private boolean connected;
     private boolean truncated;
+    private long elapsed;
 
     Transport(String method, String url, List<Map.Entry<String, String>> headers, byte[] body, int milliseconds) {
         this.method = method;
@@ -49,12 +52,14 @@ final class Transport extends HttpRequestExecutor {
         this.milliseconds = milliseconds;
     }
 
-    Answer exchange() {
+    Answer exchange(String channel) {
         // The query may hold a token.
         String path = target.split("\\?", -1)[0];
         String request = method + " " + path.substring(0, Math.min(100, path.length()));
+        String certificate = Tls.certificateFor(channel);
+        SSLContext tls = certificate.isEmpty() ? null : Tls.showing(certificate);
         HttpClientConfig client = HttpClientConfig.httpClientConfig()
-                .httpClientFactory(this::client)
+                .httpClientFactory(() -> client(tls))
                 .setParam("http.connection.timeout", milliseconds)
                 .setParam("http.socket.timeout", milliseconds);
         RestAssuredConfig config = RestAssuredConfig.config()
@@ -63,19 +68,19 @@ final class Transport extends HttpRequestExecutor {
         try {
             Response response = RestAssured.given().config(config).get(origin + "/");
             Response read = new ResponseBuilder().clone(response).setBody(response.asByteArray()).build();
-            return new Answer(request, read, truncated, "");
+            return new Answer(request, read, truncated, "", elapsed);
         } catch (Exception problem) {
             // REST Assured throws checked exceptions without declaring them.
-            if (!connected) {
+            if (!connected && !(channel.endsWith("certificate") && problem instanceof SSLException)) {
                 throw new SetupError("cannot reach " + origin + "; check BASE_URL: " + problem);
             }
-            return new Answer(request, null, false, problem.toString());
+            return new Answer(request, null, false, problem.toString(), 0);
         }
     }
 
     // REST Assured accepts only the deprecated kind of client.
     @SuppressWarnings("deprecation")
-    private HttpClient client() {
+    private HttpClient client(SSLContext tls) {
         var client = new org.apache.http.impl.client.DefaultHttpClient() {
             @Override
             protected HttpRequestExecutor createRequestExecutor() {
@@ -84,6 +89,12 @@ final class Transport extends HttpRequestExecutor {
         };
         client.setHttpRequestRetryHandler((problem, count, context) -> false);
         client.clearResponseInterceptors();
+        if (tls != null) {
+            var sockets = new org.apache.http.conn.ssl.SSLSocketFactory(tls);
+            client.getConnectionManager()
+                    .getSchemeRegistry()
+                    .register(new org.apache.http.conn.scheme.Scheme("https", 443, sockets));
+        }
         return client;
     }
 
@@ -102,12 +113,14 @@ final class Transport extends HttpRequestExecutor {
             request.setEntity(new ByteArrayEntity(body == null ? new byte[0] : body));
             request.setHeader("Content-Length", Long.toString(request.getEntity().getContentLength()));
         }
-        long deadline = System.nanoTime() + milliseconds * 1_000_000L;
+        long start = System.nanoTime();
+        long deadline = start + milliseconds * 1_000_000L;
         HttpResponse response = super.execute(request, connection, context);
         ByteArrayEntity entity = new ByteArrayEntity(
                 response.getEntity() == null ? new byte[0] : read(response.getEntity().getContent(), deadline));
         entity.setContentEncoding(response.getFirstHeader("Content-Encoding"));
         response.setEntity(entity);
+        elapsed = (System.nanoTime() - start) / 1_000_000;
         connection.shutdown();
         return response;
     }

@@ -34,3 +34,11 @@ def is_above($bound): type == "number" and . > $bound;
 def is_shorter_than($bound): (type == "string" or type == "array") and length < $bound;
 def is_longer_than($bound): (type == "string" or type == "array") and length > $bound;
 def does_not_match($pattern): type == "string" and (test($pattern) | not);
+
+# How a secret may show. Base64 has three alignments, and at its ends characters that mix in the neighbours.
+def forms:
+  tostring | select(. != "")
+  | ., @uri, (@uri | gsub("%20"; "+")), @html, (tojson | .[1:-1]),
+    (range(3) as $offset | ("  "[:$offset] + .) as $data
+      | ($data | @base64)[[0, 2, 3][$offset]:($data | utf8bytelength * 4 / 3 | floor)]
+      | select(length >= 8) | ., (gsub("[+]"; "-") | gsub("/"; "_")));

@@ -3,9 +3,10 @@
 
 status_of() { echo $((10#$(<"$WORK/$1.status"))); }
 
+# all_headers ANSWER NAME [PART]: with the part `heads`, also those of the redirects that were followed.
 all_headers() {
   NAME=$2 awk '{ sub(/\r$/, "") } index(tolower($0), tolower(ENVIRON["NAME"]) ":") == 1 {
-    sub(/^[^:]*: */, ""); print }' "$WORK/$1.head"
+    sub(/^[^:]*: */, ""); print }' "$WORK/$1.${3:-head}"
 }
 
 header_of() { all_headers "$1" "$2" | sed -n 1p; }
@@ -47,7 +48,14 @@ media_type_is() {
 
 body_contains() { holds "$1" "includes(\$needle[0])" --slurpfile needle <(printf %s "$2"); }
 
-header_contains() { [[ $(all_headers "$1" "$2" | sed 's/^/ /') == \ *"$3"* ]]; }
+body_matches() { holds "$1" "test(\$pattern[0])" --slurpfile pattern <(printf %s "$2"); }
+
+is_slower() { awk -v least="$2" '{ exit !($1 * 1000 >= least) }' "$WORK/$1.seconds"; }
+
+# A handshake record that starts with a ServerHello.
+is_weak_handshake() { [[ $(od -An -tx1 "$WORK/$1.body" | tr -d ' ') == 16????????02 ]]; }
+
+header_contains() { [[ $(all_headers "$1" "$2" heads | sed 's/^/ /') == \ *"$3"* ]]; }
 
 # not CONDITION ANSWER ARGUMENT...: an answer came, and the condition is false of it.
 not() { ! is_missing "$(answer_in "$@")" && ! "$@"; }
@@ -74,11 +82,12 @@ found() {
 
 take() { found "$1" "$2" "$(ask "$1" "first(parsed | at(\$at))" --arg at "$2")"; }
 
-take_header() { found "$1" "$2" "$(header_of "$1" "$2" | jq -R .)"; }
+take_header() { found "$1" "$2" "$(all_headers "$1" "$2" heads | sed -n 1p | jq -R .)"; }
 
+# take_location_id ANSWER [SEGMENTS BEFORE THE LAST]
 take_location_id() {
   local id
-  id=$(header_of "$1" Location | sed -E 's/[?#].*//; s|/*$||; s|.*/||')
+  id=$(all_headers "$1" Location heads | sed -nE "1{s/[?#].*//; s|(/+[^/]+){${2:-0}}/*\$||; s|.*/||; p;}")
   found "$1" Location "$(percent_decode "$id" | jq -Rs 'select(. != "")')"
 }
 
@@ -88,7 +97,7 @@ take_field() { found "$1" "$2" "$(ask "$1" "named_value(\"input|meta\"; \$name)"
 
 take_cookie() {
   local filter="[inputs | split(\";\")[0] | select(startswith(\$start)) | ltrimstr(\$start)][-1] | select(. != \"\")"
-  found "$1" "the cookie $2" "$(all_headers "$1" Set-Cookie | jq -nR --arg start "$2=" "$filter")"
+  found "$1" "the cookie $2" "$(all_headers "$1" Set-Cookie heads | jq -nR --arg start "$2=" "$filter")"
 }
 
 # take_between ANSWER JSON: the JSON is an array of the texts before and after.

@@ -8,11 +8,16 @@ hurl_secret() { export "HURL_SECRET_$1=$2"; }
 
 # hurl_file FILE ENTRY...: passes too if the app refuses one of these entries with 400 or 422.
 hurl_file() {
-  local log result code refusable
+  local log result code refusable address=${ORIGIN#*//} plain=${PLAIN_URL:-}
+  [[ ${address##*]} == *:* ]] || address+=$([[ $ORIGIN == https:* ]] && echo :443 || echo :80)
+  hurl_variable address "$address"
+  hurl_variable plain_origin "${plain%/}"
+  hurl_variable plain_base_url "${plain%/}${BASE_URL#"$ORIGIN"}"
   hurl_variable base_url "$BASE_URL"
   hurl_variable origin "$ORIGIN"
   log=$(mktemp)
-  result=$(hurl --json --no-color --http1.1 --path-as-is --noproxy '*' --max-time 30 "$1" 2>"$log")
+  result=$(hurl --json --no-color --http1.1 --path-as-is --noproxy '*' --max-time 30 \
+    ${CLIENT_CERTIFICATE:+--cert "$CLIENT_CERTIFICATE"} "$1" 2>"$log")
   code=$?
   refusable=$(IFS=, && echo "[${*:2}]")
   if jq -en --argjson refusable "$refusable" '

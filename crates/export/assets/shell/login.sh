@@ -70,6 +70,15 @@ resolve() {
   esac
 }
 
+# onward_from ANSWER URL: where the answer redirects to, if that is on the same origin.
+onward_from() {
+  local onward
+  [[ $(status_of "$1") == 30[12378] ]] || return 0
+  onward=$(header_of "$1" Location | tr -d '\n' | percent_encode '[^ "\\]')
+  [[ -z $onward ]] || onward=$(resolve "$2" "$onward")
+  [[ $(origin_of "$onward") != "$(origin_of "$2")" ]] || echo "$onward"
+}
+
 # follow ANSWER SESSION URL [--header LINE]...: follows an answer's redirects as far as they stay on the origin.
 # The last page is then the answer `landing`, and its address is in LANDING.
 follow() {
@@ -77,10 +86,8 @@ follow() {
   for part in request status head body problem; do cp "$WORK/$1.$part" "$WORK/landing.$part"; done
   LANDING=$3
   for _ in {1..10}; do
-    onward=$(header_of landing Location | tr -d '\n' | percent_encode '[^ "\\]')
-    if [[ -z $onward ]] || ! status_is landing 300 399; then break; fi
-    onward=$(resolve "$LANDING" "$onward")
-    [[ $(origin_of "$onward") == "$(origin_of "$LANDING")" ]] || break
+    onward=$(onward_from landing "$LANDING")
+    [[ -n $onward ]] || break
     LANDING=$onward
     send landing "$2" GET "$onward" "${@:4}"
   done
@@ -108,6 +115,7 @@ submit_form() {
     shift 3
   done
   body=$(jq -r '.hidden | to_entries | map(@uri "\(.key)=\(.value)") | join("&")' <<<"$form")
+  cp "$WORK/$user.cookies" "$WORK/$user.before_login"
   send "$name" "$user" "$method" "$action" "${headers[@]}" --header "Referer: $page" ${csrf:+--header "$csrf"} \
     --header 'Content-Type: application/x-www-form-urlencoded' --data "$body"
   onward=$(header_of "$name" Location)

@@ -10,6 +10,12 @@ def unsigned: split(".") | "\(.[0] | with_member("alg"; "none")).\(.[1]).";
 
 def claiming($name; $value): split(".") | .[1] |= with_member($name; $value) | join(".");
 
+# What is to be signed anew: with one more claim, and with HMAC as the algorithm.
+def to_sign($algorithm): split(".") | "\(.[0] | with_member("alg"; $algorithm)).\(.[1] | with_member("forged"; true))";
+
+def hmac_algorithm:
+  split(".")[0] | gsub("-"; "+") | gsub("_"; "/") | @base64d | fromjson | (.alg | select(IN("HS384", "HS512"))) // "HS256";
+
 def is_credential:
   test("^[^:=]*(auth|token|key|sess|sid|jwt|[:=].{24})"; "i") and (test("^[^:=]*[cx]srf"; "i") | not);
 

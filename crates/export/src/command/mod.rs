@@ -5,9 +5,10 @@ mod take;
 
 use std::collections::{BTreeSet, HashMap};
 
-use shakedown_model::{Access, Extract, Fault, Finding, Fresh, text};
+use shakedown_model::{Access, Channel, Extract, Fault, Finding, Fresh, text};
 
-use crate::plan::{CLOCK_COMMAND, Call, Encoding, FormPart, Gap, Input, Piece, Plan};
+use crate::plan::{CLIENT_CERTIFICATE, EXPIRED_CERTIFICATE, PLAIN_URL};
+use crate::plan::{CLOCK_COMMAND, Call, Encoding, Follow, FormPart, Gap, Input, Piece, Plan};
 use crate::plan::{RESET_COMMAND, Request, Root, Statement, Stub, Template};
 use crate::shell::{self, Part, Randoms, Shell::Posix};
 use crate::source;
@@ -26,7 +27,19 @@ pub fn curl_command(finding: &Finding, access: &Access, base_url: &str) -> Strin
 
 fn lines(finding: &Finding, access: &Access, base_url: &str) -> Result<String, Gap> {
     let (plan, statements) = Plan::of_follow_up(finding, access, base_url)?;
+    let calls = statements.iter().filter_map(|own| match own {
+        Statement::Send(calls) => Some(calls),
+        _ => None,
+    });
+    let channels: Vec<Channel> = calls.flatten().map(|call| call.channel).collect();
+    if channels.contains(&Channel::WeakCiphers) {
+        return Err(Gap::Unsupported("offer ciphers that curl no longer has"));
+    }
+    let needs_certificate = [Channel::ExpiredCertificate, Channel::NoCertificate]
+        .iter()
+        .any(|own| channels.contains(own));
     let mut writer = Writer {
+        needs_certificate,
         plan: &plan,
         statements: &statements,
         randoms: Randoms::of(&statements),
@@ -47,6 +60,9 @@ fn lines(finding: &Finding, access: &Access, base_url: &str) -> Result<String, G
         if let Statement::MoveClock { seconds } = statement {
             ahead = ahead.saturating_add(*seconds);
         }
+    }
+    if statements.iter().any(|own| matches!(own, Statement::MarkLogs)) {
+        writer.lines.push(remark("Now read the last lines of the app's log."));
     }
     writer.lines.extend((ahead > 0).then(|| move_clock(&format!("-{ahead}"))));
     Ok(writer.lines.join("\n"))
@@ -79,6 +95,8 @@ struct Writer<'a> {
     randoms: Randoms<'a>,
     sessions: HashMap<&'a str, Credentials<'a>>,
     steps_set_cookies: bool,
+    /// The app asks for a client certificate.
+    needs_certificate: bool,
     lines: Vec<String>,
 }
 
@@ -195,11 +213,15 @@ impl<'a> Writer<'a> {
     fn call(&self, call: &Call, flags: &str) -> String {
         let credentials = call.session.as_deref().and_then(|name| self.sessions.get(name));
         let limit = call.within.map(|seconds| format!(" -m {seconds}")).unwrap_or_default();
-        self.curl(
-            &call.request,
-            &credentials.cloned().unwrap_or_default(),
-            &format!("{flags}{limit}"),
-        )
+        let mut credentials = credentials.cloned().unwrap_or_default();
+        if call.follow == Follow::Yes {
+            // Wherever a redirect points, the connection goes to the app.
+            let address = Posix.quote(&format!("::{}", self.plan.address()));
+            credentials.options.push(format!("-L --max-redirs 10 --connect-to {address}"));
+            credentials.options.extend(credentials.jar.is_none().then(|| "-b /dev/null".into()));
+        }
+        credentials.channel = call.channel;
+        self.curl(&call.request, &credentials, &format!("{flags}{limit}"))
     }
 
     fn curl(&self, request: &Request, credentials: &Credentials, flags: &str) -> String {
@@ -227,6 +249,8 @@ impl<'a> Writer<'a> {
             Root::Origin => self.plan.origin(),
             Root::Nothing => "",
         };
+        let is_plain = credentials.channel == Channel::Plain;
+        let root = root.strip_prefix(self.plan.origin()).filter(|_| is_plain).unwrap_or(root);
         let url = Template::join([Template::text(root), request.target.clone()]);
         let mentions = |needle| {
             url.0.iter().any(|piece| matches!(piece, Piece::Text(text) if text.contains(needle)))
@@ -239,7 +263,14 @@ impl<'a> Writer<'a> {
             ("HEAD", None) => words.push("-I".into()),
             (method, _) => words.push(format!("-X {}", Posix.quote(method))),
         }
-        words.push(self.word(&url));
+        let origin = if is_plain { format!("\"${{{PLAIN_URL}:?}}\"") } else { String::new() };
+        words.push(origin + &self.word(&url));
+        let certificate = match credentials.channel {
+            Channel::ExpiredCertificate => Some(EXPIRED_CERTIFICATE),
+            Channel::Usual if self.needs_certificate => Some(CLIENT_CERTIFICATE),
+            _ => None,
+        };
+        words.extend(certificate.map(|variable| format!("--cert \"${{{variable}:?}}\"")));
         words.extend(credentials.options.iter().cloned());
         words.extend(credentials.jar.iter().map(|jar| format!("-b \"${jar}\" -c \"${jar}\"")));
         for (name, value) in self.plan.headers_of(&credentials.headers, &request) {

@@ -1,12 +1,12 @@
 //! The lines that log a user in, and those that keep or alter the credentials.
 
 use shakedown_model::access::TokenPlace;
-use shakedown_model::{Extract, wire};
+use shakedown_model::{Channel, Extract, Forgery, wire};
 
 use super::Writer;
 use super::take::{ATTRIBUTE, forger, reads_head, token_jq};
 use crate::plan::{Argument, Change, Encoding, Form, Gap, Handshake, Login, PASSWORD, Pairs};
-use crate::plan::{Request, Session, SignIn, Template, USERNAME};
+use crate::plan::{Request, Session, SignIn, Statement, Template, USERNAME};
 use crate::shell::Shell::Posix;
 use crate::source;
 
@@ -24,6 +24,9 @@ pub struct Credentials<'a> {
     pub options: Vec<String>,
     /// The variable that names the cookie jar.
     pub jar: Option<String>,
+    pub channel: Channel,
+    /// The variable that names a copy of the jar from before the login, if a step wants that.
+    before_login: Option<String>,
     token: Option<(&'a Login, Template)>,
 }
 
@@ -50,6 +53,33 @@ impl<'a> Writer<'a> {
     pub fn alter(&mut self, name: &'a str, session: &str, change: &Change) -> Result<(), Gap> {
         let mut altered = self.sessions.get(session).cloned().unwrap_or_default();
         match (change, altered.token.clone()) {
+            (Change::BeforeLogin, _) => {
+                let jar = altered.before_login.ok_or(Gap::Unsupported("keep these cookies"))?;
+                altered = Credentials { jar: Some(jar), ..Credentials::default() };
+            }
+            (Change::CrossSite { .. }, _) => {
+                altered = Credentials { jar: altered.jar, ..Credentials::default() };
+            }
+            (Change::Token(forgery @ Forgery::Signed { key }), token) => {
+                let forged = self.variable(name, "token");
+                let (print, cookie) = (r#"grep -Eom1 'eyJ[^.]+[.][^.]+[.]'"#, altered.jar.take());
+                let jwt = match (&token, &cookie) {
+                    (Some((_, token)), _) => format!("printf %s {}", self.word(token)),
+                    (None, Some(jar)) => format!("{print} \"${jar}\""),
+                    (None, None) => return Err(Gap::Unsupported("forge these credentials")),
+                };
+                let (jq, key) = (Posix.quote(&forger(forgery)), Posix.quote(key));
+                self.lines.push(format!("{forged}=$({jwt} | jq -Rr {jq})"));
+                self.lines.push(format!(
+                    "{forged}=${forged}.$(printf %s \"${forged}\" | openssl dgst -sha256 -binary -hmac {key} | base64 | tr +/ -_ | tr -d =)"
+                ));
+                if let Some((login, _)) = token {
+                    altered.present(login, Argument::variable(&forged).encoded(Encoding::Plain));
+                } else {
+                    altered.jar = cookie;
+                    self.copy_jar(name, &mut altered, &format!("sed \"s/eyJ.*/${forged}/\""));
+                }
+            }
             (Change::Cookie { name: cookie, value }, _) => {
                 let [cookie, value] = [cookie, value].map(|text| Encoding::Cookie.apply(text));
                 self.copy_jar(
@@ -163,6 +193,15 @@ impl<'a> Writer<'a> {
                     "{hidden}=$({page}{NEXT_LINE}| jq -Rsr {})",
                     Posix.quote(&[ATTRIBUTE, HIDDEN_FIELDS].concat())
                 ));
+                let is_wanted = self
+                    .statements
+                    .iter()
+                    .any(|own| matches!(own, Statement::Alter { change: Change::BeforeLogin, .. }));
+                if is_wanted {
+                    let mut earlier = credentials.clone();
+                    self.copy_jar(&format!("{session}_earlier"), &mut earlier, "cat");
+                    credentials.before_login = earlier.jar;
+                }
                 submission(form, &hidden).filled(&sign_in.arguments())
             }
         };

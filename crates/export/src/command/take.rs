@@ -76,7 +76,7 @@ pub fn token_jq(extract: &Extract, unprefixed: &str, encoding: Encoding) -> Stri
 
 /// The jq command that takes a value from an answer, passes it through `then`, and prints it encoded.
 pub fn jq(extract: &Extract, with_head: bool, then: &str, encoding: Encoding) -> String {
-    let body = if with_head { r#"split("\r\n\r\n")[1:]|join("\r\n\r\n")|"# } else { "" };
+    let body = if with_head { r#"sub("\\A(HTTP/(.+\n)*?\r\n)+";"")|"# } else { "" };
     let header = |name: &str| {
         let start = source::json(&format!("{}:", name.to_ascii_lowercase()).into());
         format!(
@@ -91,7 +91,7 @@ pub fn jq(extract: &Extract, with_head: bool, then: &str, encoding: Encoding) ->
         Extract::HtmlField(name) => (true, format!("{ATTRIBUTE}{body}{}", html_field(name))),
         Extract::Cookie(name) => {
             let start = json(&format!("{name}="));
-            let lines = r#"split("\r\n\r\n")[0]|split("\r\n")[]|capture("^set-cookie: *(?<c>[^;]*)";"i").c"#;
+            let lines = r#"split("\r\n")[]|capture("^set-cookie: *(?<c>[^;]*)";"i").c"#;
             (true, format!("[{lines}|select(startswith({start}))][-1]|ltrimstr({start})"))
         }
         Extract::Between { before, after } => {

@@ -163,6 +163,9 @@ pub fn assertion(fact: &Fact, holds: bool) -> Option<String> {
         }
         Fact::CalledBack {} | Fact::Calls { .. } => return None,
         Fact::Reveals { .. } | Fact::LogContains(_) | Fact::WeakCipher {} => return None,
+        Fact::Slower { milliseconds } => {
+            format!("duration {} {milliseconds}", if holds { ">=" } else { "<" })
+        }
         Fact::BodyMatches(pattern) => format!("{BODY} {not}matches {}", quoted(pattern)),
         Fact::MediaType(name) => {
             let pattern = literal_pattern(name).replace(r"\x{2f}", r"\/");

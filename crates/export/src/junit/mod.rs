@@ -4,26 +4,28 @@ mod literals;
 mod login;
 mod mocks;
 
-use shakedown_model::{Extract, Fact, Forgery, Fresh};
+use shakedown_model::{Channel, Extract, Fact, Forgery, Fresh};
 
 use crate::File;
-use crate::plan::{self, Call, Change, Check, Encoding, Json, Login, Pairs};
+use crate::plan::{self, Call, Change, Check, Encoding, Follow, Json, Login, Pairs};
 use crate::plan::{
-    Plan, Request, Root, Session, Statement, Test, Verdict, camel_case, pascal_case,
+    Plan, Request, Root, Secrets, Session, Statement, Test, Verdict, camel_case, pascal_case,
 };
 use crate::source::{self, enclose, indent};
 use literals::{any_json, json, string, template, term, text};
 
 const SOURCES: &str = "src/test/java/apitests";
 
-const SUPPORT: [(&str, &str); 9] = [
+const SUPPORT: [(&str, &str); 11] = [
     ("Answer", include_str!("../../assets/junit/Answer.java")),
     ("Call", include_str!("../../assets/junit/Call.java")),
     ("Callbacks", include_str!("../../assets/junit/Callbacks.java")),
+    ("Leaks", include_str!("../../assets/junit/Leaks.java")),
     ("LoginForm", include_str!("../../assets/junit/LoginForm.java")),
     ("Selection", include_str!("../../assets/junit/Selection.java")),
     ("Session", include_str!("../../assets/junit/Session.java")),
     ("Support", include_str!("../../assets/junit/Support.java")),
+    ("Tls", include_str!("../../assets/junit/Tls.java")),
     ("Tokens", include_str!("../../assets/junit/Tokens.java")),
     ("Transport", include_str!("../../assets/junit/Transport.java")),
 ];
@@ -101,6 +103,7 @@ fn class(name: &str, summary: &str, logins: &[Login], members: &[String]) -> Str
     };
     let mut head = imports("apitests.App", source::called(&code, ["moveClock"]))
         + &imports("apitests.Callbacks", source::called(&code, ["callbackUrl", "wasVisited"]))
+        + &imports("apitests.Leaks", source::called(&code, ["markLogs", "reveals"]))
         + &imports("apitests.Logins", source::called(&code, logins.iter().map(String::as_str)))
         + &imports(
             "apitests.Mocks",
@@ -110,6 +113,7 @@ fn class(name: &str, summary: &str, logins: &[Login], members: &[String]) -> Str
             ),
         )
         + &imports("apitests.Support", source::called(&code, HELPERS))
+        + &imports("apitests.Tls", source::called(&code, ["offerWeakCiphers"]))
         + &imports("org.junit.jupiter.api.Assertions", source::called(&code, ["assertTrue"]));
     let mut annotation = "";
     head += if head.is_empty() { "" } else { "\n" };
@@ -184,7 +188,20 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize)
             };
             format!("var {} = {value};", camel_case(name))
         }
-        Statement::Send(calls) => send(test, calls, nodes),
+        Statement::Send(calls) => match calls.as_slice() {
+            [call] if call.channel == Channel::WeakCiphers => {
+                let start = format!("Answer {} = offerWeakCiphers(", camel_case(&call.answer));
+                enclose(&start, &[string(&plan.weak_hello())], ");")
+            }
+            _ => send(test, calls, nodes),
+        },
+        Statement::MarkLogs => "markLogs();".into(),
+        Statement::Secrets { name, secrets } => match secrets {
+            Secrets::Password(own) => format!("String {} = {};", camel_case(name), text(own)),
+            Secrets::Tokens(session) => {
+                format!("String[] {} = {}.tokens();", camel_case(name), camel_case(session))
+            }
+        },
         Statement::Admitted { answer } => format!("{}.requireAdmitted();", camel_case(answer)),
         Statement::PassIfRefused { answer } => format!(
             "if ({}.refused()) {{\n    return; // The app no longer accepts what the flaw builds on.\n}}",
@@ -229,6 +246,9 @@ fn altered(change: &Change) -> String {
         Change::Token(Forgery::Claim { name, value }) => {
             format!("withClaim({}, {})", string(name), any_json(value))
         }
+        Change::BeforeLogin => "beforeLogin()".into(),
+        Change::CrossSite { safe: true } => r#"fromAnotherSite("strict")"#.into(),
+        Change::CrossSite { safe: false } => r#"fromAnotherSite("strict", "lax")"#.into(),
         Change::Cookie { name, value } => {
             format!("withCookie({}, {})", string(&Encoding::Cookie.apply(name)), string(value))
         }
@@ -256,6 +276,9 @@ fn send(test: &Test, calls: &[Call], nodes: &mut usize) -> String {
         *nodes += call.request.json.as_ref().map_or(0, Json::size);
         let mut links = links(&call.request, *nodes <= NODES_IN_A_METHOD);
         links.extend(call.within.map(|seconds| format!(".within({seconds:?})")));
+        links.extend((call.follow != Follow::No).then(|| ".following()".into()));
+        links.extend(call.channel_name().map(|name| format!(".channel(\"{name}\")")));
+        links.extend(call.watches_logs.then(|| ".watchingLogs()".into()));
         links.extend(end.map(str::to_owned));
         chain(
             &format!("{start}{}", call.session.as_deref().map_or("anonymous()".into(), camel_case)),
@@ -359,6 +382,9 @@ fn condition(check: &Check) -> String {
             return format!("reveals({answer}.{}(), {subject})", camel_case(plan::watched(*place)));
         }
         Fact::LogContains(needle) => format!("log().contains({})", string(needle)),
+        Fact::Slower { milliseconds } => {
+            format!("milliseconds() >= {}L", milliseconds.min(&i64::MAX.unsigned_abs()))
+        }
         Fact::WeakCipher {} => "isWeakHandshake()".into(),
         Fact::NotJson {} => "isNotJson()".into(),
         Fact::Json { at, is } => {

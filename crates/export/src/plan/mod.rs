@@ -13,16 +13,18 @@ mod template;
 
 use std::collections::BTreeSet;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 use shakedown_model::access::Endpoint;
 use shakedown_model::{Access, Fact, Failure, Finding, JsonFact};
-use shakedown_model::{Action, Role, Scenario, Step, Watch};
+use shakedown_model::{Action, Channel, Role, Scenario, Step, Watch};
 
 pub use login::{Form, Handshake, Login, PASSWORD, USERNAME};
 pub use mocks::{Mock, Stub, stubs_of};
 pub use names::{Names, camel_case, pascal_case};
 pub use request::{FormPart, Json, Request, Root};
-pub use statement::{Call, Change, Check, Session, SignIn, Statement, Verdict};
+pub use statement::{Call, Change, Check, Follow, Secrets, Session, SignIn, Statement, Verdict};
 pub use template::{Argument, Encoding, Input, Piece, Template};
 
 use crate::Suite;
@@ -34,6 +36,16 @@ pub const RESET_COMMAND: &str = "RESET_COMMAND";
 
 /// The variable with the shell command that stands in for the clock hook.
 pub const CLOCK_COMMAND: &str = "CLOCK_COMMAND";
+
+/// The variable with the paths of the app's logs, between colons.
+pub const LOG_FILES: &str = "LOG_FILES";
+
+/// The variable with the origin at which the app takes plain HTTP.
+pub const PLAIN_URL: &str = "PLAIN_URL";
+
+/// The variables with the paths of client certificates, each in one PEM file with its key.
+pub const CLIENT_CERTIFICATE: &str = "CLIENT_CERTIFICATE";
+pub const EXPIRED_CERTIFICATE: &str = "EXPIRED_CERTIFICATE";
 
 pub struct Plan {
     pub title: String,
@@ -84,11 +96,13 @@ pub enum Gap {
     NoLogout,
     #[error("it uses stale credentials before any logout")]
     NothingStale,
+    #[error("it uses credentials that no step before it keeps")]
+    NothingKept,
     #[error("a value is bound from a step that does not provide it")]
     Unbound,
     #[error("`{0}` is not a legal method or header name")]
     IllegalName(String),
-    #[error("a check is about a callback or a stub that its step lacks")]
+    #[error("a check is about a callback, a stub or a secret that its step lacks")]
     NoSubject,
     #[error("it checks no request")]
     NothingChecked,
@@ -216,6 +230,22 @@ impl Plan {
         &self.url[..path.map_or(self.url.len(), |path| authority + path)]
     }
 
+    /// The host and the port of the base URL.
+    pub fn address(&self) -> String {
+        let (scheme, address) = self.origin().split_once("://").unwrap_or_default();
+        let has_port = address.rsplit(']').next().is_some_and(|end| end.contains(':'));
+        let usual = if scheme == "https" { ":443" } else { ":80" };
+        [address, if has_port { "" } else { usual }].concat()
+    }
+
+    /// The first record of a handshake that offers only weak ciphers, in Base64.
+    pub fn weak_hello(&self) -> String {
+        let address = self.address();
+        let host = address.rsplit_once(':').map(|(host, _)| host);
+        let name = host.filter(|host| host.ends_with(|c: char| c.is_ascii_alphabetic()));
+        STANDARD.encode(shakedown_model::hello::offer(name))
+    }
+
     /// The tests in files of one group each, small enough for a Java class, with the files' names.
     pub fn files(&self) -> Vec<(String, Group, &[Test])> {
         let mut files = Vec::new();
@@ -271,10 +301,18 @@ impl Plan {
         let templates = self.spelled_out(&test.statements);
         let inputs = templates.iter().flat_map(Template::inputs).map(|(input, _)| input);
         let secrets = inputs.filter(|input| matches!(input, Input::Secret(_))).map(Input::name);
-        let hooks = test.statements.iter().filter_map(|own| match own {
-            Statement::Reset => Some(RESET_COMMAND),
-            Statement::MoveClock { .. } => Some(CLOCK_COMMAND),
-            _ => None,
+        let of_channel = |call: &Call| match call.channel {
+            Channel::Usual | Channel::WeakCiphers => &[][..],
+            Channel::Plain => &[PLAIN_URL],
+            Channel::ExpiredCertificate => &[CLIENT_CERTIFICATE, EXPIRED_CERTIFICATE],
+            Channel::NoCertificate => &[CLIENT_CERTIFICATE],
+        };
+        let hooks = test.statements.iter().flat_map(|own| match own {
+            Statement::Reset => vec![RESET_COMMAND],
+            Statement::MoveClock { .. } => vec![CLOCK_COMMAND],
+            Statement::MarkLogs => vec![LOG_FILES],
+            Statement::Send(calls) => calls.iter().flat_map(of_channel).copied().collect(),
+            _ => Vec::new(),
         });
         secrets.chain(hooks).map(str::to_owned).collect()
     }

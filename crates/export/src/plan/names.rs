@@ -7,7 +7,7 @@ use shakedown_model::wire::{self, Piece};
 use shakedown_model::{Fact, Failure, Finding, Scenario, text};
 
 /// The names of several words that the helpers or a shell define, without their underscores.
-const RESERVED: [&str; 31] = [
+const RESERVED: [&str; 34] = [
     "astext",
     "inurl",
     "inheader",
@@ -39,6 +39,9 @@ const RESERVED: [&str; 31] = [
     "forgetcalls",
     "restoreclock",
     "answerin",
+    "marklogs",
+    "offerweakciphers",
+    "sendonce",
 ];
 
 /// The names in use in one scope.

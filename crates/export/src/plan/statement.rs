@@ -1,6 +1,6 @@
 //! What a test can do. Each format spells out the same statements.
 
-use shakedown_model::{Extract, Fact, Forgery, Fresh, JsonType, Role};
+use shakedown_model::{Channel, Extract, Fact, Forgery, Fresh, JsonType, Role};
 
 use super::{Argument, Pairs, Request, Stub};
 
@@ -62,6 +62,13 @@ pub enum Statement {
         milliseconds: u64,
     },
     Reset,
+    /// What the app logs from here on belongs to the next call that watches the logs.
+    MarkLogs,
+    /// A list of secrets, to be looked for.
+    Secrets {
+        name: String,
+        secrets: Secrets,
+    },
     Expect(Check),
     /// An error unless it holds.
     Require(Check),
@@ -71,7 +78,30 @@ pub enum Statement {
 #[derive(Debug)]
 pub enum Change {
     Token(Forgery),
-    Cookie { name: String, value: String },
+    Cookie {
+        name: String,
+        value: String,
+    },
+    BeforeLogin,
+    /// With whether the request's method is safe, which lets `SameSite=Lax` cookies through.
+    CrossSite {
+        safe: bool,
+    },
+}
+
+#[derive(Debug)]
+pub enum Secrets {
+    Password(Argument),
+    /// Those of the session of this name.
+    Tokens(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Follow {
+    No,
+    /// It would follow a redirect, but followed none when it was recorded.
+    Idly,
+    Yes,
 }
 
 /// A user's headers and cookies.
@@ -99,13 +129,16 @@ pub struct Call {
     pub request: Request,
     /// Seconds. With a limit, a missing answer is a result to check; without, it is an error.
     pub within: Option<f64>,
+    pub follow: Follow,
+    pub channel: Channel,
+    pub watches_logs: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Check {
     pub answer: String,
     pub fact: Fact,
-    /// The variable with the callback URL or the count of calls that the fact is about, if any.
+    /// The variable with the callback URL, the count of calls or the secrets that the fact is about, if any.
     pub subject: String,
 }
 
@@ -117,6 +150,23 @@ pub struct Verdict {
     /// Facts about the set-up and the control, but for honest use. If the flaw shows and one is false, nothing is proved.
     pub premises: Vec<Check>,
     pub message: String,
+}
+
+impl Call {
+    pub fn new(answer: String, session: Option<String>, request: Request) -> Self {
+        let (follow, channel) = (Follow::No, Channel::Usual);
+        Self { answer, session, request, within: None, follow, channel, watches_logs: false }
+    }
+
+    /// What every language calls the channel, unless it is the usual one.
+    pub fn channel_name(&self) -> Option<&'static str> {
+        match self.channel {
+            Channel::Usual | Channel::WeakCiphers => None,
+            Channel::Plain => Some("plain"),
+            Channel::ExpiredCertificate => Some("expired-certificate"),
+            Channel::NoCertificate => Some("no-certificate"),
+        }
+    }
 }
 
 impl Check {

@@ -3,15 +3,16 @@
 mod literals;
 mod login;
 
-use shakedown_model::{Extract, Fact, Forgery, Fresh};
+use shakedown_model::{Channel, Extract, Fact, Forgery, Fresh};
 
 use crate::File;
-use crate::plan::{self, Argument, Call, Change, Check, Encoding, Login, Mock, Pairs};
-use crate::plan::{Plan, Request, Root, Session, Statement, Stub, Test, Verdict};
+use crate::plan::{self, Argument, Call, Change, Check, Encoding, Follow, Login, Mock, Pairs};
+use crate::plan::{Plan, Request, Root, Secrets, Session, Statement, Stub, Test, Verdict};
 use crate::source::{self, enclose, indent};
 use literals::{any_json, bytes, json, string, template, terms};
 
-const ASSETS: [(&str, &str); 11] = [
+const ASSETS: [(&str, &str); 12] = [
+    ("support/leaks.py", include_str!("../../assets/pytest/support/leaks.py")),
     ("support/app.py", include_str!("../../assets/pytest/support/app.py")),
     ("support/mocks.py", include_str!("../../assets/pytest/support/mocks.py")),
     ("support/tokens.py", include_str!("../../assets/pytest/support/tokens.py")),
@@ -26,7 +27,7 @@ const ASSETS: [(&str, &str); 11] = [
 ];
 
 /// What `support` exports, in the order of an import.
-const HELPERS: [&str; 34] = [
+const HELPERS: [&str; 37] = [
     "Session",
     "Stub",
     "Upstream",
@@ -49,11 +50,14 @@ const HELPERS: [&str; 34] = [
     "in_json",
     "in_json_string",
     "in_url",
+    "mark_logs",
     "move_clock",
+    "offer_weak_ciphers",
     "origin",
     "require",
     "reset_app",
     "restore_clock",
+    "reveals",
     "run_command",
     "running",
     "secret",
@@ -135,6 +139,9 @@ fn altered(change: &Change) -> String {
         Change::Token(Forgery::Claim { name, value }) => {
             format!("with_claim({}, {})", string(name), any_json(value))
         }
+        Change::BeforeLogin => "before_login()".into(),
+        Change::CrossSite { safe: true } => "from_another_site(safe_method=True)".into(),
+        Change::CrossSite { safe: false } => "from_another_site()".into(),
         Change::Cookie { name, value } => {
             format!("with_cookie({}, {})", string(&Encoding::Cookie.apply(name)), string(value))
         }
@@ -209,6 +216,11 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
             let unread = names.iter().all(|name| *name == "_");
             let target = if unread { String::new() } else { format!("{} = ", names.join(", ")) };
             match calls.as_slice() {
+                [call] if call.channel == Channel::WeakCiphers => enclose(
+                    &format!("{target}offer_weak_ciphers("),
+                    &[string(&plan.weak_hello())],
+                    ")",
+                ),
                 [call] => send(&target, call),
                 _ => {
                     let calls: Vec<String> =
@@ -238,6 +250,13 @@ fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
             Extract::Text => format!("{name} = {answer}.take_text()"),
         },
         Statement::Wait { milliseconds } => format!("wait(milliseconds={milliseconds})"),
+        Statement::MarkLogs => "mark_logs()".into(),
+        Statement::Secrets { name, secrets } => match secrets {
+            Secrets::Password(own) => {
+                format!("{name} = [{}]", template(&own.encoded(Encoding::Plain)))
+            }
+            Secrets::Tokens(session) => format!("{name} = {session}.tokens()"),
+        },
         Statement::Reset => "reset_app()".into(),
         Statement::Expect(check) => format!("assert {}, {}", condition(check), check.answer),
         Statement::Require(check) => require(check),
@@ -261,6 +280,9 @@ fn open(plan: &Plan, test: &Test, session: &Session) -> String {
 fn send(start: &str, call: &Call) -> String {
     let mut arguments = arguments(&call.request);
     arguments.extend(call.within.map(|seconds| format!("within={seconds:?}")));
+    arguments.extend((call.follow != Follow::No).then(|| "follow=True".into()));
+    arguments.extend(call.channel_name().map(|name| format!("channel=\"{name}\"")));
+    arguments.extend(call.watches_logs.then(|| "watch_logs=True".into()));
     enclose(
         &format!("{start}{}.send(", call.session.as_deref().unwrap_or("anonymous()")),
         &arguments,
@@ -328,6 +350,7 @@ fn condition(check @ Check { answer, fact, subject }: &Check) -> String {
             format!("reveals({answer}.{}, {subject})", plan::watched(*place))
         }
         Fact::LogContains(needle) => format!("{} in {answer}.log", string(needle)),
+        Fact::Slower { milliseconds } => format!("{answer}.milliseconds >= {milliseconds}"),
         Fact::WeakCipher {} => format!("{answer}.is_weak_handshake"),
         Fact::NotJson {} => format!("{answer}.is_not_json"),
         Fact::Json { at, is } => {

@@ -131,7 +131,9 @@ impl Attempt<'_> {
         request.headers.push(Param::new("Accept", "application/json, */*"));
         let answer = self.submit(url, &request).await?;
         let sent_back = redirect(url, &answer).is_some_and(|next| next.path() == url.path());
-        self.conclude(url, &answer, !sent_back && !self.session_cookies().is_empty())
+        let found = self.conclude(url, &answer, !sent_back && !self.session_cookies().is_empty());
+        self.note_steps(None, url, &request);
+        found
     }
 
     /// A request with these fields, then `own` and the configured ones over them.
@@ -186,7 +188,9 @@ impl Attempt<'_> {
             without_secret.headers.extend([accept, Param::new("Authorization", header)]);
             answer = self.submit(url, &without_secret).await?;
         }
-        self.conclude(url, &answer, false)
+        let found = self.conclude(url, &answer, false);
+        self.note_steps(None, url, &request);
+        found
     }
 
     async fn form(&mut self, url: &Url) -> Found {
@@ -244,7 +248,9 @@ impl Attempt<'_> {
         }
         self.done.learnt.username_field = Some(name_field);
         self.done.learnt.password_field = Some(password_field);
-        self.conclude(action, &answer, has_session && !sent_back)
+        let found = self.conclude(action, &answer, has_session && !sent_back);
+        self.note_steps(Some((&page_url, &shown)), action, &request);
+        found
     }
 }
 

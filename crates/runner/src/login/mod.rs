@@ -2,6 +2,7 @@
 
 mod exchange;
 mod page;
+pub(crate) mod replica;
 pub(crate) mod token;
 
 use std::time::Duration;

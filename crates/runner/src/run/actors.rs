@@ -94,6 +94,8 @@ impl<'a> Run<'a> {
 
     pub(super) fn is_as_configured_user(&self, step: &Step) -> bool {
         match step.user.as_ref().filter(|_| step.credentials != Credentials::Dropped) {
+            // Any step may have bound the token of that login, or carry its cookies.
+            _ if self.has_logged_in_by_hand => true,
             // An app that believes a changed claim or cookie may take the caller for anybody.
             _ if matches!(
                 step.credentials,
@@ -229,17 +231,16 @@ impl<'a> Run<'a> {
         Some(user.password.as_ref()?.expose().to_owned())
     }
 
-    /// A login with a configured user's right password locks nobody out. It must end its scenario, or
-    /// the steps after it could act as that user unseen. Gives the request without the user's name.
+    /// A login with a configured user's right password locks nobody out. Gives the request
+    /// without the user's name, for the guard to judge the rest.
     pub(super) fn as_stranger(&self, step: &Step, request: &Request) -> Option<Request> {
-        let is_last = self.scenario.steps.last().is_some_and(|last| std::ptr::eq(last, step));
         let user = step.bindings.iter().find_map(|binding| {
             let Source::Password { user } = &binding.from else { return None };
             let user = &self.context.member(user)?.user;
             let is_right = request.get(&binding.into)? == user.password.as_ref()?.expose();
             (is_right && is_password_name(&binding.into.name())).then_some(user)
         });
-        let name = user.filter(|_| is_last && step.user.is_none())?.login_name();
+        let name = user.filter(|_| step.user.is_none())?.login_name();
         let mut nameless = request.clone();
         for slot in request.slots() {
             if request.get(&slot).is_some_and(|value| value == name) {

@@ -1,13 +1,13 @@
 //! Following a step's redirects, as a browser would.
 
 use shakedown_model::trace::Redirect;
-use shakedown_model::{Param, Request, Response, pointer, wire};
+use shakedown_model::{Request, Response, wire};
 use url::{Position, Url};
 
 use super::actors::Identity;
 use super::{Ready, Run};
 use crate::guard::Hazard;
-use crate::link::{Call, MOST_REDIRECTS, Sent, redirect};
+use crate::link::{Call, MOST_REDIRECTS, Sent, aimed, redirect};
 use crate::session::Jar;
 
 impl<'a> Run<'a> {
@@ -61,27 +61,10 @@ impl<'a> Run<'a> {
     }
 }
 
-fn onward(last: Request, response: &Response, url: &Url, base_path: &str) -> Request {
-    let Request { mut method, mut headers, cookies, mut body, .. } = last;
-    if !matches!(response.status, 307 | 308) && method != "HEAD" {
-        (method, body) = ("GET".into(), None);
-        headers.retain(|header| !header.name.eq_ignore_ascii_case("content-type"));
+fn onward(mut request: Request, response: &Response, url: &Url, base_path: &str) -> Request {
+    if !matches!(response.status, 307 | 308) && request.method != "HEAD" {
+        (request.method, request.body) = ("GET".into(), None);
+        request.headers.retain(|header| !header.name.eq_ignore_ascii_case("content-type"));
     }
-    let under_base = url.path().strip_prefix(base_path);
-    let under_base = under_base.filter(|_| pointer::within(url.path(), base_path));
-    let pairs = url.query().into_iter().flat_map(|query| query.split('&'));
-    let query = pairs.map(|pair| {
-        let (name, value) = pair.split_once('=').unwrap_or(("", pair));
-        Param { encoded: true, ..Param::new(wire::decode(name), value) }
-    });
-    Request {
-        method,
-        path: under_base.unwrap_or(url.path()).to_owned(),
-        base: under_base.is_none().then(String::new),
-        path_params: Vec::new(),
-        query: query.collect(),
-        headers,
-        cookies,
-        body,
-    }
+    aimed(Request { path_params: Vec::new(), query: Vec::new(), ..request }, url, base_path)
 }

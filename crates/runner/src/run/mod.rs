@@ -53,6 +53,7 @@ pub(crate) async fn run(
         sign_ups: Vec::new(),
         callbacks: Vec::new(),
         kept: Vec::new(),
+        has_logged_in_by_hand: false,
         log_mark: context.watches_logs(scenario).then(|| LogMark::now(&context.target.app.logs)),
     };
     // Lines that are still on their way belong to the scenario before.
@@ -105,6 +106,8 @@ struct Run<'a> {
     callbacks: Vec<(usize, String)>,
     /// The credentials that steps have kept, by name.
     kept: Vec<(&'a str, Session)>,
+    /// A request step has sent the login of a configured user.
+    has_logged_in_by_hand: bool,
     /// Only if a step watches the logs.
     log_mark: Option<LogMark>,
 }
@@ -218,6 +221,7 @@ impl<'a> Run<'a> {
         let is_login = |nameless: Request| judge(&nameless) == Ok(Hazard::Login);
         let hazard = match judge(&request) {
             Err(NAMES_USER) if self.as_stranger(step, &request).is_some_and(is_login) => {
+                self.has_logged_in_by_hand = true;
                 Hazard::Login
             }
             verdict => verdict.map_err(Skip::Guarded)?,

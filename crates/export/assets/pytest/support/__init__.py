@@ -2,6 +2,7 @@
 
 from .answer import Answer, require
 from .app import running
+from .leaks import mark_logs, reveals
 from .mocks import (
     Stub,
     Upstream,
@@ -24,6 +25,7 @@ from .session import (
     together,
     wait,
 )
+from .transport import offer_weak_ciphers
 from .values import (
     SetupError,
     as_text,
@@ -67,11 +69,14 @@ __all__ = [
     "in_json",
     "in_json_string",
     "in_url",
+    "mark_logs",
     "move_clock",
+    "offer_weak_ciphers",
     "origin",
     "require",
     "reset_app",
     "restore_clock",
+    "reveals",
     "run_command",
     "running",
     "secret",

@@ -96,6 +96,11 @@ class Answer:
     body: bytes = b""
     truncated: bool = False
     problem: str = ""
+    milliseconds: int = 0
+    redirects: list["Answer"] = field(default_factory=list)
+    # What the logs gained, and the values of the sender's cookies afterwards.
+    log: str = ""
+    held_cookies: str = ""
 
     def __repr__(self) -> str:
         if self.is_missing:
@@ -116,8 +121,20 @@ class Answer:
     def header(self, name: str) -> str:
         return next(iter(self.all_headers(name)), "")
 
+    def _on_the_way(self, name: str) -> list[str]:
+        """The header's values in the redirects that were followed, and in this answer."""
+        return [own for hop in [*self.redirects, self] for own in hop.all_headers(name)]
+
     def header_contains(self, name: str, text: str) -> bool:
-        return any(text in value for value in self.all_headers(name))
+        return any(text in value for value in self._on_the_way(name))
+
+    def matches(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.text))
+
+    @property
+    def is_weak_handshake(self) -> bool:
+        """A handshake record that starts with a ServerHello."""
+        return self.body[0:6:5] == b"\x16\x02"
 
     @property
     def media_type(self) -> str:
@@ -155,12 +172,12 @@ class Answer:
         return self._found(self.at(pointer).values, pointer)
 
     def take_header(self, name: str) -> str:
-        return as_text(self._found(self.all_headers(name), name))
+        return as_text(self._found(self._on_the_way(name), name))
 
-    def take_location_id(self) -> str:
-        path = re.split("[?#]", self.header("Location"))[0]
-        segments = [segment for segment in path.split("/") if segment]
-        return unquote(self._found(segments[-1:], "Location"))
+    def take_location_id(self, before_last: int = 0) -> str:
+        path = re.split("[?#]", self.take_header("Location"))[0]
+        segments = [segment for segment in reversed(path.split("/")) if segment]
+        return unquote(self._found(segments[before_last:], "Location"))
 
     def take_text(self) -> str:
         return as_text(self._found([self.text.strip() or None], "a body"))
@@ -169,7 +186,7 @@ class Answer:
         return as_text(self._found([named_values(self.text).get(name)], name))
 
     def take_cookie(self, name: str) -> str:
-        lines = self.all_headers("Set-Cookie")
+        lines = self._on_the_way("Set-Cookie")
         pairs = [line.split(";")[0].partition("=") for line in lines]
         values = [
             value.strip() or None for own, _, value in pairs if own.strip() == name

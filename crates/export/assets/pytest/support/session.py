@@ -8,17 +8,20 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from string import punctuation
 from threading import Barrier
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from . import tokens
 from .answer import Answer
 from .forms import Form, csrf_header, login_form
+from .leaks import new_lines
 from .transport import exchange
 from .values import SetupError, in_cookie, in_header, in_json, in_url, secret
 
 Pairs = Mapping[str, str] | Sequence[tuple[str, str]] | None
 
+JSON = "application/json"
 TIME_LIMIT = 30.0
 MOST_REDIRECTS = 10
 # Cookies that a page's scripts would repeat in a header.
@@ -66,6 +69,14 @@ def _layered(*layers: Pairs) -> list[tuple[str, str]]:
     return headers
 
 
+def _onward(url: str, answer: Answer) -> str:
+    """Where an answer redirects to, if that is on the same origin."""
+    if answer.status not in (301, 302, 303, 307, 308) or not answer.header("Location"):
+        return ""
+    onward = quote(urljoin(url, answer.header("Location")), safe=punctuation)
+    return onward.split("#")[0] if _origin_of(onward) == _origin_of(url) else ""
+
+
 class Session:
     """One user's headers and cookies."""
 
@@ -73,6 +84,9 @@ class Session:
         self.headers = dict(headers or {})
         self.cookies: dict[str, str] = {}
         self.query = ""
+        self.same_site: dict[str, str] = {}
+        self.cookies_before_login: dict[str, str] = {}
+        self.repeats_csrf_cookies = True
 
     def copy(self) -> "Session":
         return copy.deepcopy(self)
@@ -81,6 +95,29 @@ class Session:
         session = self.copy()
         session.cookies[name] = in_cookie(value)
         return session
+
+    def before_login(self) -> "Session":
+        session = Session()
+        session.cookies = dict(self.cookies_before_login)
+        return session
+
+    def from_another_site(self, safe_method: bool = False) -> "Session":
+        """Only the cookies that a browser would add."""
+        kept_home = {"strict"} if safe_method else {"strict", "lax"}
+        session = Session()
+        session.repeats_csrf_cookies = False
+        session.cookies = {
+            name: value
+            for name, value in self.cookies.items()
+            if self.same_site.get(name) not in kept_home
+        }
+        return session
+
+    def tokens(self) -> list[str]:
+        name, _, value = self.query.partition("=")
+        pairs = [*self.headers.items(), *self.cookies.items(), (name, unquote(value))]
+        found = [pair[1].split(" ")[-1] for pair in pairs if tokens.is_credential(*pair)]
+        return [token for token in found if len(token) >= 8]
 
     def _forged(self, change: Callable[[str], str], opaque_too: bool) -> "Session":
         """Drops the credentials that it cannot change, which the app could accept."""
@@ -112,12 +149,12 @@ class Session:
     def with_claim(self, name: str, value: object) -> "Session":
         return self._forged(lambda jwt: tokens.claiming(jwt, name, value), False)
 
+    def with_token_signed_by(self, key: str) -> "Session":
+        return self._forged(lambda jwt: tokens.signed(jwt, key), False)
+
     def _follow(self, url: str, answer: Answer, headers: Pairs) -> tuple[str, Answer]:
-        """Follows redirects as far as they stay on the origin."""
         for _ in range(MOST_REDIRECTS):
-            onward = urljoin(url, answer.header("Location")).split("#")[0]
-            is_redirect = 300 <= answer.status < 400 and answer.header("Location")
-            if not is_redirect or _origin_of(onward) != _origin_of(url):
+            if not (onward := _onward(url, answer)):
                 break
             url, answer = onward, self.send("GET", onward, headers=headers)
         return url, answer
@@ -132,27 +169,51 @@ class Session:
         json: object = None,
         body: str | Sequence[str | bytes] | None = None,
         within: float | None = None,
+        follow: bool = False,
+        channel: str = "",
+        watch_logs: bool = False,
     ) -> Answer:
         """The target is encoded already. Only with `within` may the answer be missing."""
-        url = _url(target)
-        if self.query:
-            url += ("&" if "?" in url else "?") + self.query
-        implied = {}
+        url, own = _url(target), _pairs(headers)
         if json is not None:
-            body, implied["Content-Type"] = in_json(json), "application/json"
+            body, own = in_json(json), _layered({"Content-Type": JSON}, own)
+        parts = [body] if isinstance(body, str) else body or []
+        data = b"".join(p.encode() if isinstance(p, str) else p for p in parts)
+        redirects: list[Answer] = []
+        while True:
+            address = url + ("&" if "?" in url else "?") * bool(self.query) + self.query
+            lines = _layered(self._implied(cookies), own)
+            answer = exchange(method, address, lines, data, within or TIME_LIMIT, channel)
+            if answer.is_missing and within is None:
+                raise SetupError(str(answer))
+            self._keep_cookies(answer)
+            url = _onward(url, answer) if follow else ""
+            # Over plain HTTP, a redirect to the base URL leaves the origin.
+            leaves = channel == "plain" and answer.header("Location").startswith("https:")
+            if not url or leaves or len(redirects) == MOST_REDIRECTS:
+                break
+            redirects.append(answer)
+            if answer.status not in (307, 308) and method != "HEAD":
+                method, data = "GET", b""
+                own = [pair for pair in own if pair[0].lower() != "content-type"]
+        answer.redirects = redirects
+        answer.held_cookies = "\n".join(map(unquote, self.cookies.values()))
+        answer.log = new_lines() if watch_logs else ""
+        return answer
+
+    def _implied(self, cookies: Pairs) -> list[tuple[str, str]]:
+        """The headers that a request has unless it says otherwise."""
+        implied = {}
         if jar := _layered(cookies, self.cookies):
             implied["Cookie"] = "; ".join(f"{name}={value}" for name, value in jar)
-        for name, value in self.cookies.items():
+        for name, value in self.cookies.items() if self.repeats_csrf_cookies else ():
             if header := CSRF_HEADERS.get(
                 re.sub("^__(host|secure)-", "", name.lower())
             ):
                 implied[header] = in_header(unquote(value))
-        parts = [body] if isinstance(body, str) else body or []
-        data = b"".join(p.encode() if isinstance(p, str) else p for p in parts)
-        layers = ({"Accept": "*/*"}, _common_headers, self.headers, implied, headers)
-        answer = exchange(method, url, _layered(*layers), data, within or TIME_LIMIT)
-        if answer.is_missing and within is None:
-            raise SetupError(str(answer))
+        return _layered({"Accept": "*/*"}, _common_headers, self.headers, implied)
+
+    def _keep_cookies(self, answer: Answer) -> None:
         for line in answer.all_headers("Set-Cookie"):
             name, _, value = (
                 part.strip() for part in line.split(";")[0].partition("=")
@@ -163,7 +224,8 @@ class Session:
                 self.cookies.pop(name, None)
             else:
                 self.cookies[name] = value
-        return answer
+                rule = re.search(r"; *samesite=(\w+)", line.lower())
+                self.same_site[name] = rule[1] if rule else ""
 
     def submit_form(
         self,
@@ -195,6 +257,7 @@ class Session:
         body = "&".join(f"{in_url(name)}={in_url(v)}" for name, v in values.items())
         usual = {"Content-Type": "application/x-www-form-urlencoded", "Referer": page}
         sent = _layered(usual, csrf_header(shown.text), headers)
+        self.cookies_before_login = dict(self.cookies)
         answer = self.send(method, action, headers=sent, body=body)
         onward = answer.header("Location")
         sent_back = (

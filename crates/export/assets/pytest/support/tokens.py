@@ -1,6 +1,7 @@
 """Changes to credentials that their issuer must notice."""
 
 import base64
+import hmac
 import re
 from collections.abc import Mapping
 
@@ -13,10 +14,12 @@ def _encode(part: Mapping[str, object]) -> str:
     return base64.urlsafe_b64encode(in_json(part).encode()).decode().rstrip("=")
 
 
+def _decode(part: str) -> dict[str, object]:
+    return dict(from_json(base64.urlsafe_b64decode(part + "==").decode()))
+
+
 def _with(part: str, members: Mapping[str, object]) -> str:
-    return _encode(
-        {**from_json(base64.urlsafe_b64decode(part + "==").decode()), **members}
-    )
+    return _encode({**_decode(part), **members})
 
 
 def is_credential(name: str, value: str) -> bool:
@@ -37,3 +40,12 @@ def unsigned(jwt: str) -> str:
 def claiming(jwt: str, name: str, value: object) -> str:
     head, claims, signature = jwt.split(".")
     return f"{head}.{_with(claims, {name: value})}.{signature}"
+
+
+def signed(jwt: str, key: str) -> str:
+    """With one more claim, under a new signature."""
+    head, claims, _ = jwt.split(".")
+    bits = {"HS384": 384, "HS512": 512}.get(str(_decode(head).get("alg")), 256)
+    content = f"{_with(head, {'alg': f'HS{bits}'})}.{_with(claims, {'forged': True})}"
+    tag = hmac.digest(key.encode(), content.encode(), f"sha{bits}")
+    return f"{content}.{base64.urlsafe_b64encode(tag).decode().rstrip('=')}"

@@ -1,6 +1,8 @@
 """Sends one request exactly as written: no redirect, retry, proxy or re-encoding."""
 
+import base64
 import os
+import socket
 import time
 from typing import Any, cast
 from urllib.parse import urlsplit
@@ -8,10 +10,10 @@ from urllib.parse import urlsplit
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3 import HTTPHeaderDict
-from urllib3.exceptions import HTTPError, MaxRetryError, ReadTimeoutError
+from urllib3.exceptions import HTTPError, MaxRetryError, ReadTimeoutError, SSLError
 
 from .answer import Answer
-from .values import SetupError
+from .values import SetupError, secret
 
 MAX_BODY_BYTES = 4 << 20
 
@@ -34,16 +36,25 @@ class _ExactAdapter(HTTPAdapter):
         return pool
 
 
+def _certificate(channel: str) -> str | None:
+    if channel == "expired-certificate":
+        return secret("EXPIRED_CERTIFICATE")
+    return None if channel else os.environ.get("CLIENT_CERTIFICATE") or None
+
+
 def exchange(
     method: str,
     url: str,
     headers: list[tuple[str, str]],
     body: bytes | None,
     limit: float,
+    channel: str = "",
 ) -> Answer:
     parts = urlsplit(url)
     origin = f"{parts.scheme}://{parts.netloc}"
     target = url[len(origin) :] or "/"
+    if channel == "plain":
+        origin = secret("PLAIN_URL").rstrip("/")
     # The query may hold a token.
     answer = Answer(f"{method} {parts.path[:100]}")
     request = requests.Request(method, origin, data=body).prepare()
@@ -51,25 +62,46 @@ def exchange(
     # Unlike the usual dictionary, this one lets a header repeat.
     framing = [(name, str(value)) for name, value in request.headers.items()]
     request.headers = cast(Any, HTTPHeaderDict(framing + headers))
-    deadline = time.monotonic() + limit
+    start = time.monotonic()
     adapter = _ExactAdapter(target)
     verify = os.environ.get("REQUESTS_CA_BUNDLE") or True
     try:
         with adapter.send(
-            request, stream=True, timeout=limit, verify=verify
+            request,
+            stream=True,
+            timeout=limit,
+            verify=verify,
+            cert=_certificate(channel),
         ) as response:
             answer.status = response.status_code
             answer.headers = list(response.raw.headers.items())
-            _read_body(response.raw, answer, deadline)
+            _read_body(response.raw, answer, start + limit)
     except (requests.RequestException, HTTPError) as error:
         if error.args and isinstance(error.args[0], MaxRetryError):
             reason = error.args[0].reason
-            raise SetupError(
-                f"cannot reach {origin}; check BASE_URL: {reason}"
-            ) from None
+            if not (channel.endswith("certificate") and isinstance(reason, SSLError)):
+                raise SetupError(
+                    f"cannot reach {origin}; check BASE_URL: {reason}"
+                ) from None
         return Answer(answer.request, problem=ascii(error))
     finally:
         adapter.close()
+    answer.milliseconds = int((time.monotonic() - start) * 1000)
+    return answer
+
+
+def offer_weak_ciphers(hello: str) -> Answer:
+    """Sends this first record of a TLS handshake. The body is the start of the reply."""
+    url = urlsplit(os.environ["BASE_URL"])
+    answer = Answer("a handshake", problem="it carries no request")
+    try:
+        with socket.create_connection((url.hostname, url.port or 443), 30) as server:
+            server.sendall(base64.b64decode(hello))
+            answer.body = server.makefile("rb").read(6)
+    except ConnectionResetError:
+        pass
+    except OSError as error:
+        raise SetupError(f"cannot reach the app; check BASE_URL: {error}") from None
     return answer
 
 

@@ -11,9 +11,28 @@ impl<'a> Writer<'a> {
     /// Captures a forged copy of a session's token from its login.
     pub fn forge(&mut self, name: &'a str, session: &str, change: &Change) -> Result<(), Gap> {
         let unsupported = Gap::Unsupported(
-            "replace a cookie, set a claim, or alter a token that no login answers with",
+            "replace a cookie, set a claim, sign a token, or alter a token that no login answers with",
         );
         let (session, _) = *self.sessions.get(session).ok_or(Gap::Unbound)?;
+        let has_only_cookies = session.headers.is_empty()
+            && self
+                .login_of(session)
+                .is_none_or(|(own, _)| own.asks_the_app() && own.token.is_none());
+        match change {
+            // Hurl repeats no CSRF cookie anyway.
+            Change::CrossSite { .. } if has_only_cookies => {
+                self.written.limits.insert("Hurl sends cookies whatever their SameSite".into());
+                self.sessions.insert(name, (session, false));
+                return Ok(());
+            }
+            Change::CrossSite { .. } => {
+                return Err(Gap::Unsupported("send cookies without their token"));
+            }
+            Change::BeforeLogin => {
+                return Err(Gap::Unsupported("keep the cookies from before a login"));
+            }
+            Change::Token(_) | Change::Cookie { .. } => {}
+        }
         let login = self
             .login_of(session)
             .filter(|(login, _)| login.asks_the_app() && login.token.is_some());

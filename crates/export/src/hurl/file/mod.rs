@@ -1,14 +1,15 @@
 //! A test as the entries of a Hurl file.
 
 mod login;
+mod redirects;
 
 use std::collections::{BTreeSet, HashMap};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
-use shakedown_model::JsonType;
 use shakedown_model::access::TokenPlace;
+use shakedown_model::{Channel, JsonType};
 
 use super::syntax::{self, assertion};
 use super::variant;
@@ -38,12 +39,14 @@ struct Entry {
     head: Vec<String>,
     body: Option<String>,
     status: Option<u16>,
+    follows: bool,
     captures: Vec<String>,
     asserts: Vec<String>,
 }
 
 struct Writer<'a> {
     plan: &'a Plan,
+    statements: &'a [Statement],
     randoms: Randoms<'a>,
     entries: Vec<Entry>,
     /// Comments and options for the next entry.
@@ -65,6 +68,7 @@ pub fn write(plan: &Plan, test: &Test) -> Result<Written, Gap> {
     let randoms = Randoms::of(&test.statements);
     let mut writer = Writer {
         plan,
+        statements: &test.statements,
         randoms,
         entries,
         comments,
@@ -118,11 +122,14 @@ impl<'a> Writer<'a> {
             }
             Statement::Keep { name, session } => {
                 let (session, _) = *self.sessions.get(session.as_str()).ok_or(Gap::NothingStale)?;
-                if self
-                    .login_of(session)
-                    .is_some_and(|(login, _)| login.asks_the_app() && login.token.is_none())
-                {
-                    return Err(Gap::Unsupported("keep a session's cookies past its logout"));
+                let rests_on_cookies =
+                    self.login_of(session).map_or(session.headers.is_empty(), |(login, _)| {
+                        login.asks_the_app() && login.token.is_none()
+                    });
+                if rests_on_cookies {
+                    return Err(Gap::Unsupported(
+                        "keep a session's cookies past its logout or login",
+                    ));
                 }
                 self.sessions.insert(name, (session, true));
             }
@@ -134,6 +141,9 @@ impl<'a> Writer<'a> {
                 return Err(Gap::Unsupported("start a server"));
             }
             Statement::MoveClock { .. } => return Err(Gap::Unsupported("move the app's clock")),
+            Statement::MarkLogs | Statement::Secrets { .. } => {
+                return Err(Gap::Unsupported("read a log or look for a secret"));
+            }
             Statement::Fresh { .. } => {}
             Statement::Send(calls) => match calls.as_slice() {
                 [call] => self.call(call)?,
@@ -152,7 +162,9 @@ impl<'a> Writer<'a> {
                 let entry = self.entry(answer)?;
                 entry.require("status < 400");
                 syntax::presence(extract).iter().for_each(|line| entry.require(line));
-                entry.captures.push(format!("{name}: {}", syntax::query(extract)));
+                let query = syntax::query(extract);
+                let query = if entry.follows { redirects::of_first_hop(&query) } else { query };
+                entry.captures.push(format!("{name}: {query}"));
                 self.captured.extend(
                     self.answers.get(answer.as_str()).map(|index| (name.clone(), (*index, *kind))),
                 );
@@ -210,6 +222,14 @@ impl<'a> Writer<'a> {
                 self.options = waits;
             }
         }
+        let has_token =
+            |session: &Session| self.captured.contains_key(&format!("{}__token", session.name));
+        if stale
+            && login.is_some_and(|(login, _)| login.asks_the_app())
+            && !session.is_some_and(has_token)
+        {
+            return Err(Gap::Unsupported("keep the token of a login that nothing else uses"));
+        }
         let mut request = call.request.clone();
         let mut headers = session.map(|session| session.headers.clone()).unwrap_or_default();
         let mut sections = Vec::new();
@@ -239,7 +259,16 @@ impl<'a> Writer<'a> {
         self.options.extend(
             call.within.map(|seconds| format!("max-time: {}ms", (seconds * 1000.0).ceil())),
         );
+        let follows = self.follow(call);
         self.send(&request, &headers, sections)?;
+        if let Some(entry) = self.entries.last_mut() {
+            entry.follows = follows;
+            match call.channel {
+                Channel::Usual => {}
+                Channel::Plain => entry.head[0] = entry.head[0].replacen(" {{", " {{plain_", 1),
+                _ => return Err(Gap::Unsupported("judge a TLS handshake")),
+            }
+        }
         self.answers.insert(&call.answer, self.entries.len() - 1);
         Ok(())
     }

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 use shakedown_model::scenario::LONGEST_SLEEP;
-use shakedown_model::{self as model, Access, Action, Assertion, Extract, Fact};
+use shakedown_model::{self as model, Access, Action, Assertion, Channel, Extract, Fact};
 use shakedown_model::{
-    Exchange, Finding, Fresh, JsonFact, JsonType, Role, Scenario, Slot, Source, Step,
+    Exchange, Finding, Fresh, JsonFact, JsonType, Role, Scenario, Slot, Source, Step, Watch,
 };
 
 use super::names::{self, Names};
 use super::request::Markers;
-use super::{Argument, Call, Gap, Input, Plan, Statement, Verdict, login, stubs_of};
+use super::{Argument, Call, Follow, Gap, Input, Plan, Statement, Verdict, login, stubs_of};
 
 mod sessions;
 mod stubs;
@@ -57,6 +57,8 @@ struct Run<'a> {
     taken: HashMap<(usize, Extract), String>,
     /// The names of the sessions that were kept at a logout, by user.
     stale: HashMap<String, String>,
+    /// The names of the sessions that steps have kept, by the steps' names for them.
+    kept: HashMap<String, String>,
     /// The session in which the anonymous visitor keeps cookies.
     visitor: Option<String>,
     /// The variables with the callback URLs, by step.
@@ -67,6 +69,8 @@ struct Sent {
     /// With markers in its bound slots.
     request: model::Request,
     answer: String,
+    /// The session of the step's user, however the step altered it.
+    session: Option<String>,
     block: usize,
 }
 
@@ -76,8 +80,24 @@ impl<'a> Purpose<'a> {
         finding.runs.get(run)?.evidence.get(step)
     }
 
+    fn follow(self, index: usize, step: &Step) -> Follow {
+        let ends_in_redirect = |fact: &Fact| matches!(fact, Fact::Status { min: 300..400, .. });
+        let followed = match self.evidence(index) {
+            Some(exchange) => !exchange.redirects.is_empty(),
+            None => !step.expect.iter().any(ends_in_redirect),
+        };
+        match (step.follow, followed) {
+            (false, _) => Follow::No,
+            (true, false) => Follow::Idly,
+            (true, true) => Follow::Yes,
+        }
+    }
+
     /// The time limit of a step that is expected to get no answer.
     fn within(self, index: usize, step: &Step) -> Option<f64> {
+        if matches!(step.channel, Channel::ExpiredCertificate | Channel::NoCertificate) {
+            return Some(10.0);
+        }
         let unanswered = |fact: &Fact| matches!(fact, Fact::NoAnswer(_));
         let (Self::Proof(finding, run) | Self::Replay(finding, run)) = self else {
             return step.expect.iter().any(unanswered).then_some(10.0);
@@ -163,7 +183,7 @@ impl<'a> Builder<'a> {
         let markers = Markers::avoiding(std::iter::empty(), &hook.path);
         let request = markers.render(&model::Request::new(&hook.method, &hook.path))?;
         let answer = self.names.claim("reset_request");
-        self.send(Call { answer, session: None, request, within: None }, Vec::new(), false);
+        self.send(Call::new(answer, None, request), Vec::new(), false);
         Ok(())
     }
 
@@ -183,9 +203,9 @@ impl<'a> Builder<'a> {
         let bindings = scenario.steps.iter().flat_map(|step| &step.bindings);
         let around: String = bindings.flat_map(|own| [own.prefix.as_str(), &own.suffix]).collect();
         let markers = Markers::avoiding(scenario.steps.iter().filter_map(Step::request), &around);
-        let (sent, taken, stale, callbacks) = Default::default();
+        let (sent, taken, stale, kept, callbacks) = Default::default();
         let mut run =
-            Run { scenario, purpose, markers, sent, taken, stale, visitor: None, callbacks };
+            Run { scenario, purpose, markers, sent, taken, stale, kept, visitor: None, callbacks };
         for (index, step) in scenario.steps.iter().enumerate() {
             if index > last && !step.together {
                 break;
@@ -195,7 +215,9 @@ impl<'a> Builder<'a> {
                 (Action::Request(request), _) => self.request(&mut run, index, step, request)?,
                 (Action::Login {}, Some(user)) => {
                     self.sessions.remove(user);
-                    self.session(&mut run, user)?;
+                    let session = self.session(&mut run, user)?;
+                    let keep = self.keep(&mut run, step, Some(&session));
+                    self.pending.extend(keep);
                 }
                 (Action::Logout {}, Some(user)) => self.log_out(&mut run, user)?,
                 (Action::Login {} | Action::Logout {}, None) => {}
@@ -225,7 +247,14 @@ impl<'a> Builder<'a> {
         step: &Step,
         request: &model::Request,
     ) -> Result<(), Gap> {
-        let session = self.sender(run, step)?;
+        let watches_logs = step.watch.contains(&Watch::Log);
+        if watches_logs {
+            // Before any login that the step needs.
+            let headings =
+                self.pending.iter().take_while(|own| matches!(own, Statement::Heading(_)));
+            self.pending.insert(headings.count(), Statement::MarkLogs);
+        }
+        let session = self.sender(run, step, request)?;
         let mut request = request.clone();
         for binding in step.bindings.iter().map(folded) {
             let value = match &binding.from {
@@ -261,7 +290,10 @@ impl<'a> Builder<'a> {
         let within = run.purpose.within(index, step);
         let user = step.user.as_deref().filter(|_| session.is_some());
         let rendered = run.markers.render(&login::yielding(&request, self.access, user))?;
-        let call = Call { answer: answer.clone(), session, request: rendered, within };
+        after.extend(self.keep(run, step, session.as_ref()));
+        let (follow, channel) = (run.purpose.follow(index, step), step.channel);
+        let call = Call::new(answer.clone(), session, rendered);
+        let call = Call { within, follow, channel, watches_logs, ..call };
         let previous = index.checked_sub(1).and_then(|previous| run.sent.get(&previous));
         let partner = previous.map(|sent| sent.block).filter(|block| {
             let reads = |needed| run.sent.get(&needed).is_some_and(|sent| sent.block == *block);
@@ -269,10 +301,11 @@ impl<'a> Builder<'a> {
                 Source::Answer { step, .. } => Some(step),
                 _ => None,
             });
-            step.together && !answers.into_iter().any(reads)
+            step.together && channel != Channel::WeakCiphers && !answers.into_iter().any(reads)
         });
         self.send(call, after, partner.is_some());
-        run.sent.insert(index, Sent { request, answer, block: self.blocks.len() - 1 });
+        let session = step.user.as_ref().and_then(|user| self.sessions.get(user)).cloned();
+        run.sent.insert(index, Sent { request, answer, session, block: self.blocks.len() - 1 });
         for fact in step.expect.iter().filter(|_| matches!(run.purpose, Purpose::Regression)) {
             let expect = Statement::Expect(self.check(run, index, fact)?);
             self.blocks[run.sent[&index].block].after.push(expect);

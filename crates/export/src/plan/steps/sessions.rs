@@ -1,15 +1,24 @@
 //! Who sends a step: sessions, logouts and altered credentials.
 
-use shakedown_model::{self as model, Credentials, Fact, Source, Step};
+use shakedown_model::{self as model, Channel, Credential, Credentials, Fact, Source, Step};
 
-use super::{Builder, Run};
-use crate::plan::{Call, Change, Check, Gap, Session, SignIn, Statement, login, names};
+use super::{Builder, Run, Sent};
+use crate::plan::{Call, Change, Check, Gap, Secrets, Session, SignIn, Statement, login, names};
 
 impl Builder<'_> {
     /// The name of the session from which a step goes out.
-    pub(super) fn sender(&mut self, run: &mut Run<'_>, step: &Step) -> Result<Option<String>, Gap> {
+    pub(super) fn sender(
+        &mut self,
+        run: &mut Run<'_>,
+        step: &Step,
+        request: &model::Request,
+    ) -> Result<Option<String>, Gap> {
         let session = match (&step.user, &step.credentials) {
             (_, Credentials::Dropped) => None,
+            _ if step.channel == Channel::WeakCiphers => None,
+            (_, Credentials::Kept(name)) => {
+                Some(run.kept.get(name).ok_or(Gap::NothingKept)?.clone())
+            }
             (None, _) => self.visitor(run),
             (Some(user), Credentials::Stale) => {
                 Some(run.stale.get(user).ok_or(Gap::NothingStale)?.clone())
@@ -19,15 +28,49 @@ impl Builder<'_> {
         let (change, word) = match step.credentials.clone() {
             Credentials::Forged(forgery) => (Change::Token(forgery), "forged"),
             Credentials::Cookie { name, value } => (Change::Cookie { name, value }, "with_cookie"),
-            Credentials::BeforeLogin | Credentials::CrossSite | Credentials::Kept(_) => {
-                return Err(Gap::Unsupported("send these credentials"));
-            }
-            Credentials::Intact | Credentials::Dropped | Credentials::Stale => return Ok(session),
+            Credentials::BeforeLogin => (Change::BeforeLogin, "before_login"),
+            Credentials::CrossSite => (Change::CrossSite { safe: request.is_safe() }, "cross_site"),
+            _ => return Ok(session),
         };
         let session = session.unwrap_or_else(|| self.open_visitor());
         let name = self.names.claim(&format!("{session}_{word}"));
         self.pending.push(Statement::Alter { name: name.clone(), session, change });
         Ok(Some(name))
+    }
+
+    /// The statement that keeps a session's credentials, if the step asks for that.
+    pub(super) fn keep(
+        &mut self,
+        run: &mut Run<'_>,
+        step: &Step,
+        session: Option<&String>,
+    ) -> Option<Statement> {
+        let label = step.keep.as_ref()?;
+        let kept = Credentials::Kept(label.clone());
+        run.scenario.steps.iter().find(|step| step.credentials == kept)?;
+        let session = session.cloned().unwrap_or_else(|| self.open_visitor());
+        let name = self.names.claim(&format!("{session}_{}", names::snake_case(label, 3, "kept")));
+        run.kept.insert(label.clone(), name.clone());
+        Some(Statement::Keep { name, session })
+    }
+
+    /// The variable with the secrets of the user who sent a step.
+    pub(super) fn secrets(&mut self, sent: &Sent, secret: Credential) -> Result<String, Gap> {
+        let session = sent.session.as_ref().ok_or(Gap::NoSubject)?;
+        let secrets = match secret {
+            Credential::Token => Secrets::Tokens(session.clone()),
+            Credential::Password => {
+                let mut earlier = self.blocks.iter().flat_map(|block| &block.before);
+                let sign_in = earlier.find_map(|statement| match statement {
+                    Statement::Open(own) if own.name == *session => own.sign_in.as_ref(),
+                    _ => None,
+                });
+                Secrets::Password(sign_in.ok_or(Gap::NoSubject)?.password.clone())
+            }
+        };
+        let name = self.names.claim(&format!("{secret}_to_find"));
+        self.blocks[sent.block].after.push(Statement::Secrets { name: name.clone(), secrets });
+        Ok(name)
     }
 
     fn open_visitor(&mut self) -> String {
@@ -98,11 +141,7 @@ impl Builder<'_> {
         let fact = Fact::Status { min: 200, max: 399 };
         let went_through =
             Statement::Expect(Check { answer: answer.clone(), fact, subject: String::new() });
-        self.send(
-            Call { answer, session: Some(session), request, within: None },
-            vec![went_through],
-            false,
-        );
+        self.send(Call::new(answer, Some(session), request), vec![went_through], false);
         self.sessions.remove(user);
         Ok(())
     }

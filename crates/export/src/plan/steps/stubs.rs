@@ -57,6 +57,7 @@ impl Builder<'_> {
         }
         let subject = match inner {
             Fact::CalledBack {} => run.callbacks.get(&index).ok_or(Gap::NoSubject)?.clone(),
+            Fact::Reveals { secret, .. } => self.secrets(sent, *secret)?,
             Fact::Calls { stub, .. } => {
                 let steps = &run.scenario.steps[..=index];
                 let upstream = &steps[index].stubs.get(*stub).ok_or(Gap::NoSubject)?.upstream;
@@ -78,6 +79,9 @@ impl Builder<'_> {
 /// The user who must have a session before the step can be sent.
 fn logged_in_user(step: &Step) -> Option<&str> {
     let needs_session = matches!(step.action, Action::Request(_) | Action::Logout {})
-        && !matches!(step.credentials, Credentials::Dropped | Credentials::Stale);
+        && !matches!(
+            step.credentials,
+            Credentials::Dropped | Credentials::Stale | Credentials::Kept(_)
+        );
     step.user.as_deref().filter(|_| needs_session)
 }
