@@ -164,6 +164,16 @@ impl Runner {
         self.0.session_for_step(member).await.ok().map(|session| Holdings::of(&session))
     }
 
+    /// The URL at which a user's form login ended.
+    pub fn landing(&self, user: &str) -> Option<String> {
+        self.0.member(user)?.current()?.landing.as_ref().map(ToString::to_string)
+    }
+
+    /// Drops a user's shared session, for an app that shows its end by no refusal. The next step logs in.
+    pub fn forget_session(&self, user: &str) {
+        self.0.member(user).into_iter().for_each(|member| member.forget_session());
+    }
+
     /// Whether a step was turned away: by 401, 403 or a redirect to the login page, followed or not.
     pub fn is_refusal(&self, step: &StepTrace) -> bool {
         step.answers().any(|answer| self.0.is_refusal(answer))

@@ -31,6 +31,8 @@ pub(crate) struct Session {
     pub jar: Jar,
     /// The cookies that the login form came with.
     pub before_login: Jar,
+    /// The URL at which a form login ended.
+    pub landing: Option<Url>,
     /// Its CSRF cookies are not repeated in headers, which another site could not do.
     pub cross_site: bool,
     /// How it was opened, if steps can say that.

@@ -246,6 +246,7 @@ impl Attempt<'_> {
             // A page may name a header that HTTP cannot carry; the app's answers will then show the lack.
             let _ = self.done.session.add_header(name, token, true);
         }
+        self.done.session.landing = Some(landing_url);
         self.done.learnt.username_field = Some(name_field);
         self.done.learnt.password_field = Some(password_field);
         let found = self.conclude(action, &answer, has_session && !sent_back);
