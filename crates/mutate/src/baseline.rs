@@ -1,45 +1,9 @@
 //! Runs a test case unmutated, and ends it before its first step that fails.
 
-use shakedown_model::{
-    Action, Credentials, Fact, Outcome, Scenario, Skip, Source, Step, StepTrace, Trace,
-};
+use shakedown_model::{Action, Credentials, Fact, Outcome, Skip, Step, StepTrace, Trace};
 use shakedown_oracle::probe::Bench;
 
 use crate::case::Case;
-
-/// Whether a step deletes something that no earlier write of its scenario made.
-fn deletes_foreign(scenario: &Scenario, index: usize) -> bool {
-    let step = &scenario.steps[index];
-    let Some(request) = step.request().filter(|request| request.method == "DELETE") else {
-        return false;
-    };
-    if scenario.accounts.iter().any(|account| step.user.as_ref() == Some(&account.name)) {
-        return false;
-    }
-    let is_made = |source: &Source| {
-        let maker = source.step().and_then(|maker| scenario.steps.get(maker)?.request());
-        maker.is_some_and(|maker| matches!(maker.method.as_str(), "POST" | "PUT"))
-    };
-    let path = |request| shakedown_model::wire::target(request);
-    let was_put = scenario.steps[..index]
-        .iter()
-        .filter_map(Step::request)
-        .any(|own| own.method == "PUT" && path(own) == path(request));
-    let names_made = step.bindings.iter().any(|own| {
-        matches!(own.into, shakedown_model::Slot::Path(_) | shakedown_model::Slot::Query(_))
-            && is_made(&own.from)
-    });
-    !was_put && !names_made
-}
-
-/// The scenario without the deletions of what was there before it, and their operations.
-pub(crate) fn spare_existing(scenario: Scenario) -> (Scenario, Vec<String>) {
-    let foreign: Vec<bool> =
-        (0..scenario.steps.len()).map(|index| deletes_foreign(&scenario, index)).collect();
-    let dropped = scenario.steps.iter().zip(&foreign).filter(|(_, foreign)| **foreign);
-    let operations = dropped.filter_map(|(step, _)| step.operation.clone()).collect();
-    (scenario.retain(|index| !foreign[index]), operations)
-}
 
 /// Why a step did not do what it was recorded to do. A status may vary within its class, as 201 and 200 do.
 fn failure(step: &Step, ran: &StepTrace) -> Option<String> {
@@ -131,23 +95,4 @@ fn absorb(case: &mut Case, trace: &Trace, is_mocked: impl Fn(&str) -> bool) -> V
         event.seen = ran.request.clone().zip(ran.response().cloned().map(Into::into));
     }
     notes
-}
-
-#[cfg(test)]
-mod tests {
-    use shakedown_model::{Extract, Request, Slot};
-
-    use super::*;
-
-    #[test]
-    fn only_what_the_scenario_made_is_deleted() {
-        let send = |method| Step::send(Request::new(method, "/notes/{id}"), Some("alice"));
-        let delete = |step| {
-            send("DELETE")
-                .bind(Slot::Path("id".into()), Source::Answer { step, take: Extract::Text })
-        };
-        let steps = vec![send("POST"), send("GET"), delete(0), delete(1), send("DELETE")];
-        let (kept, dropped) = spare_existing(Scenario::of(steps));
-        assert_eq!((kept.steps.len(), dropped.len()), (3, 2));
-    }
 }

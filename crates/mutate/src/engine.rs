@@ -10,12 +10,13 @@ use indexmap::IndexMap;
 use shakedown_model::event::{OperatorTally, Skipped};
 use shakedown_model::filter::Filter;
 use shakedown_model::{Api, Event, Events, Scenario, Skip, Stub};
+use shakedown_oracle::probe::slice::spare_existing;
 use shakedown_oracle::probe::{Bench, Honest, Spot, Unjudged, Verdict, writes};
-use shakedown_oracle::{Check, Checks, Engine as Name, Inspector, Lab};
+use shakedown_oracle::{Check, Checks, Engine as Name, Inspector, Judge, Lab};
 use shakedown_runner::Runner;
 
 use crate::case::Case;
-use crate::judge::{Judge, is_unforeseen};
+use crate::completion::is_unforeseen;
 use crate::mutant::{Change, Mutant, Strategy, mutants};
 use crate::operators::{OPERATORS, Trial};
 use crate::selection::Selection;
@@ -81,7 +82,8 @@ pub async fn mutate(
         hurry: &|| settings.is_spent(runner),
         seed: Cell::new(settings.seed.rotate_left(32)),
     };
-    let judge = Judge::new(&lab, &checks, events, settings);
+    let judge =
+        Judge::new(&lab, &checks, events, &settings.login_stubs).knowing(settings.known.clone());
     let mut engine = Engine {
         lab: &lab,
         dirty: &dirty,
@@ -151,7 +153,7 @@ impl<'a> Engine<'a> {
             && (self.cases.is_empty() || !is_half_spent())
             && let Some(scenario) = scenarios.next()
         {
-            let (mut scenario, spared) = baseline::spare_existing(scenario);
+            let (mut scenario, spared) = spare_existing(scenario);
             scenario
                 .steps
                 .iter_mut()

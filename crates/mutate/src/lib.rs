@@ -5,12 +5,10 @@
 //! `slice` finds the few steps that a mutated one needs, and `engine` runs the mutants and has the oracle
 //! confirm what they show.
 
-mod accounts;
 mod baseline;
 mod case;
+mod completion;
 mod engine;
-mod judge;
-mod logins;
 mod mutant;
 mod operators;
 mod selection;
@@ -21,5 +19,5 @@ pub use case::Case;
 pub use engine::{Settings, mutate};
 pub use mutant::{BadStrategy, Mutant, Strategy, mutants};
 pub use operators::{OPERATORS, Operator};
-pub use selection::{Selection, UnknownName};
+pub use selection::{RelationSwitch, Selection, UnknownName};
 pub use world::World;

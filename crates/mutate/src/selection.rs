@@ -1,4 +1,4 @@
-//! Which operators and checks are on. `--enable` and `--disable` take the names of both.
+//! Which checks, operators and relations are on. `--enable` and `--disable` take the names of all three.
 
 use shakedown_model::text::glob_matches;
 use shakedown_oracle::{Check, Checks};
@@ -10,41 +10,85 @@ pub struct Selection {
     pub checks: Checks,
     /// Operators that were turned off by name.
     off: Vec<&'static str>,
+    /// Each relation's name and check, and whether it is on while that check is.
+    relations: Vec<(RelationSwitch, bool)>,
+}
+
+/// A relation, as far as turning it on and off goes.
+#[derive(Clone)]
+pub struct RelationSwitch {
+    pub name: String,
+    pub check: Check,
+    pub opt_in: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "there is no check or operator `{name}`; did you mean `{nearest}`? `shakedown list checks` and `shakedown list operators` show them all"
+    "there is no check, operator or relation `{name}`; did you mean `{nearest}`? `shakedown list checks`, `list operators` and `list relations` show them all"
 )]
 pub struct UnknownName {
     name: String,
-    nearest: &'static str,
+    nearest: String,
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
     pattern == "all" || glob_matches(pattern, name)
 }
 
-fn names() -> impl Iterator<Item = &'static str> {
-    Check::ALL.map(Check::name).into_iter().chain(OPERATORS.map(|operator| operator.name))
-}
-
 impl Selection {
+    /// The defaults, with these relations and the checks that they define.
+    pub fn with(relations: impl IntoIterator<Item = RelationSwitch>) -> Self {
+        let is_on = |own: &RelationSwitch| !own.opt_in || own.check.is_opt_in();
+        let relations = relations.into_iter().map(|own| (own.clone(), is_on(&own))).collect();
+        let mut selection = Self { relations, ..Self::default() };
+        let mut on = selection.known();
+        on.retain(|check| !check.is_opt_in());
+        selection.checks.switch(&[], &on);
+        selection
+    }
+
+    /// Every check that can be named, on or off.
+    pub fn known(&self) -> Vec<Check> {
+        let mut checks = Check::ALL.to_vec();
+        checks.extend(self.relations.iter().map(|(own, _)| own.check));
+        checks.sort();
+        checks.dedup();
+        checks
+    }
+
+    /// The names of the relations that are on and whose check is.
+    pub fn relations(&self) -> impl Iterator<Item = &str> {
+        let on = self.relations.iter().filter(|(own, on)| *on && self.checks.has(own.check));
+        on.map(|(own, _)| own.name.as_str())
+    }
+
     /// Turns off what `disable` names, then turns on what `enable` names. An operator that is turned on brings
     /// its checks, and a check its operators. What is opt-in needs its exact name.
     pub fn adjust(&mut self, disable: &[String], enable: &[String]) -> Result<(), UnknownName> {
+        let known = self.known();
+        let names = || {
+            known
+                .iter()
+                .map(|check| check.name())
+                .chain(OPERATORS.map(|operator| operator.name))
+                .chain(self.relations.iter().map(|(own, _)| own.name.as_str()))
+        };
         if let Some(name) =
             disable.iter().chain(enable).find(|own| !names().any(|name| matches(own, name)))
         {
             let nearest = names().min_by_key(|known| strsim::levenshtein(known, name));
-            return Err(UnknownName { name: name.clone(), nearest: nearest.unwrap_or_default() });
+            return Err(UnknownName {
+                name: name.clone(),
+                nearest: nearest.unwrap_or_default().into(),
+            });
         }
         let is_named = |patterns: &[String], name: &str, exactly: bool| {
             patterns.iter().any(|own| own == name || (!exactly && matches(own, name)))
         };
         let checks = |patterns: &[String], exactly: fn(Check) -> bool| -> Vec<Check> {
-            Check::ALL
-                .into_iter()
+            known
+                .iter()
+                .copied()
                 .filter(|own| is_named(patterns, own.name(), exactly(*own)))
                 .collect()
         };
@@ -60,6 +104,18 @@ impl Selection {
                 self.off.retain(|name| *name != operator.name);
             } else if is_named(disable, operator.name, false) {
                 self.off.push(operator.name);
+            }
+        }
+        for (relation, is_on) in &mut self.relations {
+            let RelationSwitch { name, check, opt_in } = &*relation;
+            let follows_check = !opt_in || check.is_opt_in();
+            if is_named(enable, name, *opt_in) {
+                *is_on = true;
+                on.push(*check);
+            } else if follows_check && named_on.contains(check) && !disable.contains(name) {
+                *is_on = true;
+            } else if is_named(disable, name, false) {
+                *is_on = false;
             }
         }
         self.checks.switch(&off, &on);
@@ -85,6 +141,24 @@ mod tests {
         let mut selection = Selection::default();
         selection.adjust(&owned(disable), &owned(enable)).unwrap();
         selection.operators().iter().map(|operator| operator.name).collect()
+    }
+
+    #[test]
+    fn an_opt_in_relation_needs_its_own_name_although_its_check_is_on() {
+        let relations = |disable: &[String], enable: &[String]| {
+            let switch = |(name, opt_in): (&str, bool)| RelationSwitch {
+                name: name.into(),
+                check: Check::SqlInjection,
+                opt_in,
+            };
+            let mut selection = Selection::with([("split", false), ("slow", true)].map(switch));
+            selection.adjust(disable, enable).unwrap();
+            Vec::from_iter(selection.relations()).join(" ")
+        };
+        assert_eq!(relations(&[], &["all".into()]), "split");
+        assert_eq!(relations(&["all".into()], &["sql-injection".into()]), "split");
+        assert_eq!(relations(&["all".into()], &["slow".into()]), "slow");
+        assert_eq!(relations(&["sql-injection".into()], &[]), "");
     }
 
     #[test]

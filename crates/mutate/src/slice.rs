@@ -2,69 +2,25 @@
 
 use std::collections::HashSet;
 
-use shakedown_model::{Action, Response, Scenario, Step, pointer, wire};
+use shakedown_model::{Action, Step};
+use shakedown_oracle::probe::slice::{alike, closure, writes_before};
 use shakedown_oracle::probe::{Bench, Honest, View};
-use shakedown_oracle::structure;
 
 use crate::case::{Case, is_write};
 use crate::world::World;
 
 const VIEWS: usize = 32;
 
-/// Of the steps up to `last`: that one, those that `wanted` picks, and all that they read.
-pub(crate) fn closure(
-    scenario: &Scenario,
-    last: usize,
-    wanted: impl Fn(usize) -> bool,
-) -> Vec<bool> {
-    let mut needed: Vec<bool> = (0..=last).map(|index| index == last || wanted(index)).collect();
-    for index in (0..=last).rev() {
-        if needed[index] {
-            scenario.needs(index).for_each(|earlier| needed[earlier] = true);
-        }
-    }
-    needed
-}
-
-/// The names in a step's path and the values that it sent. Steps that share one may be about the same thing.
-fn topics(case: &Case, index: usize) -> Vec<String> {
-    let Some((sent, _)) = &case.events[index].seen else { return Vec::new() };
-    let values = sent.path_params.iter().chain(&sent.query).map(|param| param.value.clone());
-    let mut topics: Vec<String> = values.chain([wire::target(sent)]).collect();
-    if !sent.is_safe() {
-        let texts = sent
-            .slots()
-            .into_iter()
-            .filter_map(|slot| sent.get(&slot))
-            .filter(|own| own.is_string());
-        topics.extend(texts.map(|text| pointer::plain(&text)));
-    }
-    topics
-}
-
-/// Ever larger choices of steps: the bindings alone, the writes on the same things, all writes, everything.
 fn choices(case: &Case, last: usize) -> Vec<Vec<bool>> {
     let scenario = &case.scenario;
     let wrote = |index: usize| {
         is_write(&scenario.steps[index]) && case.events[index].status.is_some_and(|own| own < 400)
     };
-    let own: HashSet<String> = topics(case, last).into_iter().collect();
-    let related =
-        |index: usize| wrote(index) && topics(case, index).iter().any(|topic| own.contains(topic));
-    let mut choices = vec![
-        closure(scenario, last, |_| false),
-        closure(scenario, last, related),
-        closure(scenario, last, wrote),
-        closure(scenario, last, |index| !case.events[index].held),
-    ];
+    let sent = |index: usize| case.events[index].seen.as_ref().map(|(sent, _)| sent);
+    let mut choices = writes_before(scenario, last, wrote, sent);
+    choices.push(closure(scenario, last, |index| !case.events[index].held));
     choices.dedup();
     choices
-}
-
-/// Whether two answers are of one kind. An empty list is not like a full one.
-fn alike(first: &Response, second: &Response) -> bool {
-    first.status / 100 == second.status / 100
-        && first.json().map(structure) == second.json().map(structure)
 }
 
 /// The smallest choice after which the step answers as it did in the whole case, twice.

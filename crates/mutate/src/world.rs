@@ -6,10 +6,10 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde_json::Value;
 use shakedown_model::{Access, Action, Param, Slot, Step, Stub, User, pointer};
+use shakedown_oracle::probe::accounts::{Door, SignUp};
 use shakedown_oracle::probe::ownership::Stranger;
-use shakedown_oracle::probe::{View, is_named};
+use shakedown_oracle::probe::{Unjudged, View, is_named};
 
-use crate::accounts::SignUp;
 use crate::case::{Case, is_admin};
 
 /// Words in the names of fields that give an account its rights, and of those that record someone else's decision.
@@ -45,7 +45,7 @@ impl World {
     }
 
     pub(crate) fn learn(&mut self, cases: &[Case]) {
-        self.sign_up = SignUp::find(cases, &self.access);
+        self.sign_up = self.recorded_sign_up(cases).or_else(|| SignUp::configured(&self.access));
         let mut steps = cases.iter().flat_map(|case| &case.scenario.steps);
         let logout = steps.find(|step| matches!(step.action, Action::Logout {}));
         self.logout_stubs = logout.map(|step| step.stubs.clone()).unwrap_or_default();
@@ -74,6 +74,20 @@ impl World {
         self.privileged.truncate(FIELDS);
         let admins_only = self.reads.iter().filter(|(operation, _)| !for_all.contains(*operation));
         self.admin_reads = admins_only.map(|(_, view)| view.step.clone()).collect();
+    }
+
+    fn recorded_sign_up(&self, cases: &[Case]) -> Option<SignUp> {
+        let mut steps =
+            cases.iter().flat_map(|case| (0..case.events.len()).map(move |index| (case, index)));
+        steps.find_map(|(case, index)| {
+            let (sent, _) =
+                case.events[index].seen.as_ref().filter(|(_, answer)| answer.status < 400)?;
+            SignUp::recorded(&case.scenario, index, sent, &self.access)
+        })
+    }
+
+    pub(crate) fn door(&self) -> Result<Door<'_>, Unjudged> {
+        Door::of(&self.access, &self.login_stubs)
     }
 
     fn learn_fields(&mut self, root: &Value) {

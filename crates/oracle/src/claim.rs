@@ -6,13 +6,11 @@ use shakedown_runner::Mode;
 
 use crate::catalogue::Check;
 use crate::confirm::{Confirmation, Lab};
-use crate::probe::insert_step;
+use crate::probe::{insert_step, writes};
 use crate::shrink::without_slots;
 
 /// The most smaller claims that are tried.
 const TRIES: usize = 16;
-/// How often the smallest claim must show again, so that chance does not pass for a flaw.
-const REPEATS: usize = 2;
 const NO_REPLAY: &str = "it did not show each time that it was replayed from a fresh session";
 
 /// Runs, and the assertions over them that would prove a flaw. The last assertion is the decisive one.
@@ -56,6 +54,12 @@ impl Claim {
         self
     }
 
+    /// Asserts a fact of a step of any run.
+    pub fn asserting(mut self, assertion: Assertion) -> Self {
+        self.verdict.push(assertion);
+        self
+    }
+
     /// Asserts a fact of the last step of the latest run.
     pub fn finally(self, fact: Fact) -> Self {
         let steps = self.runs.last().map_or(0, |(_, scenario)| scenario.steps.len());
@@ -73,6 +77,10 @@ impl Claim {
             .finally(Fact::Not(Box::new(fact.clone())))
             .run(Role::FollowUp, follow_up)
             .finally(fact)
+    }
+
+    fn writes(&self) -> bool {
+        self.runs.iter().any(|(_, scenario)| writes(scenario))
     }
 
     /// For runs that cannot follow one another, as when each creates the same name.
@@ -154,27 +162,40 @@ impl Lab<'_> {
         }
     }
 
+    /// It must show three times, so that chance does not pass for a flaw; the last time as `replay` runs it.
     async fn prove_claim(&self, mut claim: Claim) -> Option<Finding> {
-        if self.claim_shows(&claim).await.is_none() {
+        if self.claim_shows(&claim, false).await.is_none() {
             claim = self.runner.has_reset().then(|| claim.with_resets())?;
-            self.claim_shows(&claim).await?;
+            self.claim_shows(&claim, false).await?;
         }
-        let claim = self.shrink_claim(claim).await;
-        let mut traces = Vec::new();
-        for _ in 0..REPEATS {
-            traces = self.claim_shows(&claim).await?;
+        let smaller = self.shrink_claim(claim.clone()).await;
+        // Shrinking may have leant on what the shared sessions or other scenarios had left.
+        let whole = Some(claim).filter(|whole| whole.runs != smaller.runs);
+        for claim in [smaller].into_iter().chain(whole) {
+            if self.claim_shows(&claim, false).await.is_some()
+                && let Some(traces) = self.claim_shows(&claim, true).await
+            {
+                return Some(self.claim_finding(claim, &traces));
+            }
         }
-        Some(self.claim_finding(claim, &traces))
+        None
     }
 
-    async fn claim_shows(&self, claim: &Claim) -> Option<Vec<Trace>> {
-        let alone = self.runner.exclusive().await;
-        alone.reset().await;
+    /// A claim that only reads runs beside other scenarios, unless it is to start `afresh` from a reset.
+    async fn claim_shows(&self, claim: &Claim, afresh: bool) -> Option<Vec<Trace>> {
+        let resets = self.runner.has_reset() && (afresh || claim.writes());
+        let mut alone = None;
+        if resets || claim.writes() {
+            alone.insert(self.runner.exclusive().await).reset().await;
+        }
         let mut traces = Vec::new();
         for (run, (_, scenario)) in claim.runs.iter().enumerate() {
             let seed = self.seed.replace(self.seed.get().wrapping_add(1));
-            let mode = Mode { seed, fresh_sessions: true, ..Mode::default() };
-            let trace = alone.run(scenario, mode).await;
+            let mode = Mode { seed, fresh_sessions: afresh, ..Mode::default() };
+            let trace = match &alone {
+                Some(alone) => alone.run(scenario, mode).await,
+                None => self.runner.run(scenario, mode).await,
+            };
             (self.observe)(scenario, &trace);
             traces.push(trace);
             if claim.verdict.iter().any(|own| own.run == run && !own.holds(&traces)) {
@@ -208,7 +229,7 @@ impl Lab<'_> {
             };
             let Some(smaller) = smaller else { continue };
             tries += 1;
-            if self.claim_shows(&smaller).await.is_some() {
+            if self.claim_shows(&smaller, false).await.is_some() {
                 best = smaller;
             }
         }
@@ -244,8 +265,8 @@ impl Lab<'_> {
             check: about.name.into(),
             title: about.title.into(),
             severity: about.severity,
-            cwe: vec![about.cwe],
-            owasp: Some(about.owasp.into()),
+            cwe: Vec::from_iter((about.cwe > 0).then_some(about.cwe)),
+            owasp: (!about.owasp.is_empty()).then(|| about.owasp.into()),
             operation: String::new(),
             engine: self.engine.into(),
             cause: String::new(),

@@ -5,12 +5,12 @@ use shakedown_model::{
     Account, Binding, Credentials, Fact, LoginKind, Role, Scenario, Slot, Source, Step,
 };
 use shakedown_oracle::Check;
+use shakedown_oracle::probe::accounts::{STRONG, hazard_of};
 use shakedown_oracle::probe::ownership::{self, Attempt};
 use shakedown_oracle::probe::{Probed, Spot, Unjudged, Verdict, is_named};
 use shakedown_runner::Hazard;
 
 use super::{Offers, Operator, Site, Trial};
-use crate::accounts::{Door, STRONG, hazard_of};
 use crate::case::is_admin;
 use crate::mutant::{Change, Rank};
 
@@ -124,7 +124,7 @@ async fn take_over(trial: &Trial<'_>, names: &Slot) -> Probed {
     let change = |sender, target| change_of_password(trial.step, names, sender, target, &password);
     let is_basic =
         trial.world.access.login.as_ref().is_some_and(|login| login.kind == LoginKind::Basic);
-    let door = if is_basic { None } else { Some(Door::of(trial.world)?) };
+    let door = if is_basic { None } else { Some(trial.world.door()?) };
     // After the change, the victim's name and the new password try to get in.
     let after = |change: Step| {
         let mut scenario: Scenario = accounts.clone();

@@ -1,11 +1,11 @@
 //! The opt-in operators: one locks a throwaway account, and one sends a burst.
 
 use shakedown_model::{Action, Fact, Outcome, Request, Role, Step, StepTrace};
+use shakedown_oracle::probe::accounts::STRONG;
 use shakedown_oracle::probe::{Probed, Unjudged, Verdict};
 use shakedown_oracle::{Check, Claim};
 
 use super::{Offers, Operator, Site, Trial};
-use crate::accounts::{Door, STRONG};
 use crate::mutant::{Change, Rank};
 
 const GUESSES: usize = 20;
@@ -47,7 +47,7 @@ async fn guess(trial: &Trial<'_>) -> Probed {
         .sign_up
         .as_ref()
         .ok_or_else(|| Unjudged::needs("a sign-up, since it locks an account"))?;
-    let (door, enrolled) = (Door::of(trial.world)?, sign_up.enrol("target"));
+    let (door, enrolled) = (trial.world.door()?, sign_up.enrol("target"));
     let Some(account) = enrolled.accounts.last() else { return Ok(Verdict::Inconclusive) };
     let wrong = || door.knock(account, Some(&format!("{STRONG}{}", trial.bench.marker())));
     let after_sign_up = |steps: Vec<Step>| {

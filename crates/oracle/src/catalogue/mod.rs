@@ -35,14 +35,21 @@ pub enum Check {
     StaleSession,
     UnlimitedLogins,
     Overload,
+    /// One that a relation defines. See [`Check::define`].
+    Defined {
+        about: &'static About,
+        opt_in: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
     Fuzz,
     Mutate,
+    Relate,
 }
 
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct About {
     pub name: &'static str,
     pub title: &'static str,
@@ -53,6 +60,19 @@ pub struct About {
     pub finds: &'static str,
     pub why: &'static str,
     pub fix: &'static str,
+}
+
+/// What a relation says of its check, as in [`About`]. A `cwe` of 0 and an empty `owasp` stand for none.
+pub struct Definition<'a> {
+    pub name: &'a str,
+    pub title: &'a str,
+    pub severity: Severity,
+    pub cwe: u32,
+    pub owasp: &'a str,
+    pub finds: &'a str,
+    pub why: &'a str,
+    pub fix: &'a str,
+    pub opt_in: bool,
 }
 
 const CONSUMPTION: &str = "API4:2023 Unrestricted Resource Consumption";
@@ -91,6 +111,23 @@ impl Check {
         Self::Overload,
     ];
 
+    /// A check whose texts are known only at run time. They stay in memory to the end of the process, which
+    /// keeps every check `Copy`; so define each once.
+    pub fn define(definition: Definition<'_>) -> Self {
+        let keep = |text: &str| &*text.to_owned().leak();
+        let about = Box::leak(Box::new(About {
+            name: keep(definition.name),
+            title: keep(definition.title),
+            severity: definition.severity,
+            cwe: definition.cwe,
+            owasp: keep(definition.owasp),
+            finds: keep(definition.finds),
+            why: keep(definition.why),
+            fix: keep(definition.fix),
+        }));
+        Self::Defined { about, opt_in: definition.opt_in }
+    }
+
     pub fn name(self) -> &'static str {
         self.about().name
     }
@@ -101,7 +138,7 @@ impl Check {
 
     /// It locks accounts or sends bursts, so it runs only when it is named.
     pub fn is_opt_in(self) -> bool {
-        matches!(self, Self::UnlimitedLogins | Self::Overload)
+        matches!(self, Self::UnlimitedLogins | Self::Overload | Self::Defined { opt_in: true, .. })
     }
 
     pub fn runs_in(self, engine: Engine) -> bool {
@@ -116,12 +153,16 @@ impl Check {
             | Self::InvalidInputAccepted
             | Self::UndocumentedStatus
             | Self::UndocumentedMediaType => engine == Engine::Fuzz,
+            Self::Defined { .. } => engine == Engine::Relate,
+            Self::LeakedPassword => engine != Engine::Fuzz,
+            // A relation may report these too; the catalogue of relations knows which.
             _ => engine == Engine::Mutate,
         }
     }
 
     pub fn about(self) -> &'static About {
         match self {
+            Self::Defined { about, .. } => about,
             Self::SqlInjection => &security::SQL_INJECTION,
             Self::ForgedToken => &security::FORGED_TOKEN,
             Self::MissingAuthentication => &security::MISSING_AUTHENTICATION,
@@ -287,9 +328,10 @@ impl Checks {
     }
 
     pub fn switch(&mut self, off: &[Check], on: &[Check]) {
-        let stays =
-            |check: &Check| on.contains(check) || (self.has(*check) && !off.contains(check));
-        self.0 = Check::ALL.into_iter().filter(stays).collect();
+        self.0.retain(|check| !off.contains(check));
+        self.0.extend(on);
+        self.0.sort();
+        self.0.dedup();
     }
 
     /// Those of them that an engine runs.

@@ -58,11 +58,18 @@ impl Honest {
         if first.answer.status / 100 != second.answer.status / 100 {
             return None;
         }
-        let sent = second.trace.steps.last()?.request.clone()?;
+        let mut honest = Self::of(bench, second)?;
+        honest.marks.retain(|mark| first.shows(&mark.fact));
+        Some(honest)
+    }
+
+    /// From a single run, so that its marks may hold noise.
+    pub fn of(bench: &Bench<'_>, ran: Ran) -> Option<Self> {
+        let sent = ran.trace.steps.last()?.request.clone()?;
         let echo = format!("{} {}", wire::decode(&wire::target(&sent)), body_text(&sent));
-        let mut marks = marks(bench, &second.answer);
-        marks.retain(|mark| first.shows(&mark.fact) && !echo.contains(&mark.text));
-        let Ran { scenario, trace, answer } = second;
+        let mut marks = marks(bench, &ran.answer);
+        marks.retain(|mark| !echo.contains(&mark.text));
+        let Ran { scenario, trace, answer } = ran;
         let step = scenario.steps.last()?.clone();
         Some(Self { scenario, step, trace, sent, answer, marks, views: Vec::new() })
     }

@@ -4,10 +4,12 @@
 //! climbs out of a folder only in a read.
 
 pub mod access;
+pub mod accounts;
 mod honest;
 pub mod leak;
 pub mod ownership;
 pub mod script;
+pub mod slice;
 mod spot;
 pub mod sql;
 pub mod traversal;
@@ -78,23 +80,29 @@ impl Ran {
 pub struct Bench<'a> {
     pub runner: &'a Runner,
     seed: &'a Cell<u64>,
-    /// Whether the app was written to since its last reset.
-    dirty: &'a Cell<bool>,
+    /// Whether the app was written to since its last reset. None where the caller keeps probes apart.
+    dirty: Option<&'a Cell<bool>>,
     log: RefCell<Vec<(Scenario, Trace)>>,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(runner: &'a Runner, seed: &'a Cell<u64>, dirty: &'a Cell<bool>) -> Self {
-        Self { runner, seed, dirty, log: RefCell::default() }
+        Self { runner, seed, dirty: Some(dirty), log: RefCell::default() }
+    }
+
+    /// One that never resets the app or takes it for itself, for a caller that keeps probes apart.
+    pub fn beside(runner: &'a Runner, seed: &'a Cell<u64>) -> Self {
+        Self { runner, seed, dirty: None, log: RefCell::default() }
     }
 
     /// A scenario that writes has the app to itself. Each starts from a reset state, if there is a hook.
     pub async fn trace(&self, scenario: &Scenario) -> Trace {
         let mode = Mode { seed: self.next_seed(), ..Mode::default() };
         let writes = writes(scenario);
-        let trace = if writes || (self.dirty.get() && self.runner.has_reset()) {
+        let dirty = self.dirty.filter(|dirty| writes || (dirty.get() && self.runner.has_reset()));
+        let trace = if let Some(dirty) = dirty {
             let alone = self.runner.exclusive().await;
-            if self.dirty.replace(writes) {
+            if dirty.replace(writes) {
                 alone.reset().await;
             }
             alone.run(scenario, mode).await

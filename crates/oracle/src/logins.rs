@@ -1,7 +1,8 @@
 //! Logins of an app that asks an upstream: they need stubs wherever they happen.
 
 use shakedown_model::{Action, Exchange, Finding, Step, Stub};
-use shakedown_oracle::probe::insert_step;
+
+use crate::probe::insert_step;
 
 /// Writes out the logins that the standing stubs served during the run, so that the finding replays alone.
 pub(crate) fn spell_out(finding: &mut Finding, stubs: &[Stub]) {

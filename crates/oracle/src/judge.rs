@@ -1,24 +1,24 @@
-//! From a mutant's runs to its verdict: the common failures, confirmation, and completion.
+//! From a probe's runs to findings: each cause goes to the lab until it is proven, and then never again.
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
+use futures_util::lock::Mutex;
 use indexmap::IndexMap;
 use shakedown_model::event::Inconclusive;
 use shakedown_model::{Action, Event, Events, Scenario, Step, StepTrace, Stub, Trace};
-use shakedown_oracle::probe::{Honest, insert_step, leak};
-use shakedown_oracle::{Check, Checks, Claim, Confirmation, Lab, Suspect, Symptom};
 
-use crate::baseline::call_counts;
-use crate::engine::Settings;
 use crate::logins::spell_out;
+use crate::probe::{Honest, insert_step, leak};
+use crate::{Check, Checks, Claim, Confirmation, Lab, Suspect, Symptom};
 
 /// How often one suspect is taken to the lab before it counts as noise.
 const ATTEMPTS: u32 = 2;
 /// More causes than this of one check in one operation are one problem, seen through noise.
 const CAUSES: usize = 8;
 
-pub(crate) struct Judge<'a> {
+pub struct Judge<'a> {
     lab: &'a Lab<'a>,
     checks: &'a Checks,
     events: &'a Events,
@@ -26,6 +26,7 @@ pub(crate) struct Judge<'a> {
     proven: RefCell<HashSet<String>>,
     unproven: RefCell<IndexMap<String, (u32, Inconclusive)>>,
     causes: RefCell<HashMap<(Check, String), usize>>,
+    turns: RefCell<HashMap<String, Rc<Mutex<()>>>>,
 }
 
 impl<'a> Judge<'a> {
@@ -33,11 +34,25 @@ impl<'a> Judge<'a> {
         lab: &'a Lab<'a>,
         checks: &'a Checks,
         events: &'a Events,
-        settings: &'a Settings,
+        login_stubs: &'a [Stub],
     ) -> Self {
-        let (proven, login_stubs) = (RefCell::new(settings.known.clone()), &settings.login_stubs);
-        let (unproven, causes) = Default::default();
-        Self { lab, checks, events, login_stubs, proven, unproven, causes }
+        let (proven, unproven, causes, turns) = Default::default();
+        Self { lab, checks, events, login_stubs, proven, unproven, causes, turns }
+    }
+
+    /// Takes the findings with these ids as proven, as when an earlier engine has reported them.
+    pub fn knowing(self, ids: impl IntoIterator<Item = String>) -> Self {
+        self.proven.borrow_mut().extend(ids);
+        self
+    }
+
+    pub fn knows(&self, id: &str) -> bool {
+        self.proven.borrow().contains(id)
+    }
+
+    /// Notes a suspect that cannot be taken to the lab.
+    pub fn doubt(&self, entry: Inconclusive) {
+        self.unproven.borrow_mut().entry(entry.id.clone()).or_insert((0, entry));
     }
 
     /// Whether the claim is, or becomes, a finding.
@@ -115,7 +130,10 @@ impl<'a> Judge<'a> {
         operation: &str,
         confirm: impl Future<Output = Confirmation>,
     ) -> bool {
-        if self.proven.borrow().contains(&id) {
+        // Probes that run side by side often meet one cause; the second waits for what the first finds.
+        let turn = self.turns.borrow_mut().entry(id.clone()).or_default().clone();
+        let _turn = turn.lock().await;
+        if self.knows(&id) {
             return true;
         }
         let attempts = self.unproven.borrow().get(&id).map_or(0, |(attempts, _)| *attempts);
@@ -159,27 +177,6 @@ impl<'a> Judge<'a> {
 }
 
 /// The app made a call that the test case does not have, so its answer says nothing of the real system.
-fn lacks_stub(ran: &StepTrace) -> bool {
+pub fn lacks_stub(ran: &StepTrace) -> bool {
     ran.calls.iter().any(|call| call.stub.is_none())
-}
-
-/// Completion: whether the runs hold an output that the test case does not foresee. That is silence or a 500
-/// that was not confirmed, a call without a stub, or success with other numbers of calls than in honest use.
-pub(crate) fn is_unforeseen(log: &[(Scenario, Trace)], honest: &Honest) -> bool {
-    let expected =
-        honest.trace.steps.last().map(|ran| call_counts(&honest.step, ran)).unwrap_or_default();
-    let mut steps =
-        log.iter().flat_map(|(scenario, trace)| scenario.steps.iter().zip(&trace.steps));
-    steps.any(|(step, ran)| {
-        let is_subject = step.operation == honest.step.operation
-            && step.stubs == honest.step.stubs
-            && !step.together;
-        let counts = call_counts(step, ran);
-        let miscounted = is_subject
-            && ran.succeeded()
-            && counts.iter().any(|own| *own > 0)
-            && counts != expected;
-        let silent = matches!(ran.outcome, shakedown_model::Outcome::Failed(_));
-        lacks_stub(ran) || miscounted || silent || ran.status() == Some(500)
-    })
 }

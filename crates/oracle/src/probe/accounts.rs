@@ -1,59 +1,59 @@
-//! Throwaway accounts, for the mutants that would harm a configured user.
+//! Throwaway accounts, for the probes that would harm a configured user.
 
 use serde_json::json;
 use shakedown_model::access::{Setting, TokenSource, is_password_name};
 use shakedown_model::{
     Access, Account, Body, Content, Fact, Fresh, JsonFact, JsonType, Login, LoginKind, Request,
-    Response, Scenario, Slot, Source, Step,
+    Response, Scenario, Slot, Source, Step, Stub,
 };
-use shakedown_oracle::probe::{Unjudged, is_named};
 use shakedown_runner::{Hazard, hazard};
 
-use crate::case::Case;
-use crate::slice::closure;
-use crate::world::World;
+use super::slice::closure;
+use super::{Unjudged, is_named};
 
 /// Makes any run of letters a password that usual rules accept.
-pub(crate) const STRONG: &str = "Sd7!";
+pub const STRONG: &str = "Sd7!";
 
 /// A scenario whose last step registers an account under a new name.
-pub(crate) struct SignUp {
-    scenario: Scenario,
-    username: Slot,
-    password: Slot,
+#[derive(Clone, Debug)]
+pub struct SignUp {
+    pub scenario: Scenario,
+    pub username: Slot,
+    pub password: Slot,
 }
 
 fn fresh(prefix: &str, suffix: &str) -> Source {
     Source::Fresh(Fresh::Text { prefix: prefix.into(), letters: 10, suffix: suffix.into() })
 }
 
-pub(crate) fn hazard_of(request: &Request, access: &Access) -> Hazard {
+pub fn hazard_of(request: &Request, access: &Access) -> Hazard {
     let names: Vec<String> = request.slots().iter().map(Slot::name).collect();
     hazard(&request.method, &request.path, &names, access)
 }
 
 impl SignUp {
-    /// One that worked in a test case, or else the configured one with the fields of the login.
-    pub fn find(cases: &[Case], access: &Access) -> Option<Self> {
-        let mut steps =
-            cases.iter().flat_map(|case| (0..case.events.len()).map(move |index| (case, index)));
-        steps.find_map(|(case, index)| Self::recorded(case, index, access)).or_else(|| {
-            let login = access.login.as_ref()?;
-            let endpoint = login.signup.as_ref()?;
-            let (request, username, password) =
-                credentials_request(login, &endpoint.method, &endpoint.path)?;
-            Some(Self::new(Scenario::of(vec![Step::send(request, None)]), username, password))
-        })
+    /// The configured one, with the fields of the login.
+    pub fn configured(access: &Access) -> Option<Self> {
+        let login = access.login.as_ref()?;
+        let endpoint = login.signup.as_ref()?;
+        let (request, username, password) =
+            credentials_request(login, &endpoint.method, &endpoint.path)?;
+        Some(Self::new(Scenario::of(vec![Step::send(request, None)]), username, password))
     }
 
-    fn recorded(case: &Case, index: usize, access: &Access) -> Option<Self> {
-        let (sent, _) = case.events[index]
-            .seen
-            .as_ref()
-            .filter(|(sent, answer)| !sent.is_safe() && answer.status < 400)?;
+    /// The step at `index`, which sent this request and was not refused, if it is a sign-up.
+    pub fn recorded(
+        scenario: &Scenario,
+        index: usize,
+        sent: &Request,
+        access: &Access,
+    ) -> Option<Self> {
+        if sent.is_safe() {
+            return None;
+        }
         let slots = sent.slots();
         let password = slots.iter().find(|slot| is_password_name(&slot.name()))?.clone();
-        let known = case.scenario.accounts.iter().find_map(|account| match &account.username {
+        let known = scenario.accounts.iter().find_map(|account| match &account.username {
             Source::Sent { step, slot } if *step == index => Some(slot),
             _ => None,
         });
@@ -64,12 +64,8 @@ impl SignUp {
             named.next().filter(|_| hazard_of(sent, access) == Hazard::SignUp)
         };
         let username = known.or_else(guessed)?.clone();
-        let needed = closure(&case.scenario, index, |_| false);
-        Some(Self::new(
-            case.scenario.retain(|step| needed.get(step) == Some(&true)),
-            username,
-            password,
-        ))
+        let needed = closure(scenario, index, |_| false);
+        Some(Self::new(scenario.retain(|step| needed.get(step) == Some(&true)), username, password))
     }
 
     fn new(mut scenario: Scenario, username: Slot, password: Slot) -> Self {
@@ -148,7 +144,7 @@ fn credentials_request(login: &Login, method: &str, path: &str) -> Option<(Reque
 }
 
 /// A login as a plain request, so that a verdict can speak of its answer.
-pub(crate) struct Door<'a> {
+pub struct Door<'a> {
     login: &'a Login,
     step: Step,
     username: Slot,
@@ -156,13 +152,18 @@ pub(crate) struct Door<'a> {
 }
 
 impl<'a> Door<'a> {
-    pub fn of(world: &'a World) -> Result<Self, Unjudged> {
+    pub fn of(access: &'a Access, stubs: &[Stub]) -> Result<Self, Unjudged> {
         let unfit = || Unjudged::needs("a login that posts a name and a password");
-        let login = world.access.login.as_ref().ok_or_else(unfit)?;
+        let login = access.login.as_ref().ok_or_else(unfit)?;
         let (request, username, password) =
             credentials_request(login, &login.method, &login.path).ok_or_else(unfit)?;
-        let step = Step { stubs: world.login_stubs.clone(), ..Step::send(request, None) };
+        let step = Step { stubs: stubs.to_vec(), ..Step::send(request, None) };
         Ok(Self { login, step, username, password })
+    }
+
+    /// The login with a made-up name and password.
+    pub fn step(&self) -> &Step {
+        &self.step
     }
 
     pub fn operation(&self) -> &str {
