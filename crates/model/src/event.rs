@@ -46,6 +46,8 @@ pub enum Event {
     },
     /// Totals, not differences.
     Operators(Vec<OperatorTally>),
+    /// Totals, not differences.
+    Relations(Vec<RelationTally>),
     /// What a crawl saw. A later one replaces it.
     Site(Arc<Site>),
     /// The OpenAPI document that was inferred from a crawl, as JSON.
@@ -82,6 +84,22 @@ pub struct OperatorTally {
     pub pass: u64,
     pub fail: u64,
     pub inconclusive: u64,
+}
+
+/// The verdicts on the cases to which one relation applied.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RelationTally {
+    pub relation: String,
+    pub check: String,
+    pub cases: u64,
+    pub pass: u64,
+    pub fail: u64,
+    pub inconclusive: u64,
+    /// The requests that its cases sent, without confirmation.
+    pub requests: u64,
+    /// The cases that the budget left untried.
+    pub untried: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

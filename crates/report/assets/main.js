@@ -108,7 +108,8 @@ function offerThemes() {
     ["findings", "operations", "progress"].forEach(hideSection);
   }
   showSite(data.site);
-  showOperators(data.operators);
+  showTallies("operators", ["Operator", "Mutants"], data.operators);
+  showTallies("relations", ["Relation", "Cases"], data.relations);
   showCases(data.trees);
   showNotes(data.report);
   showFooter(data);

@@ -94,12 +94,16 @@ function operationRow(operation, findings, narrow) {
   );
 }
 
-/** @param {Data["operators"]} operators */
-function showOperators(operators) {
-  if (operators.length === 0) return hideSection("operators");
+/**
+ * @param {string} section
+ * @param {string[]} titles Of the first two columns.
+ * @param {Data["operators"]} tallies
+ */
+function showTallies(section, titles, tallies) {
+  if (tallies.length === 0) return hideSection(section);
   const tones = ["", "passed", "failed", "incomplete"];
-  const heads = ["Operator", "Mutants", "Pass", "Fail", "Inconclusive"].map((title) => having(el("th", "", title), { scope: "col" }));
-  const rows = operators.map(([name, counts]) =>
+  const heads = [...titles, "Pass", "Fail", "Inconclusive"].map((title) => having(el("th", "", title), { scope: "col" }));
+  const rows = tallies.map(([name, counts]) =>
     el(
       "tr",
       "",
@@ -108,5 +112,5 @@ function showOperators(operators) {
     ),
   );
   const table = el("table", "", el("thead", "", el("tr", "", ...heads)), el("tbody", "", ...rows));
-  byId("operators").append(having(el("div", "card rows", table), { tabindex: 0 }));
+  byId(section).append(having(el("div", "card rows", table), { tabindex: 0 }));
 }

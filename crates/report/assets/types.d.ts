@@ -11,6 +11,7 @@ interface Data {
   site: Site | null;
   /** A name, and the numbers of mutants, pass, fail and inconclusive. */
   operators: [string, number[]][];
+  relations: [string, number[]][];
   judgement: string;
   ground: string;
   caveat: string | null;

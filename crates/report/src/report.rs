@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use shakedown_model::event::{Inconclusive, OperatorTally, RunInfo, Skipped, Status};
+use shakedown_model::event::{
+    Inconclusive, OperatorTally, RelationTally, RunInfo, Skipped, Status,
+};
 use shakedown_model::finding::Location;
 use shakedown_model::site::Site;
 use shakedown_model::{Access, Finding, Severity, Upstream, Warning, text};
@@ -35,6 +37,8 @@ pub struct Report {
     pub checks: Vec<String>,
     pub operations: Vec<Operation>,
     pub operators: Vec<OperatorTally>,
+    #[serde(default)]
+    pub relations: Vec<RelationTally>,
     /// The most severe first.
     pub findings: Vec<Entry>,
     /// Whether the run was compared with a baseline.

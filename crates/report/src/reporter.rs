@@ -157,6 +157,7 @@ impl Reporter {
                 self.state.imported = Some(Imported { exchanges, skipped });
             }
             Event::Operators(operators) => self.state.operators = operators,
+            Event::Relations(relations) => self.state.relations = relations,
             Event::Site(site) => {
                 self.store_own(SITE, stored::to_json(&*site));
                 self.state.site = Some(site);

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use indexmap::{IndexMap, IndexSet};
 use shakedown_model::event::{
-    Inconclusive, OperatorTally, Progress, RunInfo, Skipped, Status, Tally,
+    Inconclusive, OperatorTally, Progress, RelationTally, RunInfo, Skipped, Status, Tally,
 };
 use shakedown_model::site::Site;
 use shakedown_model::{Finding, Warning};
@@ -41,6 +41,7 @@ pub struct RunState {
     pub trees: Trees,
     pub imported: Option<Imported>,
     pub operators: Vec<OperatorTally>,
+    pub relations: Vec<RelationTally>,
     pub site: Option<Arc<Site>>,
     /// An inferred document was written.
     pub inferred: bool,
@@ -67,6 +68,7 @@ impl RunState {
             trees: Trees::default(),
             imported: None,
             operators: Vec::new(),
+            relations: Vec::new(),
             site: None,
             inferred: false,
             warnings: IndexMap::new(),
@@ -182,6 +184,7 @@ impl RunState {
             checks: self.info.checks.clone(),
             operations: self.info.operations.iter().map(|(name, _)| self.operation(name)).collect(),
             operators: self.operators.clone(),
+            relations: self.relations.clone(),
             findings,
             baseline: self.options.baseline.is_some(),
             fixed,

@@ -63,6 +63,7 @@ pub fn caveat(report: &Report) -> Option<&'static str> {
     match report.status {
         Status::Complete if report.verdict.is_none() => None,
         Status::Complete if report.operators.iter().any(|tally| tally.mutants > 0) => None,
+        Status::Complete if report.relations.iter().any(|tally| tally.cases > 0) => None,
         Status::Complete if report.operations.iter().any(|operation| operation.succeeded) => None,
         Status::Complete => Some("No operation succeeded, so little was tested."),
         Status::Running => Some("The run is still going."),
@@ -111,9 +112,23 @@ pub fn crawled(report: &Report) -> Option<String> {
 /// Each operator, and then all of them, with the numbers of mutants, pass, fail and inconclusive.
 pub fn operator_rows(report: &Report) -> Vec<(&str, [u64; 4])> {
     let rows = report.operators.iter();
-    let mut rows: Vec<_> = rows
-        .map(|own| (own.operator.as_str(), [own.mutants, own.pass, own.fail, own.inconclusive]))
-        .collect();
+    with_total(
+        rows.map(|own| {
+            (own.operator.as_str(), [own.mutants, own.pass, own.fail, own.inconclusive])
+        }),
+    )
+}
+
+/// Each relation that applied, and then all of them, with the numbers of cases, pass, fail and inconclusive.
+pub fn relation_rows(report: &Report) -> Vec<(&str, [u64; 4])> {
+    let rows = report.relations.iter().filter(|own| own.cases > 0);
+    with_total(
+        rows.map(|own| (own.relation.as_str(), [own.cases, own.pass, own.fail, own.inconclusive])),
+    )
+}
+
+fn with_total<'a>(rows: impl Iterator<Item = (&'a str, [u64; 4])>) -> Vec<(&'a str, [u64; 4])> {
+    let mut rows = Vec::from_iter(rows);
     let sum = |column: usize| rows.iter().fold(0, |sum, row| row.1[column].saturating_add(sum));
     let total = std::array::from_fn(sum);
     rows.extend((rows.len() > 1).then_some(("total", total)));

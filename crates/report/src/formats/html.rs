@@ -80,6 +80,7 @@ fn data(view: &View) -> Value {
         "trees": trees.into_json(),
         "site": view.site.map(site::data),
         "operators": wording::operator_rows(report),
+        "relations": wording::relation_rows(report),
         "judgement": wording::judgement(report),
         "ground": wording::ground(report),
         "caveat": wording::caveat(report),
@@ -89,7 +90,10 @@ fn data(view: &View) -> Value {
     });
     if let Some(report) = data["report"].as_object_mut() {
         report.retain(|key, _| {
-            !matches!(key.as_str(), "access" | "scenarios" | "upstreams" | "operators")
+            !matches!(
+                key.as_str(),
+                "access" | "scenarios" | "upstreams" | "operators" | "relations"
+            )
         });
     }
     make_printable(&mut data);

@@ -27,11 +27,12 @@ pub fn render(view: &View) -> String {
     let failing = view.findings().filter(|(entry, _)| entry.failing);
     let failing = failing.map(|(_, finding)| failing_finding(view, finding));
     page += &within(FAILING_SHARE, report.failing, failing);
-    page + &operators(report) + &lists(report)
+    page + &tallies("Operator | Mutants", &wording::operator_rows(report))
+        + &tallies("Relation | Cases", &wording::relation_rows(report))
+        + &lists(report)
 }
 
-fn operators(report: &Report) -> String {
-    let rows = wording::operator_rows(report);
+fn tallies(heads: &str, rows: &[(&str, [u64; 4])]) -> String {
     if rows.is_empty() {
         return String::new();
     }
@@ -39,7 +40,7 @@ fn operators(report: &Report) -> String {
         format!("| {} | {mutants} | {pass} | {fail} | {inconclusive} |\n", prose(name, 60))
     };
     format!(
-        "\n| Operator | Mutants | Pass | Fail | Inconclusive |\n| --- | ---: | ---: | ---: | ---: |\n{}",
+        "\n| {heads} | Pass | Fail | Inconclusive |\n| --- | ---: | ---: | ---: | ---: |\n{}",
         within(LIST_SHARE, rows.len(), rows.iter().map(row))
     )
 }

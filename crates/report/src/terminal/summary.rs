@@ -31,7 +31,8 @@ pub fn render(view: &View, out: Option<&Path>, look: Look) -> String {
     let mut page = Page { lines: Vec::new(), look };
     page.findings(view);
     page.comparison(&view.report);
-    page.operators(&view.report);
+    page.tallies(["Operator", "mutants"], wording::operator_rows(&view.report));
+    page.tallies(["Relation", "cases"], wording::relation_rows(&view.report));
     page.gaps(&view.report);
     page.verdict(view, out);
     page.lines.join("\n")
@@ -108,16 +109,16 @@ impl Page {
         }
     }
 
-    fn operators(&mut self, report: &Report) {
-        let names = report.operators.iter().map(|tally| line(&tally.operator, 40));
+    fn tallies(&mut self, [title, unit]: [&str; 2], rows: Vec<(&str, [u64; 4])>) {
+        let names = rows.iter().map(|(name, _)| line(name, 40));
         let Some(width) = names.map(|name| name.chars().count()).max() else { return };
         let row = |name: &str, [mutants, pass, fail, inconclusive]: [String; 4]| {
             let width = width.max(6) + 2;
             format!("{name:<width$} {mutants:>8} {pass:>8} {fail:>8} {inconclusive:>13}")
         };
-        let head = row("Operator", ["mutants", "pass", "fail", "inconclusive"].map(String::from));
+        let head = row(title, [unit, "pass", "fail", "inconclusive"].map(String::from));
         self.lines.extend([String::new(), self.look.bold(&head)]);
-        for (name, counts) in wording::operator_rows(report) {
+        for (name, counts) in rows {
             let cells = counts.map(|count| HumanCount(count).to_string());
             let text = row(&format!("  {}", line(name, 40)), cells);
             let [_, _, fail, _] = counts;
