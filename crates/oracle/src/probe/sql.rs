@@ -16,15 +16,22 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
         "(?i)unrecognized token|sqlite3?[ ._]?(error|exception|OperationalError)|error in your SQL syntax\
          |unterminated quoted string|syntax error at or near|unclosed quotation mark|incorrect syntax near\
          |quoted string not properly terminated|SQL command not properly ended|SQLSyntaxErrorException\
-         |syntax error in SQL statement|bad SQL grammar|SQLSTATE.42",
+         |syntax error in SQL statement|bad SQL grammar|SQLSTATE.42|unterminated string literal at position\
+         |SQL logic error|SQLITE_ERROR|PG::SyntaxError|QuerySyntaxException|ORA-0(?:1756|0933|0907)\
+         |syntax error in (?:string in )?query expression",
     )
 });
 
 /// The two conditions of a pair have the same words, so that a search that reads them as words cannot split them.
 const CONDITIONS: [&str; 2] = ["7301<7302", "7302<7301"];
 
+/// The words in which an answer passes on a database's complaint about a broken statement.
+pub fn error_text(answer: &Response) -> Option<String> {
+    COMPLAINT.find(&answer.text()).map(|found| found.as_str().into())
+}
+
 fn complaint(answer: &Response) -> Option<Fact> {
-    COMPLAINT.find(&answer.text()).map(|found| Fact::BodyContains(found.as_str().into()))
+    error_text(answer).map(Fact::BodyContains)
 }
 
 pub async fn probe(bench: &Bench<'_>, honest: &Honest, spot: &Spot) -> Probed {

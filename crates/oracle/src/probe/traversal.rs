@@ -12,7 +12,7 @@ const WINDOWS: (&str, &str) = ("windows\\win.ini", "[fonts]");
 
 /// Ways up to the root, each with a file there and a text in it. The third survives the removal of `../`, and
 /// the fourth a check that comes before a second decoding.
-fn routes() -> [(String, (&'static str, &'static str)); 5] {
+pub fn routes() -> [(String, (&'static str, &'static str)); 5] {
     [
         ("../".repeat(DEPTH), UNIX),
         ("/".into(), UNIX),
