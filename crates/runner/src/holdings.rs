@@ -1,7 +1,7 @@
 //! What engines may know of a user's credentials.
 
 use serde_json::Value;
-use shakedown_model::{HeldCookie, Param};
+use shakedown_model::HeldCookie;
 
 use crate::alter;
 use crate::login::replica::LoginSteps;
@@ -13,7 +13,7 @@ use crate::session::Session;
 pub struct Holdings {
     pub cookies: Vec<HeldCookie>,
     /// The cookies that the login form came with.
-    pub before_login: Vec<Param>,
+    pub before_login: Vec<HeldCookie>,
     /// A header or the query carries a credential.
     pub has_token: bool,
     /// Of the first credential that is a JWT.
@@ -27,7 +27,7 @@ impl Holdings {
         let jwt = session.tokens().into_iter().find(|token| claims(token).is_some());
         Self {
             cookies: session.held_cookies(),
-            before_login: session.before_login.all(),
+            before_login: session.before_login.held(),
             has_token: session.query.is_some() || session.credential_headers().next().is_some(),
             claims: jwt.as_deref().and_then(claims),
             login: session.login_steps.as_deref().cloned(),

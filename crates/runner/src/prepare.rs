@@ -103,6 +103,7 @@ impl Context {
                 base_path: &base_path,
                 as_user: true,
                 fresh: &[],
+                password: None,
                 made: &[],
             };
             request.is_safe() && self.guard.check(case) == Ok(Hazard::None)

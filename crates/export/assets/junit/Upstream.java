@@ -57,7 +57,7 @@ final class Upstream {
             port = server.port();
             // A cold WireMock takes longer over its first call than many an app waits.
             new Stub(name, "POST", "/", 200).body("warm").install(server, 0, 1);
-            new Transport("POST", url() + "/", List.of(), new byte[1], WARM_UP_MILLISECONDS).exchange();
+            new Transport("POST", url() + "/", List.of(), new byte[1], WARM_UP_MILLISECONDS).exchange("");
             server.resetAll();
         }
         return server;

@@ -167,6 +167,7 @@ impl App {
                 answer(if wait.timed_out() || self.repaired { 409 } else { 200 }, &[], "")
             }
             _ => crate::mutants::route(&request, self.repaired)
+                .or_else(|| crate::relations::route(&request, self.repaired))
                 .unwrap_or_else(|| self.route(&request)),
         };
         let headers: String =

@@ -366,6 +366,7 @@ impl Cases {
         let mut cases = Self::default();
         cases.add_flaws(format);
         cases.add_mutants(format);
+        cases.add_relations(format);
         let passing = |cases: &mut Self, word: &str, steps| {
             cases.behavior(word, Scenario::of(steps), End::Pass)
         };

@@ -8,7 +8,7 @@ use shakedown_model::{
 
 use crate::app::App;
 use crate::cases::{self, expecting, get, post};
-use crate::{URL, assert_arrived, assert_fresh_signup, find, mutants, shell};
+use crate::{URL, assert_arrived, assert_fresh_signup, find, mutants, relations, shell};
 
 /// What the commands for a scenario print.
 fn run(app: &App, scenario: Scenario) -> String {
@@ -104,6 +104,22 @@ fn pages_are_read_and_credentials_altered() {
     for (_, step, at, seen) in mutants::alterations() {
         let output = run(&app, Scenario::of(vec![step]));
         assert!(output.contains(&format!("\"{}\":{seen}", &at[1..])), "{output}");
+    }
+}
+
+#[test]
+#[ignore = "needs jq and OpenSSL"]
+fn redirects_are_followed_and_tokens_signed() {
+    let app = App::start(false);
+    let early = relations::carried(Credentials::BeforeLogin, &[]);
+    for (steps, shown) in [
+        (vec![relations::redirected_twice()], r#""method":"GET","hop":"1""#),
+        (relations::noting_steps(), r#""method":"GET""#),
+        (vec![relations::signed_weakly()], "HTTP/1.1 200"),
+        (vec![early], r#""csrf":"1","home":null,"session":false"#),
+    ] {
+        let output = run(&app, Scenario::of(steps));
+        assert!(output.contains(shown), "{output}");
     }
 }
 

@@ -7,6 +7,7 @@ mod commands;
 mod layout;
 mod mappings;
 mod mutants;
+mod relations;
 mod tools;
 
 use std::path::Path;

@@ -61,6 +61,9 @@ impl Written {
         let directory = self.directory.path();
         let mut command = shell(&self.run, directory);
         command.envs([("BASE_URL", url), ("RESET_COMMAND", "touch was-reset"), ("COLUMNS", "400")]);
+        let log = crate::relations::log_of(url);
+        fs::write(&log, "").unwrap();
+        command.env("LOG_FILES", log).env("PLAIN_URL", url.trim_end_matches("/v1"));
         command.env("CLOCK_COMMAND", "echo {seconds} >> clock");
         command.envs(
             ["command", "lines", "printer"]

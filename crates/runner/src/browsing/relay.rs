@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 use futures_util::FutureExt;
 use shakedown_browser::{Answer, Network, Outgoing, Resource};
 use shakedown_model::access::{is_password_name, is_secret_name};
-use shakedown_model::{Param, Request, Response, Slot, User, pointer};
+use shakedown_model::{Param, Request, Response, Slot, User, pointer, text};
 use url::Url;
 
 use crate::context::Context;
@@ -122,7 +122,15 @@ impl Context {
             return Ok(Hazard::Login);
         }
         let operation = Some(label);
-        let case = Case { request, operation, base_path: "", as_user: true, fresh: &[], made: &[] };
+        let case = Case {
+            request,
+            operation,
+            base_path: "",
+            as_user: true,
+            fresh: &[],
+            password: None,
+            made: &[],
+        };
         let hazard = self.guard.check(case)?;
         // A hook or a pattern is written below the base path.
         let base = self.link.base_path();
@@ -176,5 +184,12 @@ fn with_ids_named(label: &str) -> String {
         is_number
             || (segment.len() >= 16 && segment.bytes().all(|c| c.is_ascii_hexdigit() || c == b'-'))
     };
-    Vec::from_iter(label.split('/').map(|own| if is_id(own) { "{id}" } else { own })).join("/")
+    let segments = Vec::from_iter(label.split('/'));
+    let last = segments.iter().rposition(|own| is_id(own));
+    let named = segments.iter().enumerate().map(|(index, own)| match index.checked_sub(1) {
+        _ if Some(index) == last => "{id}".to_owned(),
+        Some(thing) if is_id(own) => format!("{{{}_id}}", text::singular(segments[thing])),
+        _ => (*own).to_owned(),
+    });
+    Vec::from_iter(named).join("/")
 }

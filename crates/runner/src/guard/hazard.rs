@@ -4,6 +4,7 @@ use shakedown_model::access::{Endpoint, LoginKind, is_password_name};
 use shakedown_model::request::is_safe_method;
 use shakedown_model::{Access, Login, text};
 
+use super::identity::is_name_field;
 use super::segment::{
     ASPECTS, AUTH, CHANGING, CREATING, PEOPLE, REMOVING, SELF, SESSIONS, Segment, listed, segments,
 };
@@ -85,12 +86,29 @@ pub(super) fn classify<'a>(
     if is_safe_method(method) && !segments.iter().rev().take(2).any(|segment| segment.is(REMOVING))
     {
         let session = operation.on_session().filter(|_| !matches!(method, "OPTIONS" | "TRACE"));
-        return (session.unwrap_or(Hazard::None), None);
+        // Some forms change a password by GET.
+        let change = fields(is_new_password).then_some(Hazard::OwnAccount);
+        return (session.or(change).unwrap_or(Hazard::None), None);
     }
     match operation.anchor() {
         Some((noun, tail)) => operation.on_account(noun, tail),
         None => (operation.on_session().unwrap_or_else(|| operation.elsewhere()), None),
     }
+}
+
+fn is_new_password(name: &str) -> bool {
+    let is_new = |word: &String| word.starts_with("new") || word.starts_with("conf");
+    is_password_name(name) && text::words(name).iter().any(is_new)
+}
+
+/// Whether an operation is there to set the caller's password, and to do nothing else to the account.
+pub(super) fn sets_own_password(method: &str, path: &str, fields: Fields<'_>) -> bool {
+    let segments = segments(path);
+    let is_other = |segment: &Segment<'_>| segment.is_variable() || segment.has(REMOVING);
+    method != "DELETE"
+        && !segments.iter().any(is_other)
+        && !fields(is_name_field)
+        && (fields(is_new_password) || segments.iter().any(Segment::is_password))
 }
 
 /// Whether the path is of one person, such as a customer, who may or may not be an account.

@@ -16,7 +16,7 @@ use shakedown_model::target::Hook;
 use shakedown_model::{Access, Content, Request, Response, Target, text, wire};
 
 pub use self::hazard::{Hazard, hazard};
-use self::hazard::{classify, is_about_a_person, logins, same_path};
+use self::hazard::{classify, is_about_a_person, logins, same_path, sets_own_password};
 use self::identity::{Identities, canonical, is_id_name, is_name_field};
 use self::reading::{concrete_path, filled, has_field, methods, values, words_of};
 use self::segment::listed;
@@ -42,6 +42,8 @@ pub(crate) struct Case<'a> {
     pub base_path: &'a str,
     /// It carries the credentials of a configured user.
     pub as_user: bool,
+    /// The password of the configured user who sends it.
+    pub password: Option<&'a str>,
     /// Values that the scenario made up.
     pub fresh: &'a [String],
     /// Values that the scenario took from the answer to a sign-up of its own.
@@ -142,7 +144,9 @@ impl Guard {
             Hazard::None => return self.check_bystanders(method, path, request).map(|()| hazard),
             Hazard::OwnSession => return Ok(hazard),
             Hazard::AllAccounts => return Err(ALL_ACCOUNTS),
-            Hazard::OwnAccount if case.as_user => return Err(OWN_ACCOUNT),
+            Hazard::OwnAccount if case.as_user && !keeps_password(method, path, case) => {
+                return Err(OWN_ACCOUNT);
+            }
             _ => {}
         }
         let identities = lock(&self.identities);
@@ -266,6 +270,15 @@ pub(crate) fn is_about_caller(path: &str) -> bool {
 pub(crate) fn is_about_accounts(path: &str) -> bool {
     ["user", "account", "profile", "whoami"].iter().any(|word| path.contains(word))
         || path.ends_with("/me")
+}
+
+/// Whether the request sets its user's password to what it is already.
+fn keeps_password(method: &str, path: &str, case: Case<'_>) -> bool {
+    let values = values(case.request);
+    let mut passwords = values.iter().filter(|(name, _)| is_password_name(name)).peekable();
+    passwords.peek().is_some()
+        && passwords.all(|(_, value)| Some(value.as_str()) == case.password)
+        && sets_own_password(method, path, &|test| has_field(case.request, test))
 }
 
 fn names_a_user(request: &Request, hazard: Hazard, identities: &Identities) -> bool {

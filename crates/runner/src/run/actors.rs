@@ -365,10 +365,17 @@ impl<'a> Run<'a> {
         self.renew_twins(&before);
         let actor = self.actor(step);
         (actor.own, actor.jar) = (None, Arc::default());
+        // After a logout that failed, they are still rightly valid.
+        actor.stale.take_if(|_| !answer.as_ref().is_ok_and(|answer| answer.status < 400));
         match answer.map_err(|error| self.context.skip_for(&error))?.status {
             status @ 400.. => Err(Skip::Unavailable(format!("the logout answered {status}"))),
             _ => Ok(()),
         }
+    }
+
+    /// For a logout that was a request step, and failed.
+    pub(super) fn forget_stale(&mut self, step: &'a Step) {
+        self.actor(step).stale = None;
     }
 
     /// After a reset or a restart, the app knows none of the scenario's sessions.

@@ -57,7 +57,8 @@ impl<'a> Run<'a> {
     /// The sender was chosen for the step's own hazard, so a hop may bring no other.
     fn may_follow(&self, ready: &Ready<'a>, hop: &Request) -> Option<Hazard> {
         let hazard = self.judge(ready.step, hop, None).ok()?;
-        (hazard == Hazard::None || hazard == ready.hazard).then_some(hazard)
+        let is_form_page = hop.is_safe() && matches!(hazard, Hazard::Login | Hazard::SignUp);
+        (hazard == Hazard::None || hazard == ready.hazard || is_form_page).then_some(hazard)
     }
 }
 

@@ -16,8 +16,8 @@ use serde_json::Value;
 use shakedown_model::access::is_secret_name;
 use shakedown_model::trace::Redirect;
 use shakedown_model::{
-    Action, Channel, Credentials, Extract, Failure, Outcome, Request, Scenario, Skip, Slot, Source,
-    Step, StepTrace, Trace, pointer,
+    Action, Channel, Credentials, Extract, Failure, Outcome, Request, Scenario, Secret, Skip, Slot,
+    Source, Step, StepTrace, Trace, pointer,
 };
 
 use self::actors::{Actor, Identity};
@@ -238,7 +238,12 @@ impl<'a> Run<'a> {
         request: &Request,
         operation: Option<&str>,
     ) -> Result<Hazard, &'static str> {
+        let is_surely_them =
+            matches!(step.credentials, Credentials::Intact | Credentials::CrossSite);
+        let name = step.user.as_deref().filter(|_| is_surely_them);
+        let password = name.and_then(|name| self.context.member(name)?.user.password.as_ref());
         self.context.guard.check(Case {
+            password: password.map(Secret::expose),
             request,
             operation,
             base_path: &self.context.link.base_path(),
@@ -349,6 +354,9 @@ impl<'a> Run<'a> {
         }
         if let (Hazard::OwnSession, Identity::Own(ended)) = (ready.hazard, &ready.identity) {
             self.renew_twins(ended);
+            if self.trace.steps[ready.index].answers().next().is_none_or(|own| own.status >= 400) {
+                self.forget_stale(ready.step);
+            }
         }
     }
 

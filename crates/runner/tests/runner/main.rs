@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod altered;
+mod following;
 mod guard;
 mod http;
 mod logins;
@@ -13,3 +14,4 @@ mod shop;
 mod support;
 mod tls;
 mod upstreams;
+mod watching;

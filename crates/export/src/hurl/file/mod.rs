@@ -338,7 +338,11 @@ impl<'a> Writer<'a> {
                 STANDARD.encode(bytes.collect::<Result<Vec<_>, _>>()?.concat())
             ));
         }
+        // Hurl would read `[1]` as the name of a section.
+        let is_single =
+            matches!(tree, Some(Json::Array(items)) if matches!(items[..], [Json::Scalar(_)]));
         let native = tree.is_some_and(has_plain_keys)
+            && !is_single
             && body.0.iter().all(|piece| match piece {
                 Piece::Text(text) => {
                     !(text.contains("{{")

@@ -6,7 +6,7 @@ use serde_json::Value;
 use shakedown_model::scenario::LONGEST_SLEEP;
 use shakedown_model::{self as model, Access, Action, Assertion, Channel, Extract, Fact};
 use shakedown_model::{
-    Exchange, Finding, Fresh, JsonFact, JsonType, Role, Scenario, Slot, Source, Step, Watch,
+    Exchange, Finding, Fresh, JsonFact, JsonType, Label, Role, Scenario, Slot, Source, Step, Watch,
 };
 
 use super::names::{self, Names};
@@ -234,6 +234,11 @@ impl<'a> Builder<'a> {
                 }
             }
         }
+        // The next run starts logged in, as it did when it was confirmed.
+        let logouts = scenario.steps.iter().filter(|step| step.labels.contains(&Label::Logout));
+        for user in logouts.filter_map(|step| step.user.as_ref()) {
+            self.sessions.remove(user);
+        }
         for account in &scenario.accounts {
             self.sessions.remove(&account.name);
         }
@@ -255,6 +260,9 @@ impl<'a> Builder<'a> {
             self.pending.insert(headings.count(), Statement::MarkLogs);
         }
         let session = self.sender(run, step, request)?;
+        let ended = step.user.as_ref().zip(session.as_ref());
+        let ended = ended.filter(|_| step.labels.contains(&Label::Logout));
+        ended.into_iter().for_each(|(user, session)| self.before_logout(run, user, session));
         let mut request = request.clone();
         for binding in step.bindings.iter().map(folded) {
             let value = match &binding.from {

@@ -122,6 +122,18 @@ impl Builder<'_> {
         Ok(name)
     }
 
+    /// Keeps the session's credentials, if a step uses them once they are stale.
+    pub(super) fn before_logout(&mut self, run: &mut Run<'_>, user: &str, session: &str) {
+        let is_stale = |step: &Step| {
+            step.credentials == Credentials::Stale && step.user.as_deref() == Some(user)
+        };
+        if run.scenario.steps.iter().any(is_stale) {
+            let name = self.names.claim(&format!("{session}_before_logout"));
+            run.stale.insert(user.to_owned(), name.clone());
+            self.pending.push(Statement::Keep { name, session: session.to_owned() });
+        }
+    }
+
     pub(super) fn log_out(&mut self, run: &mut Run<'_>, user: &str) -> Result<(), Gap> {
         let session = self.session(run, user)?;
         let endpoint = login::of(self.access, user).and_then(|login| login.logout.as_ref());
@@ -129,14 +141,7 @@ impl Builder<'_> {
         let request = self
             .plan
             .located(&model::Request::new(&endpoint.method, &endpoint.path), &run.markers)?;
-        let is_stale = |step: &Step| {
-            step.credentials == Credentials::Stale && step.user.as_deref() == Some(user)
-        };
-        if run.scenario.steps.iter().any(is_stale) {
-            let name = self.names.claim(&format!("{session}_before_logout"));
-            run.stale.insert(user.to_owned(), name.clone());
-            self.pending.push(Statement::Keep { name, session: session.clone() });
-        }
+        self.before_logout(run, user, &session);
         let answer = self.names.claim("log_out");
         let fact = Fact::Status { min: 200, max: 399 };
         let went_through =
