@@ -19,9 +19,10 @@ fn reset(call: &mut Call) -> Answer {
     Ok(Reply::empty(204))
 }
 
-/// Sets the clock `seconds` ahead of its start; 0 puts it back.
+/// Moves the clock by `seconds`, ahead or back.
 fn clock(call: &mut Call) -> Answer {
     let seconds = call.query("seconds").parse();
-    call.process.shift = seconds.map_err(|_| call.refuse(400, "seconds must be a whole number"))?;
+    let seconds: i32 = seconds.map_err(|_| call.refuse(400, "seconds must be a whole number"))?;
+    call.process.shift = call.process.shift.saturating_add(seconds.into());
     Ok(Reply::empty(204))
 }
