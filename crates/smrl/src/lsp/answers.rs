@@ -12,7 +12,8 @@ const MAX_DIAGNOSTICS: usize = 200;
 pub(super) fn diagnostics(workspace: &Workspace, uri: &str) -> Vec<lsp::Diagnostic> {
     let Some((program, file)) = workspace.load(uri) else { return Vec::new() };
     let lines = Lines::of(&program.sources()[file].text);
-    let own = program.diagnostics().iter().filter(|found| found.span.file == file);
+    let reviewed = (workspace.review)(&program);
+    let own = program.diagnostics().iter().chain(&reviewed).filter(|found| found.span.file == file);
     let converted = own.take(MAX_DIAGNOSTICS).map(|found| lsp::Diagnostic {
         range: lines.range(found.span),
         severity: Some(if found.is_error() {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use url::Url;
 
-use crate::{Program, Source};
+use crate::{Diagnostic, Program, Source};
 
 /// Larger files beside a document are left out.
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -16,6 +16,7 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 pub struct Workspace {
     builtin: Vec<Source>,
     decode: fn(&[u8]) -> String,
+    pub(super) review: fn(&Program) -> Vec<Diagnostic>,
     /// The texts in the editor, by URI.
     pub(super) open: BTreeMap<String, String>,
     /// Holds the built-in files that an editor has been sent to, since any editor can open a file.
@@ -23,9 +24,14 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// `decode` turns the bytes of a file on disk into text.
-    pub fn new(builtin: Vec<Source>, decode: fn(&[u8]) -> String) -> Self {
-        Self { builtin, decode, open: BTreeMap::new(), copies: None }
+    /// `decode` turns the bytes of a file on disk into text. `review` finds what only the host
+    /// knows to be wrong.
+    pub fn new(
+        builtin: Vec<Source>,
+        decode: fn(&[u8]) -> String,
+        review: fn(&Program) -> Vec<Diagnostic>,
+    ) -> Self {
+        Self { builtin, decode, review, open: BTreeMap::new(), copies: None }
     }
 
     /// The built-in files with those of the document's folder, and the document's index in it.
@@ -57,9 +63,8 @@ impl Workspace {
     fn saved_in(&self, folder: &Path) -> BTreeMap<PathBuf, Source> {
         let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let wanted = paths.filter(|path| {
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("smrl"))
-                && fs::metadata(path)
-                    .is_ok_and(|about| about.is_file() && about.len() <= MAX_FILE_BYTES)
+            is_relations_file(path)
+                && fs::metadata(path).is_ok_and(|about| about.len() <= MAX_FILE_BYTES)
         });
         wanted
             .filter_map(|path| {
@@ -88,4 +93,11 @@ impl Workspace {
 
 fn path_of(uri: &str) -> Option<PathBuf> {
     Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
+}
+
+/// Whether a file in a folder is loaded. Hidden ones are the leftovers of editors and archivers.
+pub fn is_relations_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("smrl"))
+        && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+        && path.is_file()
 }
