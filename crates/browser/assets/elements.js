@@ -154,6 +154,18 @@
   }
 
   /**
+   * @param {Element} element
+   * @param {Element | undefined} goal
+   */
+  function drag(element, goal) {
+    if (!goal) throw new Error("there is no element to drop it on");
+    const how = { bubbles: true, cancelable: true, composed: true, dataTransfer: new DataTransfer() };
+    element.dispatchEvent(new DragEvent("dragstart", how));
+    for (const kind of ["dragenter", "dragover", "drop"]) goal.dispatchEvent(new DragEvent(kind, how));
+    element.dispatchEvent(new DragEvent("dragend", how));
+  }
+
+  /**
    * Sets off the handlers and script links that hold a marker.
    * @param {string} marker
    */
@@ -166,6 +178,6 @@
     }
   }
 
-  const tools = { select, text, isVisible, find, field, aim, mouse, click, choose, fill, upload, provoke };
+  const tools = { select, text, isVisible, find, field, aim, mouse, click, choose, fill, upload, drag, provoke };
   Object.defineProperty(window, "__shakedown", { value: tools });
 })();

@@ -82,6 +82,8 @@ pub(crate) struct File {
     pub login: Option<Login>,
     /// The accounts that the run uses. They must exist, and the run leaves them usable.
     pub users: Vec<User>,
+    /// How `crawl` and `scan` walk a web app.
+    pub crawl: crate::Crawl,
     /// Findings that the team has decided to live with. They are reported, but do not fail the run.
     pub accept: Vec<Accept>,
     /// The app's databases. Not used by this version.

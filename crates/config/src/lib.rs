@@ -6,6 +6,7 @@
 
 mod access;
 mod check;
+mod crawl;
 mod error;
 mod expand;
 mod file;
@@ -20,6 +21,7 @@ use std::time::Duration;
 use shakedown_model::filter::Pattern;
 use shakedown_model::{Severity, Target, Warning, text};
 
+pub use crawl::Crawl;
 pub use error::ConfigError;
 pub use schema::{json_schema, reference};
 pub use values::{ValueError, is_credential_name, parse_duration, parse_header, parse_url};
@@ -41,6 +43,7 @@ pub struct Config {
     pub disable: Vec<String>,
     /// Whether to delete what the run created.
     pub cleanup: bool,
+    pub crawl: Crawl,
     pub accepted: Vec<Accepted>,
     pub warnings: Vec<Warning>,
 }
@@ -69,6 +72,7 @@ impl Default for Config {
             enable: Vec::new(),
             disable: Vec::new(),
             cleanup: true,
+            crawl: Crawl::default(),
             accepted: Vec::new(),
             warnings: Vec::new(),
         }

@@ -79,6 +79,7 @@ impl<'a> Lower<'a> {
             enable: file.enable,
             disable: file.disable,
             cleanup: file.cleanup.unwrap_or(true),
+            crawl: self.crawl(file.crawl),
             accepted: accepted
                 .map(|(index, entry)| self.accepted(&format!("/accept/{index}"), entry))
                 .collect::<Result<_, _>>()?,
@@ -134,7 +135,7 @@ impl<'a> Lower<'a> {
         path.strip_prefix("~/").and_then(at_home).unwrap_or_else(|| self.folder().join(path))
     }
 
-    fn path(&self, text: Option<String>) -> Option<PathBuf> {
+    pub fn path(&self, text: Option<String>) -> Option<PathBuf> {
         filled(text).map(|path| self.resolve(&path))
     }
 

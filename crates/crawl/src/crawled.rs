@@ -12,11 +12,13 @@ pub struct Crawled {
     pub scenarios: Vec<Scenario>,
     /// The operations that were offered and not sent, each with the reason.
     pub spared: BTreeMap<String, String>,
+    /// The OpenAPI document that was inferred, as JSON.
+    pub document: Option<String>,
 }
 
 /// A page that the crawl over HTTP has seen, and that a browser could open.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entrance {
+pub(crate) struct Entrance {
     pub user: Option<String>,
     /// The path from the origin's root, and the query.
     pub url: String,
@@ -26,7 +28,7 @@ pub struct Entrance {
 
 impl Crawled {
     /// Adds what another crawl of the same site saw.
-    pub fn merge(&mut self, mut other: Self) {
+    pub(crate) fn merge(&mut self, mut other: Self) {
         let site = &mut self.site;
         for mut graph in other.site.graphs {
             let Some(own) = site.graphs.iter_mut().find(|own| own.user == graph.user) else {

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use shakedown_model::filter::Filter;
 use shakedown_oracle::Checks;
 use shakedown_oracle::page::PageNoise;
+use shakedown_traffic::side::Project;
 
 /// When pages are opened in a real browser.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +38,8 @@ pub struct Settings {
     /// Delete only what the crawl itself has created.
     pub keep_data: bool,
     pub browser: BrowserUse,
+    /// Played in the browser, each test for one more source input.
+    pub scripts: Vec<Project>,
     /// Those that every answer is inspected for.
     pub checks: Checks,
 }
@@ -56,6 +59,7 @@ impl Default for Settings {
             max_pages: 20_000,
             keep_data: false,
             browser: BrowserUse::Auto,
+            scripts: Vec::new(),
             checks: Checks::default(),
         }
     }

@@ -49,6 +49,7 @@ pub(crate) fn read(
     };
     if !root["item"].is_array() {
         return Err(match stop {
+            _ if root.get("tests").is_some() => Problem::Side,
             _ if root["format"].is_u64() => Problem::Shakedown,
             _ if root["requests"].is_array() => Problem::PostmanV1,
             _ if root["values"].is_array() => Problem::Environment,

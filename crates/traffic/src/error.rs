@@ -39,6 +39,14 @@ pub enum Problem {
         "this is a {0} archive; unpack it, or export the session from the tool that made it as HAR"
     )]
     Archive(&'static str),
+    #[error(
+        "this is a Selenium IDE project, not a recording; play it with `shakedown crawl --script FILE`"
+    )]
+    Side,
+    #[error(
+        "this is not a Selenium IDE project: it has no list of `tests` with `commands`; save the project as a .side file"
+    )]
+    NotSide,
     #[error("the JSON is cut off or broken in line {0}; export the file again")]
     BrokenJson(u64),
     #[error("the capture's header is cut off or damaged; make the capture again")]
@@ -46,7 +54,7 @@ pub enum Problem {
     #[error("the document is too large for a Postman collection; export its folders one at a time")]
     TooLarge,
     #[error(
-        "this is not a HAR file, a Postman collection, a pcap or pcapng capture, or a tshark CSV export with the columns time, protocol, status, method, URI, source port and destination port"
+        "this is not a HAR file, a Postman collection, a Selenium IDE project, a pcap or pcapng capture, or a tshark CSV export with the columns time, protocol, status, method, URI, source port and destination port"
     )]
     Unknown,
 }

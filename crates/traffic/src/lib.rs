@@ -1,6 +1,7 @@
 //! Reads recorded traffic from HAR, Postman, packet capture and CSV files.
 //!
 //! [`read`] streams a file as [`Recorded`] exchanges in bounded memory; [`message`] turns raw HTTP into the model.
+//! [`side`] reads Selenium IDE projects, which hold commands for a browser and no traffic.
 
 mod address;
 mod asset;
@@ -13,6 +14,7 @@ mod json;
 pub mod message;
 mod pcap;
 mod postman;
+pub mod side;
 mod source;
 
 use std::fmt;
@@ -35,6 +37,7 @@ pub enum Format {
     Postman,
     Pcap,
     Csv,
+    Side,
 }
 
 impl fmt::Display for Format {
@@ -44,6 +47,7 @@ impl fmt::Display for Format {
             Self::Postman => "Postman collection",
             Self::Pcap => "packet capture",
             Self::Csv => "tshark CSV",
+            Self::Side => "Selenium IDE project",
         })
     }
 }

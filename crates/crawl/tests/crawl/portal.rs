@@ -1,0 +1,45 @@
+//! The practice portal, against its table of pages.
+
+use practice_portal::{Flaws, PAGES, USERS};
+use shakedown_runner::Runner;
+
+use crate::support::{failing, listen, reached, run, runner, settings};
+
+async fn portal() -> Runner {
+    let (listener, url) = listen().await;
+    tokio::spawn(practice_portal::serve(listener, Flaws::none()));
+    runner(&practice_portal::config(&url)).await
+}
+
+#[tokio::test]
+async fn each_role_reaches_its_own_pages_and_the_inputs_replay() {
+    let first = portal().await;
+    let (crawled, findings) = run(&first, settings()).await;
+    assert_eq!(findings, [""; 0]);
+    let site = &crawled.site;
+    let users = USERS.iter().map(|(name, _, admin)| (Some(*name), Some(*admin)));
+    for (user, admin) in users.chain([(None, None)]) {
+        let graph = site.graph(user).unwrap();
+        let reached = reached(graph);
+        let pages =
+            PAGES.iter().filter(|(page, role)| role.admits(admin) != reached.contains(page));
+        assert_eq!(Vec::from_iter(pages.map(|(page, _)| *page)), [""; 0], "{user:?}");
+        assert!(graph.complete);
+        for (owner, secret) in
+            [("alice", "customs desk"), ("bob", "My knee"), ("root", "directors retire")]
+        {
+            let shown = graph.states.iter().any(|state| state.page.text.contains(secret));
+            assert_eq!(shown, user == Some(owner), "{user:?} and {secret}");
+        }
+    }
+    let known = [&site.login, &site.logout, &site.signup].map(|own| own.as_deref().unwrap());
+    assert_eq!(known, ["POST /login", "GET /logout", "POST /signup"]);
+
+    let chain = ["POST /expenses", "POST /expenses/{id}/confirm", "POST /expenses/{id}/payout"];
+    assert!(crawled.scenarios.iter().any(|scenario| {
+        let operations =
+            Vec::from_iter(scenario.steps.iter().filter_map(|step| step.operation.as_deref()));
+        operations.ends_with(&chain)
+    }));
+    assert_eq!(failing(&portal().await, &crawled.scenarios).await, [""; 0]);
+}
