@@ -19,12 +19,14 @@ mod sessions;
 mod store;
 mod tokens;
 mod tools;
+mod transport;
 
 pub(crate) use flaws::plant;
 pub use flaws::{FLAWS, Flaws, Needs, Planted, UnknownFlaw};
 pub use module::{PAGES, Role};
 pub use seed::USERS;
 pub use server::{serve, serve_logging};
+pub use transport::serve_tls;
 
 /// A `shakedown.toml` for the app that runs at `url`.
 pub fn config(url: &str) -> String {

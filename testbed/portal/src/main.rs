@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use practice_portal::{Flaws, serve, serve_logging};
+use practice_portal::{Flaws, serve, serve_logging, serve_tls};
 use tokio::net::TcpListener;
 
 /// A practice web app with planted flaws, all of them on by default.
@@ -24,6 +24,9 @@ struct Options {
     /// Append the app's log to this file
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
+    /// Speak https to clients with a certificate, and write the certificates to this folder
+    #[arg(long, value_name = "DIR")]
+    tls: Option<PathBuf>,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -49,6 +52,13 @@ async fn main() -> ExitCode {
 
 async fn listen(options: &Options, flaws: Flaws) -> std::io::Result<()> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).await?;
+    if let Some(folder) = &options.tls {
+        let plain = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let (secure_address, plain_address) = (listener.local_addr()?, plain.local_addr()?);
+        let serving = serve_tls(listener, plain, flaws, folder, options.log.as_deref())?;
+        println!("listening on https://{secure_address} and http://{plain_address}");
+        return serving.await;
+    }
     println!("listening on http://{}", listener.local_addr()?);
     match &options.log {
         Some(log) => serve_logging(listener, flaws, log).await,

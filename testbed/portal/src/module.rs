@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::call::Call;
 use crate::flaws::Planted;
 use crate::reply::Answer;
-use crate::{api, hooks, pages, sessions, tokens, tools};
+use crate::{api, hooks, pages, sessions, tokens, tools, transport};
 
 /// In the order of the menu.
 pub(crate) const MODULES: &[Module] = &[
@@ -28,6 +28,7 @@ pub(crate) const MODULES: &[Module] = &[
     pages::accounts::MODULE,
     sessions::MODULE,
     tokens::MODULE,
+    transport::MODULE,
     api::accounts::MODULE,
     api::documents::MODULE,
     api::projects::MODULE,

@@ -19,7 +19,7 @@ use crate::reply::Reply;
 use crate::store::Store;
 use crate::{seed, sessions, tokens};
 
-type Portal = Arc<Mutex<(Store, Process)>>;
+pub(crate) type Portal = Arc<Mutex<(Store, Process)>>;
 
 /// Serves the portal until the future is dropped. A listener that is not on loopback is refused.
 pub async fn serve(listener: TcpListener, flaws: Flaws) -> io::Result<()> {
@@ -32,22 +32,34 @@ pub async fn serve_logging(
     flaws: Flaws,
     log: impl AsRef<Path>,
 ) -> io::Result<()> {
-    let log = File::options().create(true).append(true).open(log)?;
-    run(listener, flaws, Some(log)).await
+    run(listener, flaws, Some(open_log(log.as_ref())?)).await
 }
 
-async fn run(listener: TcpListener, flaws: Flaws, log: Option<File>) -> io::Result<()> {
+pub(crate) fn open_log(path: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).open(path)
+}
+
+pub(crate) fn loopback_only(listener: &TcpListener) -> io::Result<()> {
     if !listener.local_addr()?.ip().is_loopback() {
         return Err(io::Error::other("the practice portal listens on loopback only"));
     }
+    Ok(())
+}
+
+pub(crate) fn open(flaws: Flaws, log: Option<File>) -> Portal {
     let process = Process { flaws, log, shift: 0, counter: 1000, shelf: Shelf::default() };
-    let portal = Arc::new(Mutex::new((seed::store(), process)));
+    Arc::new(Mutex::new((seed::store(), process)))
+}
+
+async fn run(listener: TcpListener, flaws: Flaws, log: Option<File>) -> io::Result<()> {
+    loopback_only(&listener)?;
+    let portal = open(flaws, log);
     let router = Router::new().fallback(move |request| answer(portal, request));
     // Without it the portal is only slower.
     axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router).await
 }
 
-async fn answer(portal: Portal, request: Request) -> Response {
+pub(crate) async fn answer(portal: Portal, request: Request) -> Response {
     let reply = match Input::read(request).await {
         Some(input) => dispatch(&portal, input),
         None => Reply::bytes(413, "text/plain", "The request is too large"),
