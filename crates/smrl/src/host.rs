@@ -1,5 +1,7 @@
 //! What the interpreter asks of the program that embeds it.
 
+use std::time::Duration;
+
 use futures_util::future::LocalBoxFuture;
 
 use crate::{Span, Value};
@@ -104,11 +106,13 @@ impl Fault {
     }
 }
 
-/// What one run may use. Time spent waiting is the host's to bound, by dropping the run.
+/// What one run may use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Limits {
     /// Expressions evaluated. Work on long strings and lists counts by their size.
     pub steps: u64,
+    /// From its start, with what the host takes. It is checked between steps, so it cuts no call short.
+    pub time: Duration,
     /// Expressions, blocks and calls inside one another.
     pub depth: usize,
     pub string_bytes: usize,
@@ -117,6 +121,12 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 2_000_000, depth: 200, string_bytes: 4 << 20, list_items: 100_000 }
+        Self {
+            steps: 2_000_000,
+            time: Duration::from_secs(120),
+            depth: 200,
+            string_bytes: 4 << 20,
+            list_items: 100_000,
+        }
     }
 }

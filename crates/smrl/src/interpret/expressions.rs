@@ -1,5 +1,7 @@
 //! Evaluates expressions.
 
+use std::task::Poll;
+
 use futures_util::future::LocalBoxFuture;
 
 use super::{Evaluated, Exit, Interpreter, collections, operators};
@@ -11,6 +13,9 @@ impl<'p> Interpreter<'p> {
     pub(super) fn eval<'s>(&'s mut self, expr: &'p Expr) -> LocalBoxFuture<'s, Evaluated> {
         Box::pin(async move {
             self.descend().map_err(|fault| fault.at(expr.span))?;
+            if self.meter.turn_is_over() {
+                give_way().await;
+            }
             // Calls and chains nest the deepest, so they are kept out of `plain`'s large frame.
             let value = match &expr.kind {
                 ExprKind::Call(name, args) => self.call(&name.text, args).await,
@@ -142,6 +147,19 @@ impl<'p> Interpreter<'p> {
             _ => self.host.construct(ty, args),
         }
     }
+}
+
+/// Lets any executor run its other tasks once.
+async fn give_way() {
+    let mut has_waited = false;
+    std::future::poll_fn(|task| {
+        if std::mem::replace(&mut has_waited, true) {
+            return Poll::Ready(());
+        }
+        task.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
 }
 
 fn unknown_variable(name: &Name) -> Fault {

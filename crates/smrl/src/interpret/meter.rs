@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::time::Instant;
 
 use regex::{Regex, RegexBuilder};
 
@@ -12,6 +13,7 @@ const BYTES_READ_A_STEP: usize = 256;
 const BYTES_MADE_A_STEP: usize = 32;
 const COMPARISONS_A_STEP: usize = 16;
 const STEPS_A_PATTERN: usize = 5_000;
+const STEPS_A_TURN: u64 = 4_096;
 const PATTERN_BYTES: usize = 2 << 20;
 /// How many collections may lie in one another.
 const MAX_LEVEL: u8 = 16;
@@ -19,6 +21,8 @@ const MAX_LEVEL: u8 = 16;
 pub(super) struct Meter {
     pub limits: Limits,
     steps: u64,
+    turns: u64,
+    started: Instant,
     patterns: HashMap<String, Rc<Regex>>,
 }
 
@@ -33,7 +37,7 @@ fn weight(value: &Value) -> usize {
 
 impl Meter {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, steps: 0, patterns: HashMap::new() }
+        Self { limits, steps: 0, turns: 0, started: Instant::now(), patterns: HashMap::new() }
     }
 
     pub fn spend(&mut self, steps: usize) -> Result<(), Fault> {
@@ -44,7 +48,18 @@ impl Meter {
                 "the relation took more than {limit} steps; does a loop never end?"
             )));
         }
-        Ok(())
+        match self.limits.time {
+            limit if self.started.elapsed() > limit => {
+                Err(Fault::limit(format!("the relation took more than {limit:?}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// True once after each stretch of work, when the other tasks of the thread should run.
+    pub fn turn_is_over(&mut self) -> bool {
+        let turns = self.steps / STEPS_A_TURN;
+        std::mem::replace(&mut self.turns, turns) < turns
     }
 
     pub fn read(&mut self, value: &Value) -> Result<(), Fault> {

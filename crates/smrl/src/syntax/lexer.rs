@@ -113,7 +113,6 @@ impl<'a> Lexer<'a> {
 
     /// None after text that is no token.
     fn token(&mut self) -> Option<Kind> {
-        let start = self.at;
         let Some(first) = self.rest().chars().next() else { return Some(Kind::End) };
         if first.is_ascii_digit() {
             return Some(Kind::Literal(self.number()));
@@ -133,15 +132,28 @@ impl<'a> Lexer<'a> {
             self.at += mark.len();
             return Some(Kind::Punctuation);
         }
-        self.take_while(|c| c == first);
-        let help = match first {
-            '#' => "a comment starts with `//`, and a list with `#[`",
-            '“' | '”' | '‘' | '’' | '`' => {
-                "write a string between straight quotes: \"text\""
-            }
-            _ => "remove it, or put it in a string",
-        };
-        self.error(self.since(start), format!("unexpected character {first:?}"), help);
+        self.stray(first)
+    }
+
+    /// Reads text that starts no token as what its writer probably meant, so that it draws one error.
+    fn stray(&mut self, first: char) -> Option<Kind> {
+        let start = self.at;
+        let is_quote = |c| "“”‘’`".contains(c);
+        if first == '#' {
+            self.take_while(|c| !matches!(c, '\n' | '\r'));
+            let help = "a comment starts with `//`, and a list with `#[`";
+            self.error(self.since(start), "`#` starts no comment", help);
+        } else if is_quote(first) {
+            self.next_in_line();
+            while self.next_in_line().is_some_and(|c| !is_quote(c)) {}
+            let help = "write a string between straight quotes: \"text\"";
+            self.error(self.since(start), "these quotes make no string", help);
+            return Some(Kind::Literal(Literal::Str(String::new())));
+        } else {
+            self.take_while(|c| c == first);
+            let help = "remove it, or put it in a string";
+            self.error(self.since(start), format!("unexpected character {first:?}"), help);
+        }
         None
     }
 

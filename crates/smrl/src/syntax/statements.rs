@@ -86,7 +86,10 @@ impl Parser<'_> {
         if mutable {
             self.eat("var");
         }
-        let ty = self.optional_type();
+        // In `for (item in list)`, `item` is no type.
+        let is_foreign_loop =
+            matches!(self.peek(1), "in" | "of") && !matches!(self.peek(2), "=" | ":" | "|");
+        let ty = if is_foreign_loop { None } else { self.optional_type() };
         Variable { ty, mutable, name: self.name("a variable needs a name that is no keyword") }
     }
 
