@@ -84,6 +84,8 @@ pub(crate) struct File {
     pub users: Vec<User>,
     /// How `crawl` and `scan` walk a web app.
     pub crawl: crate::Crawl,
+    /// Your own relations, and what the built-in ones need declared.
+    pub relate: crate::relate::RelateTable,
     /// Findings that the team has decided to live with. They are reported, but do not fail the run.
     pub accept: Vec<Accept>,
     /// The app's databases. Not used by this version.

@@ -11,6 +11,7 @@ mod error;
 mod expand;
 mod file;
 mod lower;
+mod relate;
 mod schema;
 mod source;
 mod values;
@@ -23,6 +24,7 @@ use shakedown_model::{Severity, Target, Warning, text};
 
 pub use crawl::Crawl;
 pub use error::ConfigError;
+pub use relate::Relate;
 pub use schema::{json_schema, reference};
 pub use values::{ValueError, is_credential_name, parse_duration, parse_header, parse_url};
 
@@ -44,6 +46,7 @@ pub struct Config {
     /// Whether to delete what the run created.
     pub cleanup: bool,
     pub crawl: Crawl,
+    pub relate: Relate,
     pub accepted: Vec<Accepted>,
     pub warnings: Vec<Warning>,
 }
@@ -73,6 +76,7 @@ impl Default for Config {
             disable: Vec::new(),
             cleanup: true,
             crawl: Crawl::default(),
+            relate: Relate::default(),
             accepted: Vec::new(),
             warnings: Vec::new(),
         }

@@ -80,6 +80,7 @@ impl<'a> Lower<'a> {
             disable: file.disable,
             cleanup: file.cleanup.unwrap_or(true),
             crawl: self.crawl(file.crawl),
+            relate: self.relate(file.relate)?,
             accepted: accepted
                 .map(|(index, entry)| self.accepted(&format!("/accept/{index}"), entry))
                 .collect::<Result<_, _>>()?,

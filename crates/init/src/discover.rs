@@ -148,6 +148,19 @@ pub(crate) fn is_document(text: &str) -> bool {
         && VERSION.as_ref().is_some_and(|version| version.is_match(text))
 }
 
+/// Whether a visitor or the first user gets a page here that is more than a viewer of the API's document.
+pub async fn is_site(runner: &Runner, url: &str) -> bool {
+    let (Ok(url), access) = (Url::parse(url), runner.access()) else { return false };
+    for user in [None].into_iter().chain(access.users.first().map(|user| Some(&*user.name))) {
+        let page = site::get(runner, url.clone(), user).await;
+        if let Some(page) = page.filter(|page| page.is_html() && page.response.is_success()) {
+            let text = page.response.text();
+            return !is_viewer(&page, &text) || text.contains("<a ") || text.contains("<form");
+        }
+    }
+    false
+}
+
 fn is_viewer(page: &Page, text: &str) -> bool {
     let text = text.to_lowercase();
     let names = ["swagger", "redoc", "rapi-doc", "api-reference", "elements-api"];

@@ -29,7 +29,7 @@ use shakedown_model::access::Setting;
 use shakedown_model::text::{clip, inert};
 use shakedown_model::{Login, Target, User};
 
-pub use discover::{find_base_path, find_document, find_document_from};
+pub use discover::{find_base_path, find_document, find_document_from, is_site};
 pub use document::{DocumentError, is_url, load_document};
 pub use error::InitError;
 pub use operations::{probes, says_login, says_logout};

@@ -45,6 +45,8 @@ pub struct Settings {
     pub login_stubs: Vec<Stub>,
     /// The ids of findings that another engine has proven.
     pub known: HashSet<String>,
+    /// Warn of steps that cannot be mutated. That helps only a user who made the test cases.
+    pub explains_cases: bool,
     /// Call the reset hook at the end.
     pub cleanup: bool,
 }
@@ -182,6 +184,7 @@ impl<'a> Engine<'a> {
                 scenarios.len()
             ));
         }
+        notes.retain(|_| self.settings.explains_cases);
         notes.iter().take(NOTES).for_each(|note| self.events.warn(runner.redactor().text(note)));
         if notes.len() > NOTES {
             self.events.warn(format!(
@@ -239,7 +242,7 @@ impl<'a> Engine<'a> {
         }
         let case = &self.cases[mutant.case];
         let honest = slice::honest(&self.bench(), &self.world, case, mutant.step).await;
-        if honest.is_none() && !self.lab.runner.is_over() {
+        if honest.is_none() && self.settings.explains_cases && !self.lab.runner.is_over() {
             let operation =
                 case.scenario.steps[mutant.step].operation.as_deref().unwrap_or_default();
             let advice =

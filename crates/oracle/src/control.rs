@@ -101,7 +101,7 @@ fn with_value(scenario: &Scenario, slot: &Slot, value: Value) -> Option<Scenario
 }
 
 /// The scenario with its last step aimed at an id of the same form that does not exist. `sent` is that step as it ran.
-pub(crate) fn unknown_id(scenario: &Scenario, sent: &Request) -> Option<Scenario> {
+pub fn unknown_id(scenario: &Scenario, sent: &Request) -> Option<Scenario> {
     let id = sent
         .path_params
         .iter()

@@ -4,7 +4,7 @@ use std::num::{NonZeroU16, NonZeroU64};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueHint};
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use clap_complete::Shell;
 use shakedown_config::parse_duration;
 use shakedown_export::Format;
@@ -15,7 +15,7 @@ const OVERVIEW: &str = "\
 Examples:
   shakedown demo                                      see it work on the built-in practice app
   shakedown init http://localhost:8080                write shakedown.toml, and try the logins
-  shakedown fuzz http://localhost:8080/openapi.json   test a running API for a minute
+  shakedown scan http://localhost:8080                test a running app or API for a minute
   shakedown replay                                    check whether the findings are fixed
 
 Exit status: 0 nothing at or above --fail-on; 1 findings; 2 bad usage, configuration or input;
@@ -23,7 +23,7 @@ Exit status: 0 nothing at or above --fail-on; 1 findings; 2 bad usage, configura
 
 A run sends writes and deletes. Aim it at a test environment that you own.";
 
-/// Tests your web API for crashes and security flaws, and proves each finding with a scenario that replays.
+/// Tests your web API or web app for crashes and security flaws, and proves each finding with a scenario that replays.
 #[derive(Parser)]
 #[command(name = "shakedown", version, after_help = OVERVIEW, max_term_width = 110)]
 pub struct Cli {
@@ -35,7 +35,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Start the built-in practice app and test it
+    /// Start a built-in practice app and scan it
     #[command(after_help = "\
 Examples:
   shakedown demo                exits 1, since the app has planted flaws
@@ -49,6 +49,14 @@ Examples:
   ALICE_PASSWORD=... shakedown init http://localhost:8080 --user alice
   shakedown init api.yaml --url http://localhost:8080 --auth auth.yaml")]
     Init(Init),
+    /// Test an app or API with every engine that applies
+    #[command(after_help = "\
+Examples:
+  shakedown scan http://localhost:8080
+  shakedown scan api.yaml --url http://localhost:8080 --budget 5m
+  shakedown scan --recording traffic.har --relations security/ -- npm start
+  shakedown scan --baseline main-report.json")]
+    Scan(Scan),
     /// Search an API for flaws, starting from its OpenAPI document
     #[command(after_help = "\
 Examples:
@@ -57,6 +65,13 @@ Examples:
   shakedown fuzz api.yaml --budget 5m --exclude 'DELETE /tenants/*' -- npm start
   shakedown fuzz --baseline main-report.json")]
     Fuzz(Fuzz),
+    /// Walk a web app as the visitor and as each user, and keep the paths as scenarios
+    #[command(after_help = "\
+Examples:
+  shakedown crawl http://localhost:8000/admin/
+  shakedown crawl --exclude '/setup*' --browser never
+  shakedown crawl --budget 5m -- npm start")]
+    Crawl(Crawl),
     /// Turn recorded traffic into scenarios; sends nothing
     #[command(after_help = "\
 Examples:
@@ -80,6 +95,13 @@ Examples:
   shakedown mutate --service localhost:8082 -- ./credit --port {port}
   shakedown mutate --strategy all --enable login-repetition,flooding --budget 10m")]
     Mutate(Mutate),
+    /// Test metamorphic relations on crawled, recorded or fuzzed scenarios
+    #[command(after_help = "\
+Examples:
+  shakedown relate                                    the scenarios that crawl, import, record or fuzz left
+  shakedown relate traffic.har --url http://localhost:8080
+  shakedown relate --relations security/ --disable all --enable 'our_*'")]
+    Relate(Relate),
     /// Send findings or scenarios again; exits 1 while a finding still shows
     #[command(after_help = "\
 Examples:
@@ -102,9 +124,12 @@ Examples:
         #[arg(value_hint = ValueHint::FilePath)]
         file: PathBuf,
     },
-    /// List an API's operations, the checks, or the mutation operators
+    /// List an API's operations, the checks, the mutation operators, or the relations
     #[command(subcommand)]
     List(List),
+    /// Check your own relations, or serve an editor that writes them
+    #[command(subcommand)]
+    Smrl(Smrl),
     /// Print a shell's completion script
     #[command(after_help = "\
 Examples:
@@ -121,12 +146,45 @@ Examples:
 
 #[derive(Args)]
 pub struct Demo {
+    /// The practice app
+    #[arg(long, value_enum, default_value_t)]
+    pub app: PracticeApp,
     /// Use the twin in which every flaw is repaired
     #[arg(long)]
     pub repaired: bool,
     /// Only serve the app, on this loopback port
     #[arg(long, value_name = "PORT")]
     pub serve: Option<u16>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum PracticeApp {
+    /// A web app with roles, and its API
+    #[default]
+    Portal,
+    /// An API that crashes and breaks its document
+    Market,
+}
+
+#[derive(Args, Default)]
+pub struct Scan {
+    /// The app's URL, or its OpenAPI document as a file or URL; default: `url` and `openapi` in the configuration
+    #[arg(value_hint = ValueHint::AnyPath)]
+    pub target: Option<String>,
+    /// When to open pages in Chromium; auto does for those that need their scripts [default: auto]
+    #[arg(long, value_name = "WHEN", value_parser = ["auto", "always", "never"])]
+    pub browser: Option<String>,
+    /// Your own relations, as a .smrl file or a folder of them; may be repeated
+    #[arg(long, value_name = "FILE|DIR", value_hint = ValueHint::AnyPath)]
+    pub relations: Vec<PathBuf>,
+    /// A recording or scenarios to test as well; may be repeated
+    #[arg(long = "recording", value_name = "FILE|DIR", value_hint = ValueHint::AnyPath)]
+    pub recordings: Vec<PathBuf>,
+    /// Of several recorded services, the one under test [default: the one at the URL, else the front one]
+    #[arg(long, value_name = "HOST")]
+    pub service: Option<String>,
+    #[command(flatten)]
+    pub app: App,
 }
 
 #[derive(Args)]
@@ -153,8 +211,23 @@ pub struct Fuzz {
 }
 
 #[derive(Args)]
+pub struct Crawl {
+    /// The page to start on; default: `url` in the configuration
+    #[arg(value_name = "URL", value_hint = ValueHint::Url)]
+    pub page: Option<String>,
+    /// When to open pages in Chromium; auto does for those that need their scripts [default: auto]
+    #[arg(long, value_name = "WHEN", value_parser = ["auto", "always", "never"])]
+    pub browser: Option<String>,
+    /// A Selenium IDE project to play in the browser; may be repeated [default: the imported ones]
+    #[arg(long = "script", value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub scripts: Vec<PathBuf>,
+    #[command(flatten)]
+    pub app: App,
+}
+
+#[derive(Args)]
 pub struct Import {
-    /// HAR files, Postman collections and environments, packet captures or tshark CSV
+    /// HAR files, Postman collections and environments, packet captures, tshark CSV or Selenium IDE projects
     #[arg(required = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub files: Vec<PathBuf>,
     /// Make scenarios only for this host or host:port; may be repeated [default: all but third parties]
@@ -192,6 +265,21 @@ pub struct Mutate {
     /// Which steps each operator mutates: all, once-per-event, or limit:N mutants a test case
     #[arg(long, default_value = "once-per-event")]
     pub strategy: shakedown_mutate::Strategy,
+    #[command(flatten)]
+    pub app: App,
+}
+
+#[derive(Args)]
+pub struct Relate {
+    /// Recordings, scenarios, or folders of them; default: the scenarios under --out
+    #[arg(value_name = "FILE|DIR", value_hint = ValueHint::AnyPath)]
+    pub files: Vec<PathBuf>,
+    /// Your own relations, as a .smrl file or a folder of them; may be repeated
+    #[arg(long, value_name = "FILE|DIR", value_hint = ValueHint::AnyPath)]
+    pub relations: Vec<PathBuf>,
+    /// Of several recorded services, the one under test [default: the one at the URL, else the front one]
+    #[arg(long, value_name = "HOST")]
+    pub service: Option<String>,
     #[command(flatten)]
     pub app: App,
 }
@@ -236,6 +324,31 @@ pub enum List {
     Checks,
     /// Print each mutation operator with what it changes
     Operators,
+    /// Print each relation with its check, its CWEs and the published relations that it covers
+    Relations,
+}
+
+#[derive(Subcommand)]
+pub enum Smrl {
+    /// Check relations without running them; exits 1 if one has an error
+    #[command(after_help = "\
+Examples:
+  shakedown smrl check security/
+  shakedown smrl check --strict orders.smrl helpers.smrl")]
+    Check {
+        /// .smrl files, or folders of them
+        #[arg(required = true, value_name = "FILE|DIR", value_hint = ValueHint::AnyPath)]
+        files: Vec<PathBuf>,
+        /// Exit 1 on a warning too
+        #[arg(long)]
+        strict: bool,
+    },
+    /// Run the language server on standard input and output
+    Lsp {
+        /// Changes nothing; editors pass it
+        #[arg(long)]
+        stdio: bool,
+    },
 }
 
 #[derive(Args, Default)]
@@ -285,10 +398,10 @@ pub struct Shared {
     /// Never call these operations; may be repeated
     #[arg(long, global = true, value_name = "'METHOD /glob'")]
     pub exclude: Vec<Pattern>,
-    /// Turn checks or operators on, after --disable
+    /// Turn checks, operators or relations on, after --disable
     #[arg(long, global = true, value_name = "CHECK", value_delimiter = ',')]
     pub enable: Vec<String>,
-    /// Turn checks or operators off: names, globs or `all`
+    /// Turn checks, operators or relations off: names, globs or `all`
     #[arg(long, global = true, value_name = "CHECK", value_delimiter = ',')]
     pub disable: Vec<String>,
     /// Allow a host other than loopback; the run changes its data

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use shakedown_config::{ConfigError, ValueError};
 use shakedown_init::{DocumentError, InitError};
 use shakedown_mutate::UnknownName;
-use shakedown_oracle::UnknownCheck;
 use shakedown_report::ReportError;
 use shakedown_runner::RunnerError;
 
@@ -26,13 +25,27 @@ pub enum Error {
     #[error("{flag}: {cause}")]
     Flag { flag: &'static str, cause: ValueError },
     #[error(transparent)]
-    Check(#[from] UnknownCheck),
-    #[error(transparent)]
     Name(#[from] UnknownName),
     #[error(
-        "there is nothing to mutate in {0}; name a recording, or run `shakedown import`, `record` or `fuzz` first"
+        "there is nothing to {command} in {place}; name a recording, or run `shakedown import`, `record`, `crawl` or `fuzz` first"
     )]
-    NothingToMutate(String),
+    NoInputs { command: String, place: String },
+    #[error(
+        "nothing says what to scan; give the app's URL or its OpenAPI document, or run `shakedown init URL` first"
+    )]
+    NothingToScan,
+    #[error(
+        "{0} serves no page, and no OpenAPI document at the usual paths; give the URL of its start page or its document, or configure a user who may open it"
+    )]
+    NothingAt(String),
+    #[error(transparent)]
+    Catalogue(#[from] shakedown_relate::CatalogueError),
+    #[error("crawl.noise: {0}")]
+    Selector(#[from] shakedown_oracle::page::BadSelector),
+    #[error(
+        "the app served no page, starting from {0}; give the URL of its start page, or configure a user who may open it"
+    )]
+    NoPage(String),
     #[error(transparent)]
     Document(#[from] DocumentError),
     #[error(transparent)]
@@ -89,6 +102,12 @@ pub enum Error {
     BadService,
     #[error("cannot run `{program}`: {cause}; check the command after `--`")]
     Suite { program: String, cause: io::Error },
+    #[error("cannot read {}: {cause}; name a .smrl file, or a folder of them", path.display())]
+    Relations { path: PathBuf, cause: io::Error },
+    #[error("{} holds no .smrl files; the folders in it are not searched", .0.display())]
+    NoRelations(PathBuf),
+    #[error("the editor does not speak the Language Server Protocol: {0}")]
+    Editor(io::Error),
     #[error("the practice app stopped: {0}")]
     Demo(io::Error),
     #[error("cannot start: {0}")]
@@ -108,7 +127,12 @@ impl Error {
             Self::Document(error) => error.is_usage(),
             Self::Runner(error) => error.is_usage(),
             Self::Init(error) => error.is_usage(),
-            Self::BudgetTooSmall | Self::Demo(_) | Self::Runtime(_) | Self::Bug => false,
+            Self::NoPage(_)
+            | Self::NothingAt(_)
+            | Self::BudgetTooSmall
+            | Self::Demo(_)
+            | Self::Runtime(_)
+            | Self::Bug => false,
             _ => true,
         };
         if is_usage { Exit::Usage } else { Exit::Untestable }

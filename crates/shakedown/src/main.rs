@@ -4,10 +4,12 @@ mod cli;
 mod commands;
 mod connect;
 mod error;
+mod inputs;
 mod interrupt;
 mod manual;
 mod output;
 mod recordings;
+mod scripts;
 mod services;
 mod session;
 mod setup;
@@ -47,18 +49,25 @@ async fn run(cli: Cli, started: Instant) -> Result<Exit, Error> {
     match cli.command {
         Command::Demo(demo) => commands::demo::run(shared, &demo, started).await,
         Command::Init(init) => commands::init::run(shared, init).await,
+        Command::Scan(scan) => {
+            let config = setup::configure(shared, &scan.app)?;
+            commands::scan::run("scan", shared, &scan, config, started).await
+        }
         Command::Fuzz(fuzz) => {
             let mut config = setup::configure(shared, &fuzz.app)?;
             config.openapi = fuzz.openapi.or(config.openapi);
-            commands::fuzz::run("fuzz", shared, config, started).await
+            commands::fuzz::run(shared, config, started).await
         }
+        Command::Crawl(crawl) => commands::crawl::run(shared, &crawl, started).await,
         Command::Import(import) => commands::import::run(shared, &import).await,
         Command::Record(record) => commands::record::run(shared, &record, started).await,
         Command::Mutate(mutate) => commands::mutate::run(shared, &mutate, started).await,
+        Command::Relate(relate) => commands::relate::run(shared, &relate, started).await,
         Command::Replay(replay) => commands::replay::run(shared, &replay).await,
         Command::Export(export) => commands::export::run(shared, &export),
         Command::Mock { file } => commands::mock::run(shared, &file, started).await,
         Command::List(list) => commands::list::run(shared, list).await,
+        Command::Smrl(smrl) => commands::smrl::run(&smrl),
         Command::Completions { shell } => Ok(manual::completions(shell)),
         Command::Schema => {
             output::say(shakedown_config::json_schema().trim_end());

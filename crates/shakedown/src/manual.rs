@@ -108,6 +108,22 @@ mod tests {
     }
 
     #[test]
+    fn the_manual_lists_the_library_of_relations() {
+        let program = shakedown_smrl::Program::load(shakedown_relate::builtin_sources());
+        let mut files = Vec::from_iter(program.sources().iter().map(|own| &*own.name).enumerate());
+        files.retain(|(_, name)| !name.starts_with("relations/"));
+        // What a newcomer needs comes first.
+        let first = ["library/calls.smrl", "library/annotations.smrl", "core.smrl"];
+        files.sort_by_key(|(_, name)| {
+            first.iter().position(|own| own == name).unwrap_or(first.len())
+        });
+        let section = |(file, name): (usize, &str)| {
+            format!("\n## {}\n{}", name.trim_start_matches("library/"), program.manual(file))
+        };
+        check("smrl-library.md", "library", &String::from_iter(files.into_iter().map(section)));
+    }
+
+    #[test]
     fn the_manual_lists_the_checks() {
         let mut table =
             "| Check | Severity | CWE | What it reports |\n| --- | --- | --- | --- |\n".to_owned();

@@ -8,9 +8,11 @@ use shakedown_config::Config;
 use shakedown_init::origin_of;
 use shakedown_model::target::Hook;
 use shakedown_model::{Api, Request, Scenario};
-use shakedown_traffic::{Recorded, Summary, is_postman_environment};
+use shakedown_traffic::side::{self, Project};
+use shakedown_traffic::{Problem, ReadError, Recorded, Summary, is_postman_environment};
 
 use crate::error::Error;
+use crate::scripts;
 
 /// What became of the recordings. `exchanges + skipped` is every entry read.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +24,8 @@ pub struct Imported {
     /// What the test cases' paths are relative to.
     pub base_path: String,
     pub files: Vec<(PathBuf, Summary)>,
+    /// The Selenium IDE projects among the files. Each of their commands counts as an entry.
+    pub scripts: Vec<(PathBuf, Project)>,
 }
 
 /// What the command line says about reading.
@@ -57,14 +61,26 @@ pub fn load_chosen(
     environments.extend_from_slice(choice.environments);
     let reading = shakedown_traffic::Options { environments };
     let mut importer = Importer::new(choice.services, config, api);
-    let mut summaries = Vec::new();
+    let (mut summaries, mut scripts) = (Vec::new(), Vec::new());
     for file in recordings {
-        let summary =
-            shakedown_traffic::read(&file, &reading, &mut |one| importer.push(one, sink))?;
+        let summary = match shakedown_traffic::read(&file, &reading, &mut |one| {
+            importer.push(one, sink)
+        }) {
+            Err(ReadError { problem: Problem::Side, .. }) => {
+                let project = side::read(&file)?;
+                scripts::openings(&project, importer.base_path).into_iter().for_each(&mut *sink);
+                let summary = project.summary();
+                scripts.push((file.clone(), project));
+                summary
+            }
+            read => read?,
+        };
         importer.builder.end_recording(sink);
         summaries.push((file, summary));
     }
-    Ok(importer.finish(summaries, sink))
+    let imported = importer.finish(summaries, sink);
+    let commands: u64 = scripts.iter().map(|(_, project)| project.summary().exchanges).sum();
+    Ok(Imported { exchanges: imported.exchanges + commands, scripts, ..imported })
 }
 
 /// Makes test cases of exchanges, which it takes in order of their start.
@@ -117,7 +133,8 @@ impl<'a> Importer<'a> {
             learnt.services.sort_by_key(|service| !names_host(url, &service.host));
         }
         let (exchanges, skipped) = (learnt.kept, learnt.skipped.values().sum());
-        Imported { learnt, exchanges, skipped, base_path: self.base_path.to_owned(), files }
+        let base_path = self.base_path.to_owned();
+        Imported { learnt, exchanges, skipped, base_path, files, scripts: Vec::new() }
     }
 }
 

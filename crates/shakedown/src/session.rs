@@ -48,6 +48,10 @@ impl<'a> Session<'a> {
         }
     }
 
+    pub fn deadline(&self) -> Option<Instant> {
+        self.started.checked_add(self.time?)
+    }
+
     /// Starts the reporter and the runner, has `test` use them, and ends both.
     pub async fn conduct(
         &self,

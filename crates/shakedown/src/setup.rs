@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use shakedown_config::{Config, parse_header, parse_url};
 use shakedown_model::access::Setting;
-use shakedown_mutate::Selection;
-use shakedown_oracle::Checks;
+use shakedown_mutate::{RelationSwitch, Selection};
+use shakedown_relate::Catalogue;
 
 use crate::cli::{App, Shared};
+use crate::commands::smrl::read_sources;
 use crate::error::Error;
 
 pub const CONFIG_FILE: &str = "shakedown.toml";
@@ -84,14 +85,38 @@ pub fn headers(shared: &Shared) -> Result<Vec<(String, Setting)>, Error> {
         .collect()
 }
 
+/// The built-in relations and the configured ones.
+pub fn catalogue(config: &Config) -> Result<Catalogue, Error> {
+    Ok(Catalogue::load(read_sources(&config.relate.relations)?)?)
+}
+
+/// What is on by default, of the checks, the operators and these relations.
+pub fn defaults(catalogue: &Catalogue) -> Selection {
+    Selection::with(catalogue.entries().iter().map(|entry| RelationSwitch {
+        name: entry.name().to_owned(),
+        check: entry.check,
+        opt_in: entry.is_opt_in(),
+    }))
+}
+
+/// Every command knows the names of the relations, since they share one configuration.
 pub fn selection(config: &Config, shared: &Shared) -> Result<Selection, Error> {
-    let mut selection = Selection::default();
-    selection.adjust(&config.disable, &config.enable)?;
-    selection.adjust(&shared.disable, &shared.enable)?;
+    Ok(catalogue_and_selection(config, shared)?.1)
+}
+
+/// Each catalogue defines its checks anew, so a selection fits only the one that it came with.
+pub fn catalogue_and_selection(
+    config: &Config,
+    shared: &Shared,
+) -> Result<(Catalogue, Selection), Error> {
+    let catalogue = catalogue(config)?;
+    let mut selection = defaults(&catalogue);
     let accepted: Vec<String> =
         config.accepted.iter().filter_map(|accepted| accepted.check.clone()).collect();
-    Checks::default().adjust(&accepted, &[])?;
-    Ok(selection)
+    selection.clone().adjust(&accepted, &[])?;
+    selection.adjust(&config.disable, &config.enable)?;
+    selection.adjust(&shared.disable, &shared.enable)?;
+    Ok((catalogue, selection))
 }
 
 pub fn out(config: &Config) -> PathBuf {

@@ -1,11 +1,9 @@
 //! Fields that are dropped, retyped, negated, added or enlarged.
 
 use serde_json::{Value, json};
-use shakedown_model::{
-    Content, Fact, JsonFact, Request, Response, Scenario, Slot, Step, Trace, pointer,
-};
+use shakedown_model::{Content, Fact, JsonFact, Request, Scenario, Slot, Step, Trace, pointer};
 use shakedown_oracle::Check;
-use shakedown_oracle::probe::{Honest, Probed, Spot, Verdict, is_named, unjudged};
+use shakedown_oracle::probe::{Honest, Probed, Spot, Verdict, is_named, places_of, unjudged};
 
 use super::{Offers, Operator, Site, Trial};
 use crate::case::is_admin;
@@ -144,24 +142,10 @@ async fn change_value(trial: &Trial<'_>) -> Probed {
     }
 }
 
-/// The patterns of the places where an answer has a field of this name.
-fn places(answer: &Response, name: &str) -> Vec<String> {
-    let mut places = Vec::new();
-    if let Some(root) = answer.json() {
-        pointer::walk(root, &mut |at, _| {
-            if pointer::split_last(at).is_some_and(|(_, key)| key == name) {
-                places.push(pointer::generalize(root, at));
-            }
-        });
-    }
-    places.dedup();
-    places
-}
-
 /// The write, then the reads that show the field or that only admins were seen to get.
 fn with_reads(trial: &Trial<'_>, honest: &Honest, write: Step, name: &str) -> Scenario {
     let mut scenario = honest.with(write);
-    let views = honest.views.iter().filter(|view| !places(&view.answer, name).is_empty());
+    let views = honest.views.iter().filter(|view| !places_of(&view.answer, name).is_empty());
     let mut reads: Vec<Step> = views.take(READS).map(|view| view.step.clone()).collect();
     let mut user = honest.step.user.clone();
     if let Some(sign_up) = trial.world.sign_up.as_ref().filter(|own| own.is(&honest.step)) {
@@ -188,8 +172,9 @@ fn effect(
     });
     let pairs: Vec<_> = pairs.collect();
     // The write's own answer may only echo the field, so it counts where no read shows the field at all.
-    let is_readable =
-        pairs.iter().any(|(index, _, theirs)| *index > write && !places(theirs, name).is_empty());
+    let is_readable = pairs
+        .iter()
+        .any(|(index, _, theirs)| *index > write && !places_of(theirs, name).is_empty());
     pairs
         .into_iter()
         .filter(|(index, ours, _)| ours.is_success() && (*index > write || !is_readable))
@@ -198,7 +183,7 @@ fn effect(
                 return Some((index, Fact::SUCCESS));
             }
             // A field that the control lacks is one that the app merely stores.
-            let mut facts = places(theirs, name)
+            let mut facts = places_of(theirs, name)
                 .into_iter()
                 .map(|at| Fact::Json { at, is: JsonFact::Equal(value.clone()) });
             facts

@@ -40,6 +40,16 @@ impl PageNoise {
         self.0.values().any(|selector| selector.matches(&element))
     }
 
+    /// The texts inside a page's noise, trimmed.
+    pub fn texts(&self, response: &Response) -> Vec<String> {
+        if self.0.is_empty() {
+            return Vec::new();
+        }
+        let page = Html::parse_document(&markup(response));
+        let noisy = self.0.values().flat_map(|selector| page.select(selector));
+        noisy.flat_map(|element| element.text()).map(|text| text.trim().to_owned()).collect()
+    }
+
     /// Selectors of the further elements that differ between two answers to one request.
     pub fn changes(&self, first: &Response, second: &Response) -> Vec<String> {
         if first.status != second.status || first.body == second.body || !is_html(first) {

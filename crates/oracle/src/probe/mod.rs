@@ -17,12 +17,13 @@ pub mod traversal;
 use std::cell::{Cell, RefCell};
 
 use shakedown_model::text::{singular, words};
-use shakedown_model::{Fact, Outcome, Response, Scenario, Skip, Step, StepTrace, Trace};
+use shakedown_model::{Fact, Outcome, Response, Scenario, Skip, Step, StepTrace, Trace, pointer};
 use shakedown_runner::{Mode, Runner};
 
 pub use self::honest::{Honest, Mark, View, marks};
 pub use self::spot::Spot;
 use crate::claim::Claim;
+pub use crate::control::unknown_id;
 
 #[derive(Debug)]
 pub enum Verdict {
@@ -161,4 +162,18 @@ pub fn insert_step(scenario: &mut Scenario, index: usize, step: Step) {
 /// Whether a word of a name, in the singular, is in a list that is written with spaces.
 pub fn is_named(name: &str, list: &str) -> bool {
     words(name).iter().any(|word| list.split(' ').any(|own| own == word || own == singular(word)))
+}
+
+/// The patterns of the places where an answer has a field of this name.
+pub fn places_of(answer: &Response, name: &str) -> Vec<String> {
+    let mut places = Vec::new();
+    if let Some(root) = answer.json() {
+        pointer::walk(root, &mut |at, _| {
+            if pointer::split_last(at).is_some_and(|(_, key)| key == name) {
+                places.push(pointer::generalize(root, at));
+            }
+        });
+    }
+    places.dedup();
+    places
 }

@@ -7,7 +7,8 @@ use shakedown_config::Config;
 use shakedown_fuzz::{Budget, Settings, selected};
 use shakedown_model::event::RunInfo;
 use shakedown_model::{Event, Events, Place, Warning};
-use shakedown_oracle::Engine;
+use shakedown_mutate::Selection;
+use shakedown_oracle::{Checks, Engine};
 use shakedown_runner::Runner;
 
 use crate::cli::Shared;
@@ -16,22 +17,10 @@ use crate::error::{Error, Exit};
 use crate::session::Session;
 use crate::setup;
 
-/// `command` is the subcommand's name, for the report.
-pub async fn run(
-    command: &str,
-    shared: &Shared,
-    config: Config,
-    started: Instant,
-) -> Result<Exit, Error> {
-    let checks = setup::selection(&config, shared)?.checks.of(Engine::Fuzz);
-    let session = Session::new(command, shared, &config, started);
-    let settings = Settings {
-        seed: session.seed,
-        workers: session.workers,
-        budget: Budget { started, time: session.time, requests: config.max_requests },
-        checks,
-        cleanup: config.cleanup,
-    };
+pub async fn run(shared: &Shared, config: Config, started: Instant) -> Result<Exit, Error> {
+    let selection = setup::selection(&config, shared)?;
+    let session = Session::new("fuzz", shared, &config, started);
+    let settings = settings(&session, &selection);
     let local = connect::check_file(config.openapi.as_deref()).await?;
     let test = async |runner: &Runner, events: &Events| {
         let mut target = config.target.clone();
@@ -45,7 +34,8 @@ pub async fn run(
         }
         connect::prepare(runner, &target, &document).await?;
         target.access = runner.access();
-        announce(&session, runner, &document, &settings, events);
+        let info = describe(&session, runner, &document, &settings.checks, events);
+        events.send(Event::Started(Box::new(info)));
         let engine =
             shakedown_fuzz::fuzz(runner, Rc::new(document.api), &target, &settings, events);
         session.drive(runner, events, engine).await
@@ -53,25 +43,38 @@ pub async fn run(
     session.conduct(test).await
 }
 
-fn announce(
+/// For the whole of a session's budget.
+pub fn settings(session: &Session<'_>, selection: &Selection) -> Settings {
+    let Session { started, time, config, .. } = *session;
+    Settings {
+        seed: session.seed,
+        workers: session.workers,
+        budget: Budget { started, time, requests: config.max_requests },
+        checks: selection.checks.of(Engine::Fuzz),
+        cleanup: config.cleanup,
+    }
+}
+
+/// Sends the document's warnings, and gives what there is to announce of a run over it.
+pub fn describe(
     session: &Session<'_>,
     runner: &Runner,
     document: &Document,
-    settings: &Settings,
+    checks: &Checks,
     events: &Events,
-) {
+) -> RunInfo {
     let shown = |place: &Place| Place { file: connect::shown(&place.file), ..place.clone() };
     for warning in &document.warnings {
         let message = runner.redactor().text(&warning.message);
         events.send(Event::Warning(Warning { message, place: warning.place.as_ref().map(shown) }));
     }
     let operations = selected(&document.api, &session.config.target.filter);
-    events.send(Event::Started(Box::new(RunInfo {
+    RunInfo {
         title: document.api.title.clone(),
         document: Some(connect::shown(&document.location)),
         operations: operations
             .map(|operation| (operation.name(), shown(&operation.place)))
             .collect(),
-        ..session.info(runner, &settings.checks)
-    })));
+        ..session.info(runner, checks)
+    }
 }

@@ -16,7 +16,7 @@ use crate::error::{Error, Exit};
 use crate::output::{self, count};
 use crate::recordings::{self, Choice, Imported};
 use crate::services::Services;
-use crate::setup;
+use crate::{scripts, setup};
 
 /// The last run's reports stay until so many scenarios wait to be written, or the recordings have been read.
 const MOST_HELD: usize = 64;
@@ -44,6 +44,9 @@ pub async fn run(shared: &Shared, import: &Import) -> Result<Exit, Error> {
             recordings::load_chosen(files, choice, &config, api, sink)
         }
     })?;
+    for (file, project) in &imported.scripts {
+        scripts::keep(project, file, &setup::out(&config))?;
+    }
     tell(&imported, shared, &config);
     Ok(Exit::Clean)
 }
@@ -122,6 +125,7 @@ pub fn write(
 pub fn tell(imported: &Imported, shared: &Shared, config: &Config) {
     let learnt = &imported.learnt;
     learnt.services.iter().for_each(tell_service);
+    imported.scripts.iter().for_each(|(_, project)| scripts::tell(project));
     if !learnt.skipped.is_empty() {
         output::say("\nSkipped");
     }
@@ -133,9 +137,14 @@ pub fn tell(imported: &Imported, shared: &Shared, config: &Config) {
         output::say(format_args!("  {number:>6}  {reason}{}", first.unwrap_or_default()));
     }
     let Some(front) = learnt.services.first() else {
-        return output::say(
-            "\nNo test case was made: the recordings hold no request to a service that is tested.",
-        );
+        return output::say(match imported.scripts[..] {
+            [] => {
+                "\nNo test case was made: the recordings hold no request to a service that is tested."
+            }
+            _ => {
+                "\nNext, `shakedown crawl URL` plays the scripts in a browser against the app at that URL."
+            }
+        });
     };
     let mut flags = String::new();
     if config.target.url.is_none() && config.target.app.command.is_empty() {

@@ -1,9 +1,11 @@
-//! `list operations`, `list checks` and `list operators`.
+//! `list operations`, `list checks`, `list operators` and `list relations`.
 
 use shakedown_fuzz::selected;
 use shakedown_model::target::App;
+use shakedown_model::text::inert;
 use shakedown_model::{Target, Warning};
 use shakedown_oracle::Check;
+use shakedown_relate::{Catalogue, Entry};
 
 use crate::cli::{List, Shared};
 use crate::error::{Error, Exit};
@@ -18,16 +20,37 @@ pub async fn run(shared: &Shared, list: List) -> Result<Exit, Error> {
                 output::say(format_args!("{:<24} {}{opt_in}", operator.name, operator.change));
             }
         }
+        List::Relations => catalogue(shared)?.entries().iter().for_each(describe),
         List::Checks => {
-            for about in Check::ALL.map(Check::about) {
+            for about in setup::defaults(&catalogue(shared)?).known().into_iter().map(Check::about)
+            {
                 output::say(format_args!(
-                    "{:<24} {:<7} CWE-{:<5} {}",
+                    "{:<28} {:<8} CWE-{:<5} {}",
                     about.name, about.severity, about.cwe, about.title
                 ));
             }
         }
     }
     Ok(Exit::Clean)
+}
+
+fn catalogue(shared: &Shared) -> Result<Catalogue, Error> {
+    setup::catalogue(&setup::configure_without_secrets(shared)?)
+}
+
+fn describe(entry: &Entry) {
+    let opt_in = if entry.is_opt_in() { " (opt-in)" } else { "" };
+    output::say(format_args!("{:<32} {}{opt_in}", entry.name(), inert(&entry.summary())));
+    let cwes = Vec::from_iter(entry.cwes().iter().map(|id| format!("CWE-{id}")));
+    let rows = [
+        ("check", entry.check.name().to_owned()),
+        ("cwe", cwes.join(", ")),
+        ("needs", entry.relation.texts("needs").join(", ")),
+        ("covers", entry.relation.texts("covers").join(", ")),
+    ];
+    for (label, text) in rows.iter().filter(|(_, text)| !text.is_empty()) {
+        output::say(format_args!("  {label:<7} {}", inert(text)));
+    }
 }
 
 async fn operations(shared: &Shared, openapi: Option<String>) -> Result<(), Error> {
@@ -46,6 +69,6 @@ async fn operations(shared: &Shared, openapi: Option<String>) -> Result<(), Erro
         output::warn(Warning { message, place });
     }
     selected(&api, &config.target.filter)
-        .for_each(|operation| output::say(shakedown_model::text::inert(&operation.name())));
+        .for_each(|operation| output::say(inert(&operation.name())));
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+pub mod crawl;
 pub mod demo;
 pub mod export;
 pub mod fuzz;
@@ -9,4 +10,7 @@ pub mod list;
 pub mod mock;
 pub mod mutate;
 pub mod record;
+pub mod relate;
 pub mod replay;
+pub mod scan;
+pub mod smrl;

@@ -198,7 +198,7 @@ fn inherit(
 ) -> Result<Config, Error> {
     let configured = setup::config_file(shared).is_some();
     if stored.command == super::demo::COMMAND && !configured {
-        let mut demo = super::demo::configure(shared, false)?;
+        let mut demo = super::demo::configure(shared, super::demo::app_of(&stored.access), false)?;
         if shared.url.is_some() || !replay.app.command.is_empty() {
             (demo.target.url, demo.target.app.command, demo.openapi) =
                 (config.target.url, config.target.app.command, None);

@@ -1,6 +1,8 @@
 //! The real binary against loopback servers.
 #![allow(clippy::unwrap_used)]
 
+mod browse;
+mod chromium;
 mod corpus;
 mod errors;
 mod exported;
@@ -10,11 +12,15 @@ mod isolated;
 mod lifecycle;
 mod mock;
 mod mutate;
+mod needs;
 mod ownership;
 mod practice;
 mod record;
 mod safety;
 mod search;
 mod serving;
+mod sessions;
+mod side;
+mod smrl;
 mod stub;
 mod support;

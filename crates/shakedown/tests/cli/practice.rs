@@ -13,7 +13,7 @@ const REQUESTS: u64 = 20_000;
 /// One run on the flawed app, which several tests read and none changes.
 pub static DEMO: LazyLock<(Project, Ran)> = LazyLock::new(|| {
     let project = Project::new();
-    let ran = project.seeded(&["demo"], 1, REQUESTS).exits(1);
+    let ran = project.seeded(&["demo", "--app", "market"], 1, REQUESTS).exits(1);
     (project, ran)
 });
 
@@ -40,7 +40,9 @@ fn the_demo_finds_each_planted_flaw_once() {
 #[test]
 fn the_repaired_twin_draws_nothing_and_every_operation_is_reached() {
     let project = Project::new();
-    project.seeded(&["demo", "--repaired", "--fail-on", "info"], 2, REQUESTS).exits(0);
+    project
+        .seeded(&["demo", "--app", "market", "--repaired", "--fail-on", "info"], 2, REQUESTS)
+        .exits(0);
     assert_eq!(project.findings(), [""; 0]);
     assert_eq!(project.succeeded().len(), project.report()["operations"].as_array().unwrap().len());
 }
@@ -51,7 +53,15 @@ fn another_seed_gives_the_same_ids_and_passes_under_the_baseline() {
     let baseline = DEMO.0.path("shakedown-out/report.json");
     project
         .seeded(
-            &["demo", "--fail-on", "low", "--baseline", baseline.to_str().unwrap()],
+            &[
+                "demo",
+                "--app",
+                "market",
+                "--fail-on",
+                "low",
+                "--baseline",
+                baseline.to_str().unwrap(),
+            ],
             3,
             REQUESTS,
         )

@@ -176,7 +176,7 @@ fn what_cannot_be_recorded_is_explained() {
 #[test]
 fn the_configured_app_is_started_and_stopped() {
     let project = Project::new();
-    let command = json!([crate::support::BINARY, "demo", "--serve", "{port}"]);
+    let command = json!([crate::support::BINARY, "demo", "--app", "market", "--serve", "{port}"]);
     project.write("shakedown.toml", format!("app.command = {command}"));
     let ran =
         project.run(&["record", "--", "sh", "-c", "curl -s --noproxy '*' $BASE_URL/none"]).exits(0);

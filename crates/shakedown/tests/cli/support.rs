@@ -173,7 +173,9 @@ pub struct Market {
 impl Market {
     pub fn start(repaired: bool) -> Self {
         let mut command = Command::new(BINARY);
-        command.args(["demo", "--serve", "0"]).args(repaired.then_some("--repaired"));
+        command
+            .args(["demo", "--app", "market", "--serve", "0"])
+            .args(repaired.then_some("--repaired"));
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(child.stderr.take().unwrap()).lines().next().unwrap().unwrap();
         Self { url: line.rsplit(' ').next().unwrap().into(), child }

@@ -12,6 +12,8 @@ crate::plant! {
         "Pays a claim that was never confirmed.";
     REPEATED_PAYOUT: "repeated-payout", "reused-one-time-value", "POST /expenses/{id}/payout", Needs::OptIn,
         "Never spends `one_time_code`, so it pays again.";
+    ALL_PROJECTS_TO_CHOOSE: "all-projects-to-choose", "exposed-information", "GET /expenses", Needs::OptIn,
+        "Offers every project's name in the form, also those that the member may not open.";
 }
 
 pub(crate) const MODULE: Module = Module {
@@ -43,7 +45,15 @@ fn index(call: &mut Call) -> Answer {
     let user = call.member()?;
     let own = call.store.expenses.rows().filter(|(_, expense)| expense.owner == user.id);
     let claims = list(own.map(|(_, expense)| escape(&expense.purpose)));
-    let form = call.form("/expenses", &input("Purpose", "purpose", "text", ""), "File claim");
+    let any = call.has(&ALL_PROJECTS_TO_CHOOSE);
+    let projects =
+        call.store.projects.rows().filter(|(_, project)| any || project.has_member(&user));
+    let choices: String = projects
+        .map(|(_, project)| format!("<option>{}</option>", escape(&project.name)))
+        .collect();
+    let controls = input("Purpose", "purpose", "text", "")
+        + &format!("<label>Project <select name=\"project\">{choices}</select></label>");
+    let form = call.form("/expenses", &controls, "File claim");
     Ok(call.page("Expenses", &(claims + &form)))
 }
 

@@ -8,7 +8,7 @@ use crate::pages::accounts::{self, LastLogin, Recoveries};
 use crate::reply::{Answer, Reply};
 
 crate::plant! {
-    UNCHECKED_FORM: "unchecked-form", "cross-site-request-forgery", "POST /me", Needs::Nothing,
+    UNCHECKED_FORM: "unchecked-form", "cross-site-request-forgery", "POST /phone", Needs::Nothing,
         "Puts a CSRF token into the form, and never checks it.";
     PAYSLIP_BY_NAME: "payslip-by-name", "object-authorization", "GET /me/payslip", Needs::Nothing,
         "Shows the payslip of whoever `user` names.";
@@ -21,7 +21,7 @@ crate::plant! {
 pub(crate) const MODULE: Module = Module {
     routes: &[
         ("GET /me", show),
-        ("POST /me", save),
+        ("POST /phone", save),
         ("POST /me/password", change_password),
         ("GET /me/payslip", payslip),
         ("GET /me/badge", badge),
@@ -31,7 +31,7 @@ pub(crate) const MODULE: Module = Module {
     menu: &[("/me", "Profile")],
     pages: &[
         ("GET /me", Role::Member),
-        ("POST /me", Role::Member),
+        ("POST /phone", Role::Member),
         ("GET /me/payslip", Role::Member),
         ("GET /me/badge", Role::Member),
         ("GET /me/bank", Role::Member),
@@ -46,7 +46,7 @@ fn show(call: &mut Call) -> Answer {
         link("/me/badge", "Badge"),
         link("/me/bank", "Bank details"),
     ]);
-    let details = call.form("/me", &input("Phone", "phone", "text", &user.phone), "Save");
+    let details = call.form("/phone", &input("Phone", "phone", "text", &user.phone), "Save");
     let passwords = input("Current password", "current_password", "password", "")
         + &input("New password", "new_password", "password", "");
     let passwords = call.form("/me/password", &passwords, "Change password");

@@ -79,7 +79,29 @@ impl ObjectId {
         })
     }
 
-    fn is_small(&self) -> bool {
+    /// Whether two users' answers to one list, which has this path, both have some object of this one's kind.
+    pub fn has_sibling_in_both(&self, path: &str, ours: &Response, theirs: &Response) -> bool {
+        if let Some((ours, theirs)) = ours.json().zip(theirs.json()) {
+            let mut shared = false;
+            pointer::walk(ours, &mut |at, value| {
+                let lists = value.as_array().zip(theirs.pointer(at).and_then(Value::as_array));
+                shared |= lists.is_some_and(|(ours, theirs)| {
+                    ours.iter().take(100).any(|own| theirs.contains(own))
+                });
+            });
+            return shared && path.contains(&*singular(&self.collection));
+        }
+        let text = ours.text();
+        let rests = text.match_indices(&self.lead).map(|(at, _)| &text[at + self.lead.len()..]);
+        let ids = rests
+            .filter_map(|rest| rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next());
+        let (mut ids, theirs) =
+            (ids.filter(|id| id.contains(|c: char| c.is_ascii_digit())).take(100), theirs.text());
+        !self.lead.is_empty()
+            && ids.any(|id| Self { value: id.into(), ..self.clone() }.is_in_text(&theirs))
+    }
+
+    pub fn is_small(&self) -> bool {
         self.value.len() < 7 && self.value.parse::<u64>().is_ok()
     }
 }

@@ -1,0 +1,101 @@
+//! The reads that may show what a call wrote.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use shakedown_model::{Request, Slot, Step, wire};
+use shakedown_oracle::probe::View;
+
+use crate::footprint::Family;
+use crate::host::{Answer, Call, World};
+
+const VIEWS: usize = 32;
+
+impl World {
+    /// The likeliest first, one for each operation.
+    pub fn views(&self, call: &Call) -> Vec<Call> {
+        self.ranked_views(call).into_iter().map(|(view, _)| view).collect()
+    }
+
+    /// Those that need no step but the call's own, as the oracle's probes take them.
+    pub fn views_after(&self, call: &Call) -> Vec<View> {
+        let view = |(view, seen): (Call, &Answer)| {
+            let both = call.then(&view);
+            let answer = Rc::new(seen.response()?.clone());
+            (both.last() == call.last() + 1).then(|| View { step: both.step().clone(), answer })
+        };
+        self.ranked_views(call).into_iter().filter_map(view).collect()
+    }
+
+    /// Each with what its operation gave in honest use.
+    fn ranked_views(&self, call: &Call) -> Vec<(Call, &Answer)> {
+        let (family, user) = (Family::of(call), &call.step().user);
+        let page = call.step().gesture.as_ref().map(|gesture| gesture.page.as_str());
+        let landing = call.seen.as_ref().and_then(|seen| {
+            let redirect = seen.ran().redirects.last().map(|own| own.to.as_str());
+            redirect.or_else(|| seen.response()?.header("location"))
+        });
+        let mut ranked = Vec::new();
+        for read in self.calls.iter().filter(|own| own.method() == "GET" && !self.is_logout(own)) {
+            let Some(seen) = read.seen.as_ref().filter(|seen| seen.ran().succeeded()) else {
+                continue;
+            };
+            let reads_its_object = read
+                .makers()
+                .any(|(_, maker)| maker.operation == call.step().operation && maker.user == *user);
+            let (rank, view) = match same_object(call, read) {
+                _ if reads_its_object => (0, read.clone()),
+                Some(view) => (1, view),
+                None if read.writes() => continue,
+                None if [page, landing].contains(&Some(&read.url())) => (2, read.clone()),
+                None if read.sent().path_params.is_empty() => {
+                    (4 - u8::from(Family::of(read).meets(&family)), read.clone())
+                }
+                None => continue,
+            };
+            let is_foreign = rank > 1 && view.step().user != *user;
+            // A page may show one user's text to another, so it keeps its reader.
+            let keeps_reader =
+                user.is_none() || seen.response().is_some_and(shakedown_oracle::page::is_html);
+            let view = match self.sender(call).filter(|_| is_foreign && !keeps_reader) {
+                Some(sender) => view.by(self, &sender),
+                None => view,
+            };
+            ranked.push(((rank, is_foreign), view, seen));
+        }
+        ranked.sort_by_key(|(rank, ..)| *rank);
+        let mut operations = HashSet::new();
+        ranked.retain(|(_, view, _)| operations.insert(view.operation().to_owned()));
+        ranked.into_iter().take(VIEWS).map(|(_, view, seen)| (view, seen)).collect()
+    }
+}
+
+/// The read, aimed at the object that the call names: `GET /notes/{id}` for `POST /notes/{id}/edit`.
+fn same_object(call: &Call, read: &Call) -> Option<Call> {
+    let (ours, theirs) = (call.step().request()?, read.step().request()?);
+    let rest = ours.path.strip_prefix(theirs.path.trim_end_matches('/'))?;
+    if theirs.path_params.is_empty()
+        || !(rest.is_empty() || rest.starts_with('/'))
+        || call.operation() == read.operation()
+    {
+        return None;
+    }
+    let is_named = |name: &str| wire::pieces(&theirs.path).contains(&wire::Piece::Variable(name));
+    let path_params =
+        ours.path_params.iter().filter(|param| is_named(&param.name)).cloned().collect();
+    let request = Request { path_params, query: Vec::new(), ..theirs.clone() };
+    let mut view = call.edit(|step| {
+        step.bindings.retain(|own| matches!(&own.into, Slot::Path(name) if is_named(name)));
+        let (operation, bindings) =
+            (read.step().operation.clone(), std::mem::take(&mut step.bindings));
+        *step = Step {
+            operation,
+            bindings,
+            follow: read.step().follow,
+            ..Step::send(request, step.user.as_deref())
+        };
+    });
+    let needed = shakedown_oracle::probe::slice::closure(&view.scenario, view.last(), |_| false);
+    (view.scenario, view.changed) = (view.scenario.retain(|index| needed[index]), None);
+    Some(view)
+}
