@@ -200,11 +200,7 @@ impl Act<'_> {
         let mut verbs = self.address.verbs();
         verbs.add_brief(self.text);
         for field in self.fields {
-            if field.is_hidden()
-                && is_keyword(&field.value)
-                && !is_token(&field.name)
-                && !field.value.contains('/')
-            {
+            if field.routes() {
                 verbs.add_brief(&field.value);
             }
             if Words::of(&field.name).has("action op operation task do") {
@@ -237,6 +233,10 @@ impl Act<'_> {
             others.all(|field| field.value.is_empty() || !Words::of(&field.name).has(IDENTITY));
         let proves = passwords.iter().any(|field| Words::of(&field.name).has(PROVING));
         let edits = verbs.has("edit change update reset profile setting");
+        // Any other form only asks for a secret, as a door does.
+        let may_save = [WRITING, EDITING, PEOPLE, CREDENTIALS, "ok apply preference security"]
+            .iter()
+            .any(|list| verbs.has(list));
         Some(
             if !names_someone
                 || !is_blank
@@ -254,7 +254,7 @@ impl Act<'_> {
                 && (verbs.has(LOGIN) || verbs.has("session auth") && !verbs.has(CREATING))
             {
                 Verdict::Login
-            } else if verbs.has(CREATING) {
+            } else if verbs.has(CREATING) || (passwords.len() == 1 && !may_save) {
                 Verdict::Write
             } else {
                 Verdict::Never(SETS_PASSWORD)
@@ -299,6 +299,8 @@ mod tests {
                 "<input type=password name=new><input type=password name=again>",
             ),
             ("POST", "/settings", "Save", NAME_AND_PASSWORD),
+            ("POST", "/account", "Go", NAME_AND_PASSWORD),
+            ("POST", "/x.php", "Save", NAME_AND_PASSWORD),
             ("POST", "/prefs", "Save", "<input name=email value=alice@shop.test>"),
             ("POST", "/admin/auth/group/1/change/", "Save", "<input name=name value=editors>"),
             (
@@ -353,6 +355,7 @@ mod tests {
                 "<input type=hidden name=_method value=delete>",
                 Verdict::Delete,
             ),
+            ("POST", "/door", "Unlock", NAME_AND_PASSWORD, Verdict::Write),
             ("GET", "/notes?remove=2", "", "", Verdict::Delete),
             ("POST", "/session", "Continue", NAME_AND_PASSWORD, Verdict::Login),
             ("POST", "/users", "Sign up", NAME_AND_PASSWORD, Verdict::Signup),

@@ -16,16 +16,6 @@ pub struct Crawled {
     pub document: Option<String>,
 }
 
-/// A page that the crawl over HTTP has seen, and that a browser could open.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Entrance {
-    pub user: Option<String>,
-    /// The path from the origin's root, and the query.
-    pub url: String,
-    /// It shows signs of needing its scripts: an empty shell, click handlers, buttons outside forms.
-    pub scripted: bool,
-}
-
 impl Crawled {
     /// Adds what another crawl of the same site saw.
     pub(crate) fn merge(&mut self, mut other: Self) {

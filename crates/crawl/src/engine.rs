@@ -39,7 +39,7 @@ pub async fn crawl(runner: &Runner, settings: &Settings, events: &Events) -> Cra
         knowledge: Knowledge::new(settings, access, base),
         inspector: &inspector,
         inference: Default::default(),
-        entrances: Vec::new(),
+        entrances: Default::default(),
         suspects: Default::default(),
         seed: Cell::new(settings.seed.rotate_left(24)),
     };
@@ -51,7 +51,7 @@ pub async fn crawl(runner: &Runner, settings: &Settings, events: &Events) -> Cra
         Box::pin(script::run(runner, settings, &mut engine.walk.inference, events)).await;
     engine.phase(Phase::Write, CRAWLING_SHARE).await;
     let Walk { entrances, inference, .. } = &mut engine.walk;
-    further.merge(Box::pin(browse(runner, settings, entrances, inference, events)).await);
+    further.merge(Box::pin(browse(runner, settings, &entrances.pages, inference, events)).await);
     for phase in [Phase::DeleteOwn, Phase::DeleteOther, Phase::Logout] {
         engine.phase(phase, CRAWLING_SHARE).await;
     }
@@ -91,6 +91,9 @@ impl Engine<'_> {
         let mapped = start::mapped(self.walk.runner, &self.walk.knowledge).await;
         (0..self.visitors.len()).for_each(|index| self.type_in(index, mapped.clone()));
         self.phase(Phase::Read, READING_SHARE).await;
+        if !self.has_spent(READING_SHARE) {
+            self.walk.entrances.read_scripts(self.walk.runner, &self.walk.knowledge).await;
+        }
     }
 
     fn type_in(&mut self, index: usize, links: Vec<Link>) {

@@ -7,7 +7,7 @@ use shakedown_model::Param;
 use url::Url;
 
 use crate::offers::{caption, is_marked, named};
-use crate::words::is_made_up;
+use crate::words::{Words, is_keyword, is_made_up, is_token};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Form {
@@ -66,6 +66,14 @@ impl Field {
         self.kind == "hidden"
     }
 
+    /// Whether it is hidden, and says what a script is to do.
+    pub fn routes(&self) -> bool {
+        let is_flag = ["true", "false"].iter().any(|flag| self.value.eq_ignore_ascii_case(flag));
+        self.is_hidden()
+            && is_keyword(&self.value)
+            && !(is_flag || is_token(&self.name) || self.value.contains('/'))
+    }
+
     pub fn is_choice(&self) -> bool {
         matches!(self.kind.as_str(), "select" | "radio" | "checkbox")
     }
@@ -79,8 +87,7 @@ impl Field {
         let is_real = |choice: &&Choice| !choice.value.is_empty() && !is_made_up(&choice.text);
         let real = self.choices.iter().filter(is_real);
         let selected: Vec<&Choice> = real.clone().filter(|choice| choice.selected).collect();
-        let consents =
-            crate::words::Words::of(&self.name).has("term tos agree accept consent confirm");
+        let consents = Words::of(&self.name).has("term tos agree accept consent confirm");
         let is_optional = (self.multiple || self.kind == "checkbox") && !self.required && !consents;
         if selected.is_empty() && !is_optional { real.take(1).collect() } else { selected }
     }

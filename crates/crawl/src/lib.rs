@@ -14,6 +14,8 @@ mod care;
 mod chart;
 mod crawled;
 mod engine;
+mod entrances;
+mod filters;
 mod form;
 mod frontier;
 pub mod infer;
@@ -36,7 +38,6 @@ mod words;
 use std::hash::{Hash, Hasher};
 
 pub use crawled::Crawled;
-use crawled::Entrance;
 pub use engine::crawl;
 pub use settings::{BrowserUse, Settings};
 

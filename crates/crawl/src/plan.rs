@@ -2,23 +2,22 @@
 
 use std::collections::HashSet;
 
+use shakedown_model::Step;
 use shakedown_model::gesture::{Gesture, GestureKind};
-use shakedown_model::{Binding, Request, Slot, Source, Step, wire};
 use shakedown_runner::{Hazard, hazard};
 
 use crate::address::Address;
 use crate::care::{Act, SETS_PASSWORD, Verdict};
-use crate::form::{Button, Field, Form};
+use crate::form::{Button, Form};
 use crate::hash;
 use crate::knowledge::Knowledge;
-use crate::locate::between;
 use crate::objects::{Found, Origin};
 use crate::offers::{Link, Offers};
 use crate::sampler::{Kind, turns};
-use crate::submit::{SOME_TOKEN, Submission};
-use crate::trail::{Job, Phase, from_page};
+use crate::submit::{Submission, bind_tokens, keep_password};
+use crate::trail::{Job, Phase};
 use crate::visitor::Visitor;
-use crate::words::{LOGIN, is_keyword, is_token};
+use crate::words::{LOGIN, Words};
 
 const KEEPS_DATA: &str = "it would delete data that the crawl did not create";
 const EXCLUDED: &str = "it is excluded";
@@ -53,6 +52,7 @@ impl Plan<'_, '_> {
         let addresses: Vec<Address> =
             offers.links.iter().map(|link| self.knowledge.address(&link.url)).collect();
         let links = || offers.links.iter().zip(&addresses);
+        addresses.iter().for_each(|address| self.visitor.filters.note_link(address));
         let mut requests = Vec::new();
         for (link, address) in links() {
             requests.extend(self.link(link, address).and_then(|step| step.request().cloned()));
@@ -93,7 +93,10 @@ impl Plan<'_, '_> {
         let (origin, pattern) = (self.origin(&step, link.marked), hash(&address.pattern()));
         let key = if origin == Origin::Seeded { known.0 } else { hash(&(pattern, origin)) };
         let is_first = self.visitor.patterns.insert(pattern);
-        if (is_first || origin != Origin::Litter) && self.visitor.queued.insert((key, turns)) {
+        let combines = self.visitor.filters.combine(address);
+        let is_wanted =
+            origin == Origin::Seeded || (!combines && (is_first || origin != Origin::Litter));
+        if is_wanted && self.visitor.queued.insert((key, turns)) {
             let act = Act {
                 method: "GET",
                 address,
@@ -101,7 +104,7 @@ impl Plan<'_, '_> {
                 fields: &[],
                 own: origin == Origin::Own,
             };
-            let kind = Kind::of(address, turns);
+            let kind = if combines { Kind::combining(address) } else { Kind::of(address, turns) };
             let kind = match self.dull {
                 // A path that writes is bounded by its forms.
                 Some(shape) if origin == Origin::Seeded => kind.after_dull(shape),
@@ -133,7 +136,12 @@ impl Plan<'_, '_> {
         };
         let user = self.visitor.user.as_deref();
         let step = submission.step(user, false);
-        let (origin, key) = (self.origin(&step, form.marked), form_key(form, button, action));
+        let key = submission.key(&self.visitor.filters);
+        if button.method == "GET" {
+            let shown = form.fields.iter().filter(|field| !field.is_hidden());
+            shown.for_each(|field| self.visitor.filters.note(action, &field.name));
+        }
+        let origin = self.origin(&step, form.marked);
         let own = origin == Origin::Own;
         let is_first = self.visitor.patterns.insert(key);
         // Of a list's rows the first stands for all, but a deletion prefers the last.
@@ -264,62 +272,6 @@ impl Plan<'_, '_> {
     }
 }
 
-/// Has a form set its sender's password to what it is.
-fn keep_password(step: &mut Step, fields: &[Field]) {
-    let is_password =
-        |slot: &Slot| fields.iter().any(|field| field.is_password() && field.name == slot.name());
-    let user = step.user.clone().unwrap_or_default();
-    let slots = step.request().map(Request::slots).unwrap_or_default();
-    step.bindings.retain(|binding| !is_password(&binding.into));
-    let own = |slot| Binding::new(slot, Source::Password { user: user.clone() });
-    step.bindings.extend(slots.into_iter().filter(is_password).map(own));
-}
-
 fn is_login_word(segment: &str) -> bool {
-    crate::words::Words::of(segment).has(LOGIN)
-}
-
-/// Equal for the forms of like items.
-fn form_key(form: &Form, button: &Button, action: &Address) -> u64 {
-    let unnumbered = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
-    let mut fields: Vec<(String, &str)> = form
-        .fields
-        .iter()
-        .filter(|field| field.kind != "checkbox")
-        .map(|field| {
-            let routes = field.is_hidden()
-                && is_keyword(&field.value)
-                && !is_token(&field.name)
-                && !field.value.contains('/');
-            (unnumbered(&field.name), if routes { field.value.as_str() } else { "" })
-        })
-        .collect();
-    fields.sort();
-    fields.dedup();
-    let sends: Vec<_> =
-        button.sends.iter().map(|own| (unnumbered(&own.name), unnumbered(&own.value))).collect();
-    // A filter's state rides along in the forms of its page.
-    let pattern = if button.method == "GET" { action.template.clone() } else { action.pattern() };
-    hash(&(button.method, pattern, fields, sends))
-}
-
-/// A token in an address is read from the page, like one in a hidden field.
-fn bind_tokens(step: &mut Step, html: &str) {
-    let is_bound =
-        |name: &str| step.bindings.iter().any(|binding| binding.into == Slot::Query(name.into()));
-    let query = step.request().into_iter().flat_map(|request| &request.query);
-    let tokens = query.filter(|param| {
-        is_token(&param.name) && !is_bound(&param.name) && wire::encode(&param.value) == param.value
-    });
-    let found: Vec<_> = tokens
-        .filter_map(|param| {
-            Some((Slot::Query(param.name.clone()), between(html, &param.value, &|_| true)?))
-        })
-        .collect();
-    for (slot, take) in found {
-        if let Some(request) = step.request_mut() {
-            request.set(&slot, SOME_TOKEN.into());
-        }
-        step.bindings.push(Binding::new(slot, from_page(take)));
-    }
+    Words::of(segment).has(LOGIN)
 }

@@ -32,6 +32,8 @@ const CALENDAR: &str = "january february march april may june july august septem
 pub(crate) struct Kind {
     groups: Vec<(u64, usize)>,
     turns: bool,
+    /// Not even a structure of its own makes its page news.
+    combines: bool,
 }
 
 impl Kind {
@@ -43,7 +45,16 @@ impl Kind {
         } else {
             (hash(&("query", template, turns)), 2)
         };
-        Self { groups: vec![(hash(&(address.pattern(), turns)), 1), wide], turns }
+        Self { groups: vec![(hash(&(address.pattern(), turns)), 1), wide], turns, combines: false }
+    }
+
+    /// Of a link that combines a list's filters.
+    pub fn combining(address: &Address) -> Self {
+        Self {
+            groups: vec![(hash(&("combined", &address.template)), 1)],
+            turns: true,
+            combines: true,
+        }
     }
 
     /// Of a link on a dull page of this structure. Such links may invent ever new folders.
@@ -135,7 +146,7 @@ impl Sampler {
         if seen <= REMEMBERED_PAGES && self.runs.len() < REMEMBERED_RUNS {
             self.runs.extend(runs);
         }
-        let novel = seen == 1 || (has_news && !kind.turns);
+        let novel = (seen == 1 && !kind.combines) || (has_news && !kind.turns);
         self.settle(kind, novel);
         novel
     }

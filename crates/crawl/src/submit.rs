@@ -1,18 +1,24 @@
 //! A form and one of its buttons, as a step.
 
+use std::collections::BTreeSet;
+
 use shakedown_model::gesture::{Control, Gesture, GestureKind};
 use shakedown_model::request::PartData;
-use shakedown_model::{Binding, Body, Content, Extract, Param, Part, Slot, Source, Step};
+use shakedown_model::{
+    Binding, Body, Content, Extract, Param, Part, Request, Slot, Source, Step, wire,
+};
 
 use crate::address::Address;
+use crate::filters::Filters;
 use crate::form::{Button, Field, Form};
+use crate::hash;
 use crate::locate::between;
 use crate::trail::from_page;
 use crate::values::{Filling, Values};
 use crate::words::{Words, is_token};
 
 /// Stands for a token in a stored scenario, which reads the real one from its page.
-pub(crate) const SOME_TOKEN: &str = "token";
+const SOME_TOKEN: &str = "token";
 
 /// One grey pixel.
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0:~\x9bU\0\0\0\nIDATx\x9cch\0\0\0\x82\0\x81w\xcdr\xb6\0\0\0\0IEND\xaeB`\x82";
@@ -111,6 +117,34 @@ impl Submission<'_> {
         }
     }
 
+    /// Equal for the forms of like items, and for a form under any of its page's filters.
+    pub fn key(&self, filters: &Filters) -> u64 {
+        let Self { form, button, action, .. } = self;
+        let unnumbered = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "");
+        let asks = button.method == "GET";
+        let counts = |field: &&Field| {
+            field.kind != "checkbox"
+                && !(asks
+                    && field.is_hidden()
+                    && !field.routes()
+                    && filters.has(action, &field.name))
+        };
+        let describe =
+            |field: &Field| (unnumbered(&field.name), field.routes().then(|| field.value.clone()));
+        let fields: BTreeSet<_> = form.fields.iter().filter(counts).map(describe).collect();
+        let sends: Vec<_> = button
+            .sends
+            .iter()
+            .map(|own| (unnumbered(&own.name), unnumbered(&own.value)))
+            .collect();
+        let pattern = if asks || filters.combine(action) {
+            action.template.clone()
+        } else {
+            action.pattern()
+        };
+        hash(&(button.method, pattern, fields, sends))
+    }
+
     fn fill(&self, sparse: bool) -> Filled {
         let mut filled = Filled::default();
         let says_required = self.form.fields.iter().any(|field| field.required);
@@ -192,6 +226,38 @@ impl Submission<'_> {
         first.is_some_and(|first| {
             first.buttons.iter().any(|button| button.action == self.button.action)
         })
+    }
+}
+
+/// Has a form set its sender's password to what it is.
+pub(crate) fn keep_password(step: &mut Step, fields: &[Field]) {
+    let is_password =
+        |slot: &Slot| fields.iter().any(|field| field.is_password() && field.name == slot.name());
+    let user = step.user.clone().unwrap_or_default();
+    let slots = step.request().map(Request::slots).unwrap_or_default();
+    step.bindings.retain(|binding| !is_password(&binding.into));
+    let own = |slot| Binding::new(slot, Source::Password { user: user.clone() });
+    step.bindings.extend(slots.into_iter().filter(is_password).map(own));
+}
+
+/// A token in an address is read from the page, like one in a hidden field.
+pub(crate) fn bind_tokens(step: &mut Step, html: &str) {
+    let is_bound =
+        |name: &str| step.bindings.iter().any(|binding| binding.into == Slot::Query(name.into()));
+    let query = step.request().into_iter().flat_map(|request| &request.query);
+    let tokens = query.filter(|param| {
+        is_token(&param.name) && !is_bound(&param.name) && wire::encode(&param.value) == param.value
+    });
+    let found: Vec<_> = tokens
+        .filter_map(|param| {
+            Some((Slot::Query(param.name.clone()), between(html, &param.value, &|_| true)?))
+        })
+        .collect();
+    for (slot, take) in found {
+        if let Some(request) = step.request_mut() {
+            request.set(&slot, SOME_TOKEN.into());
+        }
+        step.bindings.push(Binding::new(slot, from_page(take)));
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use shakedown_model::Response;
 
 use crate::chart::Chart;
+use crate::filters::Filters;
 use crate::frontier::Frontier;
 use crate::sampler::Sampler;
 use crate::trail::Trail;
@@ -15,6 +16,7 @@ pub(crate) struct Visitor {
     pub trail: Trail,
     pub frontier: Frontier,
     pub sampler: Sampler,
+    pub filters: Filters,
     /// The keys of the links that were weighed, each with whether it turns a page.
     pub queued: HashSet<(u64, bool)>,
     /// The kinds of links and forms that were offered.
@@ -36,6 +38,7 @@ impl Visitor {
             trail: Trail::default(),
             frontier: Frontier::default(),
             sampler: Sampler::new(sample),
+            filters: Filters::default(),
             queued: HashSet::new(),
             patterns: HashSet::new(),
             reloaded: Vec::new(),

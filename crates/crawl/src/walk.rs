@@ -10,9 +10,8 @@ use shakedown_model::{Outcome, Response, Scenario, Skip, StepTrace, Trace};
 use shakedown_oracle::Inspector;
 use shakedown_runner::{Mode, Runner};
 
-use crate::Entrance;
 use crate::answer::Answer;
-use crate::browse::needs_browser;
+use crate::entrances::Entrances;
 use crate::infer::Inference;
 use crate::knowledge::Knowledge;
 use crate::objects::Found;
@@ -33,7 +32,7 @@ pub(crate) struct Walk<'a> {
     pub knowledge: Knowledge<'a>,
     pub inspector: &'a Inspector,
     pub inference: Inference,
-    pub entrances: Vec<Entrance>,
+    pub entrances: Entrances,
     /// The first run that showed each symptom, by the symptom's id.
     pub suspects: IndexMap<String, (Scenario, Trace)>,
     /// Counts up, so that each run has its own fresh values.
@@ -233,11 +232,7 @@ impl Walk<'_> {
         if let Some(document) =
             answer.document.as_ref().filter(|_| is_new && job.phase == Phase::Read && status < 400)
         {
-            self.entrances.push(Entrance {
-                user: visitor.user.clone(),
-                url,
-                scripted: needs_browser(document),
-            });
+            self.entrances.add(visitor.user.as_deref(), url, document, &answer.url);
         }
         (to, is_new)
     }

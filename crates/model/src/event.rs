@@ -1,6 +1,6 @@
 //! The one stream from the engines to the reports. Engines print nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
@@ -75,6 +75,21 @@ pub struct RunInfo {
     pub upstreams: Vec<Upstream>,
 }
 
+impl RunInfo {
+    /// Lists the further operations that some scenarios send, in the order of their names.
+    pub fn add_operations(&mut self, scenarios: &[Scenario]) {
+        let steps = scenarios.iter().flat_map(|scenario| &scenario.steps);
+        let mut names: BTreeSet<&String> = steps
+            .filter(|step| step.request().is_some())
+            .flat_map(|step| &step.operation)
+            .collect();
+        for (known, _) in &self.operations {
+            names.remove(known);
+        }
+        self.operations.extend(names.into_iter().map(|name| (name.clone(), Place::default())));
+    }
+}
+
 /// The verdicts on the mutants of one operator.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -96,6 +111,8 @@ pub struct RelationTally {
     pub pass: u64,
     pub fail: u64,
     pub inconclusive: u64,
+    /// What it left out because `notTried` knew the key.
+    pub repeats: u64,
     /// The requests that its cases sent, without confirmation.
     pub requests: u64,
     /// The cases that the budget left untried.

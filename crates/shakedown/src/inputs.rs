@@ -1,13 +1,12 @@
 //! The scenarios of one service that `mutate`, `relate` and `scan` are given: recordings, or what a run left.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use shakedown_config::Config;
 use shakedown_init::origin_of;
 use shakedown_model::event::RunInfo;
 use shakedown_model::site::Site;
-use shakedown_model::{Access, Api, Event, Events, Place, Scenario};
+use shakedown_model::{Access, Api, Event, Events, Scenario};
 use shakedown_report::{read_run, read_scenario, read_site};
 use shakedown_runner::Runner;
 
@@ -63,13 +62,7 @@ impl Input {
         runner: &Runner,
         events: &Events,
     ) -> Result<RunInfo, Error> {
-        let steps = self.scenarios.iter().flat_map(|scenario| &scenario.steps);
-        let mut names: BTreeSet<&String> = steps
-            .filter(|step| step.request().is_some())
-            .flat_map(|step| &step.operation)
-            .collect();
-        names.retain(|name| info.operations.iter().all(|(own, _)| own != *name));
-        info.operations.extend(names.into_iter().map(|name| (name.clone(), Place::default())));
+        info.add_operations(&self.scenarios);
         events.send(Event::Started(Box::new(info.clone())));
         if let Some(imported) = &self.imported {
             let out = setup::out(config);

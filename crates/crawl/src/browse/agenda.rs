@@ -45,6 +45,17 @@ impl Job {
         self.control.is_marked() || self.view.as_ref().is_some_and(|view| view.is_own)
     }
 
+    /// The page that it opens or acts on, and the wording of its control unless that is a link.
+    pub fn place(&self) -> (String, String) {
+        match (Url::parse(&self.control.href), &self.view) {
+            (Ok(url), _) => (route(&url).target, String::new()),
+            (_, view) => (
+                view.iter().map(|view| route(&view.spot.url).target).collect(),
+                self.control.wording(),
+            ),
+        }
+    }
+
     /// The same job, for when its time has come.
     pub fn postponed(&self, verdict: Verdict) -> Self {
         Self { verdict, is_retry: true, ..self.clone() }

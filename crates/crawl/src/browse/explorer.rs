@@ -1,5 +1,6 @@
 //! One visitor's walk through the app in a browser.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use shakedown_browser::{BrowserError, Resource, Seen};
@@ -20,7 +21,7 @@ use crate::care::Verdict;
 const MOST_GESTURES: usize = 2000;
 const MOST_LOGINS: usize = 5;
 /// After so many crashes or hangs, the browser is given up for this visitor.
-const MOST_LOSSES: usize = 4;
+const MOST_LOSSES: usize = 12;
 const KEPT_DATA: &str = "it would delete what the crawl did not create";
 
 pub(super) struct Explorer<'a> {
@@ -34,6 +35,8 @@ pub(super) struct Explorer<'a> {
     gestures: usize,
     logins: usize,
     losses: usize,
+    /// Where the browser was lost once.
+    suspected: HashSet<(String, String)>,
     /// It was stopped while there was more to do.
     is_cut_short: bool,
 }
@@ -53,6 +56,7 @@ impl<'a> Explorer<'a> {
             gestures: 0,
             logins: 0,
             losses: 0,
+            suspected: HashSet::new(),
             is_cut_short: false,
         }
     }
@@ -63,6 +67,10 @@ impl<'a> Explorer<'a> {
         while !self.is_cut_short
             && let Some(job) = self.agenda.next(phase, self.here.as_ref())
         {
+            if self.shared.fatal.borrow().contains(&job.place()) {
+                self.agenda.finish(&job, None);
+                continue;
+            }
             self.gestures += 1;
             let shared = self.shared;
             let has_room = self.gestures <= MOST_GESTURES.min(shared.settings.max_pages);
@@ -93,13 +101,15 @@ impl<'a> Explorer<'a> {
         let who = self.user.unwrap_or("the anonymous visitor");
         match error {
             RunnerError::Browser(error) if error.is_fatal() => {
-                let url = Url::parse(&job.control.href)
-                    .ok()
-                    .or(job.view.as_ref().map(|view| view.spot.url.clone()));
-                let page = url.map(|url| route(&url).target).unwrap_or_default();
-                self.shared.warn(format!(
-                    "{error} on {page} as {who}; the crawl goes on without that page"
-                ));
+                // A browser takes every visitor's page down with it, so only a second loss blames this one.
+                if self.suspected.insert(job.place()) {
+                    self.agenda.push(job.postponed(job.verdict));
+                } else {
+                    let page = job.place().0;
+                    self.shared
+                        .warn(format!("{error} on {page}; the crawl goes on without that page"));
+                    self.shared.fatal.borrow_mut().insert(job.place());
+                }
                 self.losses += 1;
                 self.is_cut_short = self.losses >= MOST_LOSSES;
                 self.rest();
@@ -180,7 +190,8 @@ impl<'a> Explorer<'a> {
         }
         let snapshot = tab.page.snapshot().await?;
         let loaded = seen.exchanges.iter().any(|exchange| exchange.resource == Resource::Document);
-        tab.has_router |= !loaded && snapshot.url != from;
+        tab.has_router =
+            !loaded && (tab.has_router || route(&snapshot.url).target != route(&from).target);
         self.here = Some(snapshot.url.clone());
         let (shown, view) = self.notes.take(job, &on_the_way, &seen, &snapshot, &mut self.gate);
         if let Some(view) = view.map(Rc::new) {

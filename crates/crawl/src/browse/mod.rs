@@ -28,11 +28,12 @@ use url::Url;
 
 use crate::address::Address;
 use crate::care::{Care, Verdict};
+use crate::entrances::Entrance;
 use crate::infer::Inference;
-use crate::{BrowserUse, Crawled, Entrance, Settings};
+use crate::{BrowserUse, Crawled, Settings};
 use explorer::Explorer;
 use gate::{Phase, operation};
-pub(crate) use need::needs_browser;
+pub(crate) use need::{calls_server, needs_browser, script_files};
 use typist::Typist;
 
 /// A page waits much, and yet is heavy: so many are open at a time.
@@ -58,6 +59,8 @@ struct Shared<'a> {
     inference: RefCell<Inference>,
     crawled: RefCell<Crawled>,
     warned: RefCell<HashSet<String>>,
+    /// The places of the jobs that crash or hang the browser.
+    fatal: RefCell<HashSet<(String, String)>>,
 }
 
 /// Opens the entrances that the settings ask for, as their visitors, and goes on from there.
@@ -100,6 +103,7 @@ pub(crate) async fn browse(
         inference: std::mem::take(inference).into(),
         crawled: RefCell::default(),
         warned: RefCell::default(),
+        fatal: RefCell::default(),
     };
     match runner.has_browser() {
         _ if settings.browser == BrowserUse::Never => {

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use scraper::{ElementRef, Html};
+use url::Url;
 
 use crate::offers::named;
 use crate::words::Words;
@@ -14,11 +15,28 @@ const SHELL_WORDS: usize = 20;
 const COSMETIC: &str =
     "toggle toggler theme burger hamburger collapse dropdown dismiss close copy print scroll";
 
-/// Inline code that talks to the server, or that makes controls.
+/// A script with one of these in its path is a library, which can talk to a server and does not by itself.
+const LIBRARIES: &str = "vendor lib jquery bootstrap htmx turbo polyfill analytic";
+
 static CALLS: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"\bfetch\s*\(|XMLHttpRequest|\.ajax\s*\(|\$\.(get|post|getJSON)\s*\(|\baxios\b|createElement\(.(a|form|button).\)|<a href=|<form "#;
+    let pattern = r"\bfetch\s*\(|XMLHttpRequest|\.ajax\s*\(|\$\.(get|post|getJSON)\s*\(|\baxios\b";
     Regex::new(pattern).expect("the pattern is valid")
 });
+
+static MAKES_CONTROLS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"createElement\(.(a|form|button).\)|<a href=|<form ").expect("the pattern is valid")
+});
+
+pub(crate) fn calls_server(code: &str) -> bool {
+    CALLS.is_match(code)
+}
+
+/// The app's own script files that a page loads.
+pub(crate) fn script_files(document: &Html, page: &Url) -> Vec<Url> {
+    let urls = scripts(document).filter_map(|script| page.join(script.attr("src")?).ok());
+    urls.filter(|url| url.origin() == page.origin() && !Words::of(url.path()).has(LIBRARIES))
+        .collect()
+}
 
 fn scripts(document: &Html) -> impl Iterator<Item = ElementRef<'_>> {
     let runs = |script: &ElementRef<'_>| {
@@ -47,7 +65,9 @@ pub(crate) fn needs_browser(document: &Html) -> bool {
     let mut elements = document.root_element().descendent_elements();
     let has_scripts = scripts(document).next().is_some();
     is_shell(document)
-        || scripts(document).any(|script| script.text().any(|code| CALLS.is_match(code)))
+        || scripts(document).any(|script| {
+            script.text().any(|code| calls_server(code) || MAKES_CONTROLS.is_match(code))
+        })
         || (has_scripts && elements.any(|element| is_scripted(element) && !is_cosmetic(element)))
 }
 

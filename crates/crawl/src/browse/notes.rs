@@ -193,10 +193,10 @@ impl<'a> Notes<'a> {
             return false;
         }
         let Some(document) = document_of(response) else { return false };
-        let was_read = exchange.request.is_safe() && self.shared.was_read(self.user, &exchange.url);
+        let was_read = self.shared.was_read(self.user, &exchange.url);
         self.plain =
             if was_read { Offers::read(&document, &exchange.url) } else { Offers::default() };
-        was_read || (exchange.request.is_safe() && is_shell(&document))
+        exchange.request.is_safe() && (was_read || is_shell(&document))
     }
 
     fn note_logout(&mut self, seen: &Seen, gesture: &Gesture, gate: &Gate) {

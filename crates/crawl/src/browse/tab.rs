@@ -73,9 +73,15 @@ impl Tab {
                 self.page.press("Escape").await?;
                 let url = serde_json::Value::from(spot.url.as_str());
                 let pop = "dispatchEvent(new PopStateEvent('popstate', { state: null }))";
+                let before = self.page.snapshot().await?;
                 self.page.evaluate(&format!("history.pushState(null, '', {url}); {pop}")).await?;
                 self.page.settle().await?;
-                if let Some(index) = self.retrace(spot, wanted, typist).await? {
+                // A page that stays as it was has not followed, and its controls are not the wanted ones.
+                self.is_spoilt =
+                    before.url != spot.url && before.html == self.page.snapshot().await?.html;
+                if !self.is_spoilt
+                    && let Some(index) = self.retrace(spot, wanted, typist).await?
+                {
                     return Ok(Some(index));
                 }
             }

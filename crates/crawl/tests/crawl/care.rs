@@ -69,8 +69,13 @@ async fn reading_comes_first_then_writing_deleting_and_the_logout() {
         "{log:#?}"
     );
     assert_eq!(log.last().unwrap(), "GET /bye");
-    assert_eq!(site.count("GET /secret") + site.count("POST /groups"), 0);
-    assert_eq!(Vec::from_iter(crawled.spared.keys()), ["GET /secret", "POST /groups/{id}"]);
+    let same_password = "GET /secret?a=Long-Secret-77&b=Long-Secret-77";
+    assert_eq!(
+        ["GET /secret", same_password, "POST /groups"].map(|line| site.count(line)),
+        [1, 1, 0]
+    );
+    assert!(!format!("{crawled:?}").contains("Long-Secret-77"));
+    assert_eq!(Vec::from_iter(crawled.spared.keys()), ["POST /groups/{id}"]);
     assert_eq!(crawled.site.logout.as_deref(), Some("GET /bye"));
 }
 

@@ -11,6 +11,11 @@ async fn portal() -> Runner {
     runner(&practice_portal::config(&url)).await
 }
 
+/// The portal and the crawl each have their own names for a path's variables.
+fn nameless(operation: &str) -> String {
+    operation.split(['{', '}']).step_by(2).collect()
+}
+
 #[tokio::test]
 async fn each_role_reaches_its_own_pages_and_the_inputs_replay() {
     let first = portal().await;
@@ -20,9 +25,10 @@ async fn each_role_reaches_its_own_pages_and_the_inputs_replay() {
     let users = USERS.iter().map(|(name, _, admin)| (Some(*name), Some(*admin)));
     for (user, admin) in users.chain([(None, None)]) {
         let graph = site.graph(user).unwrap();
-        let reached = reached(graph);
-        let pages =
-            PAGES.iter().filter(|(page, role)| role.admits(admin) != reached.contains(page));
+        let reached = Vec::from_iter(reached(graph).into_iter().map(nameless));
+        let pages = PAGES
+            .iter()
+            .filter(|(page, role)| role.admits(admin) != reached.contains(&nameless(page)));
         assert_eq!(Vec::from_iter(pages.map(|(page, _)| *page)), [""; 0], "{user:?}");
         assert!(graph.complete);
         for (owner, secret) in

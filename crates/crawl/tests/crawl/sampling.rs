@@ -76,6 +76,38 @@ async fn pagination_and_like_items_are_sampled_and_the_odd_one_is_found() {
 }
 
 #[tokio::test]
+async fn each_filter_is_tried_alone_and_pages_that_take_two_parameters_are_all_found() {
+    let site = Site::serve(|asked| {
+        let set = asked.line.split_once('?').map_or("", |(_, query)| query);
+        // Each filter leaves its own mark on the page's structure.
+        let marks: String =
+            set.split('&').map(|pair| format!("<select name='{pair}'></select>")).collect();
+        let filters =
+            "abcdefgh".chars().filter(|name| !set.contains(*name) && !asked.line.contains("/app"));
+        let filters: String =
+            filters.map(|name| format!("<a href='/?{set}&{name}x=1'>Only</a>")).collect();
+        let modules = ["news", "shop", "team"].map(|name| {
+            let actions = ["list", "show", "edit"]
+                .map(|verb| format!("<a href='/app?m={name}&do={verb}'></a>"));
+            format!("<a href='/app?m={name}'></a>{}", actions.concat())
+        });
+        html(marks + &filters + &modules.concat())
+    })
+    .await;
+    let limited = shakedown_crawl::Settings { sample: 2, ..settings() };
+    let crawled = run(&site.runner("").await, limited).await.0;
+    let states = &crawled.site.graphs[0].states;
+    let count = |start: &str, parameters| {
+        states
+            .iter()
+            .filter(|own| own.url.starts_with(start) && own.url.matches('=').count() == parameters)
+            .count()
+    };
+    assert_eq!([count("/?", 1), count("/app", 2)], [8, 9]);
+    assert!(states.len() <= 25, "{states:#?}");
+}
+
+#[tokio::test]
 async fn sitemaps_frames_downloads_and_old_charsets_are_read() {
     let site = Site::serve(|asked| match asked.line.as_str() {
         "GET /" => html("<frameset><frame src=/menu></frameset>"),

@@ -144,8 +144,9 @@ impl Reducer<'_> {
                 }
                 (_, Some(child)) if depth < DEEPEST && !self.noise.covers(child) => {
                     let shape = self.element(child, depth + 1, seen);
-                    children
-                        .extend((seen && !INLINE.contains(&child.value().name())).then_some(shape));
+                    let is_hidden = child.attr("type").is_some_and(|own| own == "hidden");
+                    let counts = seen && !is_hidden && !INLINE.contains(&child.value().name());
+                    children.extend(counts.then_some(shape));
                 }
                 _ => {}
             }

@@ -93,7 +93,7 @@ impl Terminal {
             title => format!("{} at {}", self.look.bold(&title), line(&info.url, 200)),
         };
         let facts = [
-            Some(counted(info.operations.len(), "operation")),
+            Some(info.operations.len()).filter(|known| *known > 0).map(|n| counted(n, "operation")),
             Some(info.access.users.len()).filter(|users| *users > 0).map(|n| counted(n, "user")),
             info.budget.map(|budget| format!("up to {}", duration(budget.as_secs_f64()))),
             info.max_requests.map(|limit| format!("up to {}", counted(limit, "request"))),
@@ -130,12 +130,15 @@ impl Terminal {
         }
         self.shown_at = Instant::now();
         let now = state.now();
+        // A crawl learns its operations only as it goes.
+        let operations = match state.info.operations.len() {
+            0 => String::new(),
+            known => format!("{}/{known} operations ok, ", now.succeeded),
+        };
         let status = format!(
-            "{}, {}, {}/{} operations ok, {} ({}/s)",
+            "{}, {}, {operations}{} ({}/s)",
             duration(now.seconds),
             counted(now.findings, "finding"),
-            now.succeeded,
-            state.info.operations.len(),
             counted(now.requests, "request"),
             HumanCount((now.requests as f64 / now.seconds.max(0.1)) as u64),
         );

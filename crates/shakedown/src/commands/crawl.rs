@@ -42,8 +42,13 @@ pub async fn run(shared: &Shared, crawl: &Crawl, started: Instant) -> Result<Exi
     let mut crawled = Crawled::default();
     let test = async |runner: &Runner, events: &Events| {
         runner.prepare(&[]).await?;
-        events.send(Event::Started(Box::new(session.info(runner, &settings.checks))));
-        let engine = async { crawled = shakedown_crawl::crawl(runner, &settings, events).await };
+        let mut info = session.info(runner, &settings.checks);
+        events.send(Event::Started(Box::new(info.clone())));
+        let engine = async {
+            crawled = shakedown_crawl::crawl(runner, &settings, events).await;
+            info.add_operations(&crawled.scenarios);
+            events.send(Event::Started(Box::new(info)));
+        };
         session.drive(runner, events, engine).await
     };
     let exit = session.conduct(test).await?;

@@ -10,7 +10,7 @@ use shakedown_init::origin_of;
 use shakedown_model::event::RunInfo;
 use shakedown_model::gesture::GestureKind;
 use shakedown_model::site::Site;
-use shakedown_model::{Api, Event, Events, Place, Scenario, Target};
+use shakedown_model::{Api, Event, Events, Scenario, Target};
 use shakedown_relate::{Catalogue, Sources};
 use shakedown_runner::Runner;
 
@@ -57,7 +57,8 @@ impl Pipeline<'_> {
         let Crawled { site, mut scenarios, .. } = crawled;
         let url = self.runner.url();
         scenarios.iter_mut().for_each(|own| align(own, &api, &url[origin_of(&url).len()..]));
-        self.list_operations(&scenarios);
+        self.info.add_operations(&scenarios);
+        self.events.send(Event::Started(Box::new(self.info.clone())));
 
         let saw_a_page = site.graphs.iter().flat_map(|own| &own.states).any(|own| own.status < 400);
         if is_alone && !saw_a_page {
@@ -102,16 +103,6 @@ impl Pipeline<'_> {
         // The other engines need what is there.
         settings.keep_data = true;
         shakedown_crawl::crawl(self.runner, &settings, &self.events).await
-    }
-
-    fn list_operations(&mut self, crawled: &[Scenario]) {
-        let operations = &mut self.info.operations;
-        let mut listed: HashSet<String> = operations.iter().map(|(name, _)| name.clone()).collect();
-        let steps = crawled.iter().flat_map(|scenario| &scenario.steps);
-        let names = steps.filter(|step| step.request().is_some()).flat_map(|step| &step.operation);
-        let new = names.filter(|name| listed.insert((*name).clone()));
-        operations.extend(new.map(|name| (name.clone(), Place::default())));
-        self.events.send(Event::Started(Box::new(self.info.clone())));
     }
 
     async fn relate(
