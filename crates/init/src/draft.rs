@@ -150,7 +150,7 @@ impl Drafter<'_> {
         voice: &mut Voice<'_>,
     ) -> Option<Proposal> {
         let Subject { api, survey, .. } = self.subject;
-        let proposals = propose::proposals(api, survey, base);
+        let proposals = self.subject.proposals(base);
         let user_of = |login: &Login| {
             let all =
                 users::for_login(login, &self.options.users, self.env, &mut Variables::default());

@@ -48,7 +48,7 @@ pub(crate) async fn choose(runner: &Runner, subject: &Subject) -> Result<FoundLo
     let (Some(user), Some(base), Some(trial)) = (user, base, trial) else {
         return Err(InitError::NoLogin);
     };
-    let mut proposals = propose::proposals(&subject.api, &subject.survey, &base);
+    let mut proposals = subject.proposals(&base);
     proposals.retain(|own| own.login.kind != LoginKind::Header && own.login.client_id.is_none());
     let Some(likeliest) = proposals.first() else { return Err(InitError::NoLogin) };
     let sends = propose::token_uses(&subject.api, &subject.survey);

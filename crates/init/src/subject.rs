@@ -4,11 +4,12 @@ use std::path::Path;
 
 use shakedown_config::parse_url;
 use shakedown_model::target::App;
-use shakedown_model::{Api, Login, Target};
+use shakedown_model::{Api, Login, LoginKind, Target};
 use shakedown_runner::{Runner, shown_url};
 use url::Url;
 
 use crate::document::is_url;
+use crate::propose::{Proposal, proposals};
 use crate::survey::Survey;
 use crate::trial::Trial;
 use crate::{InitError, Voice, discover, load_document, operations, site};
@@ -78,9 +79,21 @@ pub(crate) struct Subject {
     /// As [`Trial`] needs it; without a URL if the app is not reached.
     pub target: Target,
     pub survey: Survey,
+    /// The user named the app, and not its document.
+    is_named_as_site: bool,
 }
 
 impl Subject {
+    /// The likeliest login first. An API's token seldom opens a site's pages, so there the form goes first; a trial
+    /// passes it over if the API refuses its cookie.
+    pub fn proposals(&self, base: &Url) -> Vec<Proposal> {
+        let mut found = proposals(&self.api, &self.survey, base);
+        let is_form =
+            |own: &Proposal| self.survey.form.is_some() && own.login.kind == LoginKind::Form;
+        found.sort_by_key(|own| !(self.is_named_as_site && is_form(own)));
+        found
+    }
+
     pub async fn examine(
         runner: Option<&Runner>,
         target: &Target,
@@ -130,6 +143,9 @@ impl Subject {
             }
             None => voice.say("Document: none that a visitor can read at the usual paths."),
         }
+        let named = page.as_ref().map(Url::as_str);
+        subject.is_named_as_site =
+            !matches!(pointer, Pointer::Document(_)) && named != subject.location.as_deref();
         if let Some((runner, own_url)) = runner.zip(own_url) {
             subject.visit(runner, target, &own_url, page.as_ref()).await;
         }

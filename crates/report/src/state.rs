@@ -101,7 +101,7 @@ impl RunState {
     }
 
     pub fn now(&self) -> Point {
-        let succeeded = |name: &str| self.tally(name).is_some_and(Tally::succeeded);
+        let succeeded = |name: &str| self.tally(name).is_some_and(|own| self.has_succeeded(own));
         Point {
             seconds: self.progress.elapsed.as_millis() as f64 / 1000.0,
             requests: self.progress.requests,
@@ -204,16 +204,22 @@ impl RunState {
         }
     }
 
+    /// A site answers a form that it accepts with a redirect.
+    fn has_succeeded(&self, tally: &Tally) -> bool {
+        tally.succeeded()
+            || (self.site.is_some() && tally.statuses.range(301..=303).next().is_some())
+    }
+
     fn operation(&self, name: &str) -> Operation {
         let tally = self.tally(name).cloned().unwrap_or_default();
-        let succeeded = tally.succeeded();
+        let succeeded = self.has_succeeded(&tally);
         let plain = match (tally.requests, tally.statuses.len()) {
             (0, _) => "no request was sent to it",
             (_, 0) => "no request got an answer",
             _ => "no answer was a 2xx",
         };
         // Recordings also hold requests that are meant to be refused, so only the engine can tell a gap.
-        let plain = Some(plain).filter(|_| self.info.command != "mutate");
+        let plain = Some(plain).filter(|_| !matches!(&*self.info.command, "mutate" | "relate"));
         let reason = self.reasons.get(name).map(String::as_str).or(plain);
         Operation {
             name: name.to_owned(),
@@ -251,7 +257,7 @@ impl RunState {
         let listed = || self.info.operations.iter().any(|(name, _)| *name == earlier.operation);
         // An operation that has never been seen to succeed is exercised once its own code answers.
         let exercised = |tally: &Tally| {
-            tally.succeeded()
+            self.has_succeeded(tally)
                 || (baseline.never_succeeded(&earlier.operation)
                     && tally.statuses.keys().any(|status| !TURNED_AWAY.contains(status)))
         };

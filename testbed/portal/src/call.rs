@@ -95,9 +95,10 @@ impl Call<'_> {
     /// A field that must be filled, and of a sensible length.
     pub fn required(&mut self, name: &str) -> Result<String, Reply> {
         let value = self.field(name);
-        match value.trim().chars().count() {
-            1..=500 => Ok(value),
-            _ => Err(self.refuse(400, &format!("{name} must have 1 to 500 characters"))),
+        let is_text = self.json.is_null() || self.json[name].is_string();
+        match value.chars().count() {
+            1..=200 if is_text && !value.trim().is_empty() => Ok(value),
+            _ => Err(self.refuse(400, &format!("{name} must be text of 1 to 200 characters"))),
         }
     }
 

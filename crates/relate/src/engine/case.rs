@@ -17,7 +17,7 @@ use crate::host::{Accusation, Bridge, Cx, Fault};
 use crate::schedule::Case;
 
 /// A relation that names none of these judges answers that it has already.
-const SENDERS: [&str; 3] = ["send", "probe", "Output"];
+const SENDERS: [&str; 4] = ["send", "probe", "Output", "Session"];
 
 pub(super) enum Ending {
     Pass,

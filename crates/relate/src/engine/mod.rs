@@ -112,7 +112,9 @@ async fn learn(
         .admit(&inputs)
         .await;
     record::explain_admission(&admitted, runner, events);
-    let recorded = admitted.calls.iter().find_map(|call| call.sign_up(&access));
+    let sign_ups = admitted.calls.iter().filter_map(|call| call.sign_up(&access));
+    let recorded =
+        sign_ups.min_by_key(|own| own.scenario.steps.iter().any(|step| step.user.is_some()));
     World {
         sign_up: recorded.or_else(|| SignUp::configured(&access)),
         users: access.users.iter().map(User::configured).collect(),
@@ -202,6 +204,7 @@ impl<'a> Engine<'a> {
         for (relation, record) in records[..engine.relations.len()].iter_mut().enumerate() {
             record.tally.untried =
                 record.tally.untried.saturating_add(schedule.untried(relation) as u64);
+            record.tally.repeats = crate::published::repeats(&engine.relations[relation].1);
         }
         tell(&records);
         records

@@ -20,7 +20,7 @@ const ITEMS_IN_LIST: usize = 15;
 /// Each of these is a gap that the user can close, so their list is longer.
 const FAILED_OPERATIONS: usize = 100;
 const OPERATIONS_IN_FAMILY: usize = 100;
-const COMMAND_LENGTH: usize = 3000;
+const COMMAND_LENGTH: usize = 1000;
 
 struct Page {
     lines: Vec<String>,

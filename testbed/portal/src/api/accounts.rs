@@ -92,7 +92,7 @@ fn set_password(call: &mut Call) -> Answer {
     if user.id != caller.id && !caller.admin && !call.has(&FOREIGN_PASSWORD) {
         return Err(call.refuse(403, "This is not your account"));
     }
-    let (password, now) = (call.field("password"), call.now());
+    let (password, now) = (call.required("password")?, call.now());
     check_strength(call, &password)?;
     call.store.users.change(user.id, |user| (user.password, user.password_set) = (password, now));
     Ok(Reply::empty(204))

@@ -59,6 +59,9 @@ fn create(call: &mut Call) -> Answer {
     let owner = call.member()?.id;
     call.check_csrf()?;
     let (title, text) = (call.required("title")?, call.required("text")?);
+    if call.json.get("shared").is_some_and(|shared| !shared.is_boolean()) {
+        return Err(call.refuse(400, "shared must be true or false"));
+    }
     let audience = if call.json["shared"] == true { Audience::Members } else { Audience::Owner };
     let document = Document { owner, title, text, audience, attachment: None };
     Ok(Reply::json(201, view(call.store.documents.add(document.clone()), &document)))
