@@ -90,6 +90,8 @@ pub struct Response {
     /// The size or time limit cut the body short.
     pub truncated: bool,
     json: OnceLock<Option<Value>>,
+    /// The text, unless the body is that already.
+    decoded: OnceLock<Option<String>>,
 }
 
 impl Response {
@@ -113,8 +115,15 @@ impl Response {
         self.header("content-type").map(media::essence)
     }
 
+    /// The body as text, decoded at most once: a large download is searched for hundreds of values.
     pub fn text(&self) -> Cow<'_, str> {
-        text::decode_body(&self.body, self.header("content-type").and_then(media::charset))
+        let decode = || {
+            let charset = self.header("content-type").and_then(media::charset);
+            let text = text::decode_body(&self.body, charset);
+            (text.as_bytes() != self.body).then(|| text.into_owned())
+        };
+        let plain = || str::from_utf8(&self.body).unwrap_or_default();
+        self.decoded.get_or_init(decode).as_deref().unwrap_or_else(plain).into()
     }
 
     /// The body as JSON whatever its declared type, parsed at most once.
