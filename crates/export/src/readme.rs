@@ -51,6 +51,12 @@ pub fn write(Tool { needs, install, serves }: &Tool, plan: &Plan, run: &str) -> 
         };
         page += &format!("| `{variable}` | {meaning}. Required. |\n");
     }
+    if plan.url.starts_with("https:") {
+        page += "| `CA_CERTIFICATE` | A PEM file with the authorities to trust in place of the system's. |\n";
+        if !plan.variables().contains(plan::CLIENT_CERTIFICATE) {
+            page += "| `CLIENT_CERTIFICATE` | A PEM file with the client's certificate and key, if the app asks for one. |\n";
+        }
+    }
     if *serves {
         page += "| `APP_COMMAND` | A shell command with which the suite starts the app, and after which it stops it. \
                  `{port}` in it is a free port, which replaces that of `BASE_URL`. The output goes to `app.log`. |\n";

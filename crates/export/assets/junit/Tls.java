@@ -1,6 +1,6 @@
 package apitests;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import apitests.Support.SetupError;
 import java.io.ByteArrayInputStream;
@@ -22,10 +22,13 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.regex.Pattern;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
+import javax.net.ssl.TrustManagerFactory;
 
-/** Client certificates, and a handshake that a server should refuse. */
+/** Certificates, and a handshake that a server should refuse. */
 final class Tls {
     static final String WEAK_HANDSHAKE = "the server chose a weak cipher";
 
@@ -48,37 +51,70 @@ final class Tls {
         return new Answer("a handshake", null, false, agreed ? WEAK_HANDSHAKE : "the server refused it", 0);
     }
 
-    /** The path of the client certificate for a channel, or the empty string. */
-    static String certificateFor(String channel) {
+    /** Null where Java's own settings serve. */
+    static SSLContext contextFor(String channel) {
+        String authorities = System.getenv().getOrDefault("CA_CERTIFICATE", "");
+        String own = channel.isEmpty() ? System.getenv().getOrDefault("CLIENT_CERTIFICATE", "") : "";
         if (channel.equals("expired-certificate")) {
-            return Support.secret("EXPIRED_CERTIFICATE");
+            own = Support.secret("EXPIRED_CERTIFICATE");
         }
-        return channel.isEmpty() ? System.getenv().getOrDefault("CLIENT_CERTIFICATE", "") : "";
+        if (authorities.isEmpty() && own.isEmpty()) {
+            return null;
+        }
+        try {
+            SSLContext context = SSLContext.getInstance("TLS");
+            context.init(own.isEmpty() ? null : showing(own), authorities.isEmpty() ? null : trusting(authorities), null);
+            return context;
+        } catch (GeneralSecurityException problem) {
+            throw new SetupError("cannot set up TLS: " + problem);
+        }
     }
 
     /** Shows the certificate in a PEM file that holds its PKCS #8 key too. */
-    static SSLContext showing(String path) {
+    private static KeyManager[] showing(String path) {
         try {
-            String pem = Files.readString(Path.of(path), US_ASCII);
-            List<Certificate> chain = new ArrayList<>();
-            for (byte[] block : blocks(pem, "CERTIFICATE")) {
-                chain.add(CertificateFactory.getInstance("X.509").generateCertificate(new ByteArrayInputStream(block)));
-            }
+            String pem = Files.readString(Path.of(path), ISO_8859_1);
+            List<Certificate> chain = certificates(pem);
             PrivateKey key = KeyFactory.getInstance(chain.get(0).getPublicKey().getAlgorithm())
                     .generatePrivate(new PKCS8EncodedKeySpec(blocks(pem, "PRIVATE KEY").get(0)));
             char[] password = "in memory".toCharArray();
-            KeyStore store = KeyStore.getInstance("JKS");
-            store.load(null, null);
+            KeyStore store = emptyStore();
             store.setKeyEntry("client", key, password, chain.toArray(Certificate[]::new));
             // Unlike the PKIX one, this manager shows an expired certificate too.
             KeyManagerFactory keys = KeyManagerFactory.getInstance("SunX509");
             keys.init(store, password);
-            SSLContext context = SSLContext.getInstance("TLS");
-            context.init(keys.getKeyManagers(), null, null);
-            return context;
+            return keys.getKeyManagers();
         } catch (IOException | GeneralSecurityException | IndexOutOfBoundsException problem) {
             throw new SetupError(path + " must hold a certificate and its PKCS #8 key: " + problem.getClass());
         }
+    }
+
+    private static TrustManager[] trusting(String path) {
+        try {
+            KeyStore store = emptyStore();
+            for (Certificate authority : certificates(Files.readString(Path.of(path), ISO_8859_1))) {
+                store.setCertificateEntry("authority " + store.size(), authority);
+            }
+            TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+            trust.init(store);
+            return trust.getTrustManagers();
+        } catch (IOException | GeneralSecurityException problem) {
+            throw new SetupError(path + " must hold certificates in PEM form: " + problem.getClass());
+        }
+    }
+
+    private static KeyStore emptyStore() throws IOException, GeneralSecurityException {
+        KeyStore store = KeyStore.getInstance("JKS");
+        store.load(null, null);
+        return store;
+    }
+
+    private static List<Certificate> certificates(String pem) throws GeneralSecurityException {
+        List<Certificate> all = new ArrayList<>();
+        for (byte[] block : blocks(pem, "CERTIFICATE")) {
+            all.add(CertificateFactory.getInstance("X.509").generateCertificate(new ByteArrayInputStream(block)));
+        }
+        return all;
     }
 
     private static List<byte[]> blocks(String pem, String label) {

@@ -56,8 +56,7 @@ final class Transport extends HttpRequestExecutor {
         // The query may hold a token.
         String path = target.split("\\?", -1)[0];
         String request = method + " " + path.substring(0, Math.min(100, path.length()));
-        String certificate = Tls.certificateFor(channel);
-        SSLContext tls = certificate.isEmpty() ? null : Tls.showing(certificate);
+        SSLContext tls = Tls.contextFor(channel);
         HttpClientConfig client = HttpClientConfig.httpClientConfig()
                 .httpClientFactory(() -> client(tls))
                 .setParam("http.connection.timeout", milliseconds)

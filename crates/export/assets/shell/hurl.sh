@@ -17,7 +17,7 @@ hurl_file() {
   hurl_variable origin "$ORIGIN"
   log=$(mktemp)
   result=$(hurl --json --no-color --http1.1 --path-as-is --noproxy '*' --max-time 30 \
-    ${CLIENT_CERTIFICATE:+--cert "$CLIENT_CERTIFICATE"} "$1" 2>"$log")
+    ${CA_CERTIFICATE:+--cacert "$CA_CERTIFICATE"} ${CLIENT_CERTIFICATE:+--cert "$CLIENT_CERTIFICATE"} "$1" 2>"$log")
   code=$?
   refusable=$(IFS=, && echo "[${*:2}]")
   if jq -en --argjson refusable "$refusable" '

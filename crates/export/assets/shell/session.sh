@@ -123,6 +123,7 @@ send_once() {
   local name=$1 user=$2 method=$3 url=$4 within=$5 channel=$6 answer=$WORK/$1 session=$WORK/$2 code=0 written
   local options=(--request "$method")
   [[ $method != HEAD ]] || options=(--head)
+  [[ -z ${CA_CERTIFICATE:-} ]] || options+=(--cacert "$CA_CERTIFICATE")
   [[ $channel != expired-certificate ]] || options+=(--cert "$EXPIRED_CERTIFICATE")
   [[ -n $channel || -z ${CLIENT_CERTIFICATE:-} ]] || options+=(--cert "$CLIENT_CERTIFICATE")
   if [[ -s $session.query ]]; then

@@ -64,13 +64,13 @@ def exchange(
     request.headers = cast(Any, HTTPHeaderDict(framing + headers))
     start = time.monotonic()
     adapter = _ExactAdapter(target)
-    verify = os.environ.get("REQUESTS_CA_BUNDLE") or True
+    trusted = os.environ.get("CA_CERTIFICATE") or os.environ.get("REQUESTS_CA_BUNDLE")
     try:
         with adapter.send(
             request,
             stream=True,
             timeout=limit,
-            verify=verify,
+            verify=trusted or True,
             cert=_certificate(channel),
         ) as response:
             answer.status = response.status_code
