@@ -205,7 +205,8 @@ impl<'a> Run<'a> {
                 let (session, picked_up) = parts();
                 alter::cross_site(&session, &picked_up, request)
             }
-            _ if step.channel == Channel::Plain => {
+            // A visitor keeps what the answer sets, so that a login over plain HTTP can show.
+            _ if step.channel == Channel::Plain && identity.session().is_some() => {
                 let (session, picked_up) = parts();
                 alter::flattened(&session, &picked_up)
             }
