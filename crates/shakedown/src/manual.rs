@@ -17,8 +17,11 @@ pub fn completions(shell: Shell) -> Exit {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
     use clap::{Arg, Command};
     use shakedown_oracle::Check;
+    use shakedown_relate::{Catalogue, Entry};
 
     use super::*;
 
@@ -123,14 +126,63 @@ mod tests {
         check("smrl-library.md", "library", &String::from_iter(files.into_iter().map(section)));
     }
 
+    fn catalogue() -> Catalogue {
+        Catalogue::load([]).unwrap()
+    }
+
+    /// A row for each key, with the relations that have it. Gives the number of rows too.
+    fn index<K: Ord + ToString>(heading: &str, keys: fn(&Entry) -> Vec<K>) -> (String, usize) {
+        let mut rows = BTreeMap::<K, Vec<String>>::new();
+        for entry in catalogue().entries() {
+            for key in keys(entry) {
+                rows.entry(key).or_default().push(format!("`{}`", entry.name()));
+            }
+        }
+        let row = |(key, names): (&K, &Vec<String>)| {
+            format!("| {} | {} |\n", key.to_string(), names.join(", "))
+        };
+        (
+            format!(
+                "| {heading} | Relations |\n| --- | --- |\n{}",
+                String::from_iter(rows.iter().map(row))
+            ),
+            rows.len(),
+        )
+    }
+
+    #[test]
+    fn the_manual_lists_the_relations_and_what_they_cover() {
+        let mut table =
+            "| Relation | Check | Needs | What must hold |\n| --- | --- | --- | --- |\n".to_owned();
+        for entry in catalogue().entries() {
+            let opt_in = if entry.is_opt_in() { " (opt-in)" } else { "" };
+            let (name, check, needs) =
+                (entry.name(), entry.check.name(), entry.relation.texts("needs").join(", "));
+            table += &format!(
+                "| `{name}`{opt_in} | `{check}` | {needs} | {} |\n",
+                cell(entry.summary())
+            );
+        }
+        check("relate.md", "relations", &table);
+        let covered =
+            |entry: &Entry| entry.relation.texts("covers").into_iter().map(str::to_owned).collect();
+        let (table, published) = index("Published relation", covered);
+        check("relate.md", "published", &table);
+        assert_eq!(published, 76);
+        check("relate.md", "cwes", &index("CWE", Entry::cwes).0);
+    }
+
     #[test]
     fn the_manual_lists_the_checks() {
         let mut table =
             "| Check | Severity | CWE | What it reports |\n| --- | --- | --- | --- |\n".to_owned();
-        for about in Check::ALL.map(Check::about) {
+        for about in crate::setup::defaults(&catalogue()).known().into_iter().map(Check::about) {
             table += &format!(
                 "| `{}` | {} | {} | {} |\n",
-                about.name, about.severity, about.cwe, about.finds
+                about.name,
+                about.severity,
+                about.cwe,
+                cell(about.finds)
             );
         }
         check("checks.md", "checks", &table);

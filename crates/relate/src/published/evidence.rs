@@ -5,7 +5,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use shakedown_model::{Credential, Fact, Role, Watch};
+use shakedown_model::{Credential, Fact, LoginKind, Role, Step, Watch};
 
 use super::knowledge;
 use super::output::Page;
@@ -21,10 +21,8 @@ pub(super) enum Note {
     Unlike([Rc<Page>; 2]),
     /// It is like none of the pages that this user got.
     Foreign(Rc<Page>, Option<String>),
-    Script(Rc<Page>, String),
-    Redirect(Rc<Page>, String),
-    /// It left the cookies as they were.
-    SameSession(Rc<Page>),
+    /// What was asked of it turns on this fact.
+    Fact(Rc<Page>, Fact),
     Cookies(Rc<Page>),
 }
 
@@ -75,38 +73,51 @@ fn marks(cx: &Cx<'_>, answer: &Answer, user: Option<&str>) -> Vec<Fact> {
     let (Some(studied), known) = (cx.study(answer), knowledge::pages_of(cx, user)) else {
         return Vec::new();
     };
-    let sent: Vec<String> = answer
-        .run
-        .call
-        .changed
-        .iter()
-        .filter_map(|slot| {
-            let mut steps = answer.run.call.scenario.steps.iter().take(answer.step + 1).rev();
-            Some(steps.find_map(|step| step.request()?.get(slot))?.as_str()?.to_owned())
-        })
-        .filter(|sent| !sent.is_empty())
-        .collect();
+    let call = &answer.run.call;
+    let mut requests =
+        call.scenario.steps.iter().take(answer.step + 1).rev().filter_map(Step::request);
+    let sent =
+        call.changed.as_ref().and_then(|slot| requests.find_map(|request| request.get(slot)));
+    let sent = sent.as_ref().and_then(|own| own.as_str()).filter(|own| !own.is_empty());
     let mut marks: Vec<_> = studied.marks.iter().collect();
     marks.sort_by_cached_key(|mark| {
         let seen_on = known.iter().filter(|page| page.text.contains(&mark.text)).count();
-        (seen_on, sent.iter().any(|sent| mark.text.contains(sent)))
+        (seen_on, sent.is_some_and(|sent| mark.text.contains(sent)))
     });
     marks.into_iter().map(|mark| mark.fact.clone()).collect()
+}
+
+/// With "", that the header is there.
+pub(super) fn header(name: &str, text: &str) -> Fact {
+    Fact::HeaderContains { name: name.into(), text: text.into() }
+}
+
+/// What `isError` goes by.
+fn signs_of_error(world: &World) -> Vec<Fact> {
+    let pattern =
+        world.options.error_pattern.as_ref().map(|own| Fact::BodyMatches(own.to_string()));
+    let login = world
+        .access
+        .login
+        .as_ref()
+        .filter(|login| login.kind == LoginKind::Form && login.path != "/");
+    let to_login = login.map(|login| header("location", &login.path));
+    pattern.into_iter().chain(to_login).chain([Fact::Status { min: 400, max: 599 }]).collect()
 }
 
 fn testify(cx: &Cx<'_>, note: &Note) -> Option<bool> {
     let observe = |page: &Page, fact| Some(cx.observe(follow_up(page)?, fact));
     match note {
         Note::Status(page) => {
-            page.response().and_then(|_| observe(page, Fact::Status { min: 400, max: 599 }))
+            let (answer, signs) = (follow_up(page)?, signs_of_error(cx.world));
+            // One sign makes an error. A page that is none lacks them all, and a repair may bring any.
+            let shown = signs.iter().find(|sign| sign.holds_at(answer.ran()));
+            let told = shown.map_or(&signs[..], std::slice::from_ref).iter();
+            page.response().and_then(|_| {
+                told.map(|sign| cx.observe(answer, sign.clone())).reduce(|a, b| a | b)
+            })
         }
-        Note::Script(page, markup) => observe(page, Fact::BodyContains(markup.clone())),
-        Note::Redirect(page, to) => {
-            observe(page, Fact::HeaderContains { name: "location".into(), text: to.clone() })
-        }
-        Note::SameSession(page) => {
-            observe(page, Fact::HeaderContains { name: "set-cookie".into(), text: String::new() })
-        }
+        Note::Fact(page, fact) => observe(page, fact.clone()),
         Note::Cookies(page) => {
             let revealed = Fact::Reveals { secret: Credential::Password, place: Watch::Cookies };
             revealed.holds_at(follow_up(page)?.ran()).then(|| observe(page, revealed))?

@@ -76,7 +76,10 @@ fn fields(action: &Action) -> Vec<FormInput> {
         let (kind, value) = (kind.to_owned(), pointer::plain(&parameter.value));
         FormInput { action: action.clone(), slot: parameter.slot, kind, value }
     };
-    call.parameters().into_iter().filter(is_field).map(field).collect()
+    let mut fields = Vec::from_iter(call.parameters().into_iter().filter(is_field).map(field));
+    // Some published relations try only a form's first field.
+    fields.sort_by_key(|field| call.is_csrf_token(&field.slot));
+    fields
 }
 
 fn is_about_account(world: &World, action: &Action) -> bool {
@@ -88,13 +91,12 @@ pub(super) fn has_file_path(world: &World, action: &Action) -> bool {
     !is_about_account(world, action) && fields(action).iter().any(FormInput::is_file_path)
 }
 
-/// Whether this is the name of the login's field for who the user is.
+/// Whether this is the name of the login's field for who the user is, or a usual name for one.
 pub(super) fn is_user_field(world: &World, name: &str) -> bool {
     let configured = world.access.login.as_ref().and_then(|login| login.username_field.as_deref());
-    match configured.and_then(|field| field.rsplit('/').next()) {
-        Some(field) => name.eq_ignore_ascii_case(field),
-        None => is_named(name, "username login") || name.eq_ignore_ascii_case("user"),
-    }
+    let configured = configured.and_then(|field| field.rsplit('/').next());
+    configured.into_iter().chain(["user"]).any(|own| name.eq_ignore_ascii_case(own))
+        || is_named(name, "username login")
 }
 
 pub(super) fn member(field: &FormInput, member: &str) -> Native {

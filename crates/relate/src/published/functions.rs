@@ -11,8 +11,7 @@ use shakedown_runner::LogMark;
 use super::evidence::Note;
 use super::forms::{self, FormInput};
 use super::input::{Act, Action, Input, Recorded, alone};
-use super::output::{File, Output, Page};
-use super::tags::TagList;
+use super::output::{File, Output, Page, TagList};
 use super::{Case, actions, journal, knowledge, payloads, text};
 use crate::host::*;
 
@@ -30,7 +29,15 @@ impl Thing for SystemConfig {
 
 /// The keys that `notTried` has been asked about in one relation.
 #[derive(Default)]
-struct Tried(HashSet<Vec<String>>);
+struct Tried {
+    keys: HashSet<Vec<String>>,
+    repeats: u64,
+}
+
+/// How often `notTried` told a relation to leave something out.
+pub(crate) fn repeats(of_relation: &Slots) -> u64 {
+    of_relation.get::<Tried>().borrow().repeats
+}
 
 pub(super) async fn call(cx: &Cx<'_>, name: &str, args: &Args<'_>) -> Native {
     match name {
@@ -159,7 +166,7 @@ fn making(cx: &Cx<'_>, name: &str, args: &Args<'_>) -> Native {
         }
         "User.password" => give(password(cx, args.get(0)?)),
         "File.absolutePath" => give(args.get::<File>(0)?.0.download()),
-        "TagList.id" => give(&args.get::<TagList>(0)?.id),
+        "TagList.id" => give(&args.get::<TagList>(0)?.group.id),
         _ => match asking(cx, name, args) {
             Err(Fault::Unknown) => text::call(name, args),
             answer => answer.map(value),
@@ -236,7 +243,11 @@ fn not_tried(cx: &Cx<'_>, args: &Args<'_>) -> bool {
         cx.entry.relation.data.iter().filter(|used| payloads::list(cx.world, &used.name).is_some());
     let payloads = lists.filter_map(|used| cx.view(&used.name, 1));
     let key = payloads.chain(args.0.iter().cloned()).map(|part| part.to_string()).collect();
-    cx.memory::<Tried>().borrow_mut().0.insert(key)
+    let memory = cx.memory::<Tried>();
+    let mut tried = memory.borrow_mut();
+    let is_new = tried.keys.insert(key);
+    tried.repeats += u64::from(!is_new);
+    is_new
 }
 
 fn pages_in(content: &Value) -> Vec<Rc<Page>> {

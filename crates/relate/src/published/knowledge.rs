@@ -1,5 +1,6 @@
 //! What the source inputs tell of each user: the URLs that they reach and the pages that they get.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
@@ -31,6 +32,20 @@ fn graphs<'w>(world: &'w World, user: Option<&'w str>) -> impl Iterator<Item = &
 
 fn steps(world: &World) -> impl Iterator<Item = &Step> {
     world.inputs.iter().flat_map(|input| &input.steps)
+}
+
+/// The indexes of the source inputs: first those that bring a new operation with values to vary, then
+/// those that bring another, then the repeats.
+pub(super) fn telling_first(world: &World) -> impl Iterator<Item = usize> {
+    let (mut seen, mut ranked) = (HashSet::new(), Vec::new());
+    for (index, input) in world.inputs.iter().enumerate() {
+        let new =
+            input.steps.iter().filter(|step| seen.insert((&step.operation, step.user.is_some())));
+        let has_values = new.filter_map(Step::request).map(|request| !request.slots().is_empty());
+        ranked.push((Reverse(has_values.max()), index));
+    }
+    ranked.sort_unstable();
+    ranked.into_iter().map(|(_, index)| index)
 }
 
 pub(super) fn pages_of(cx: &Cx<'_>, user: Option<&str>) -> Rc<Vec<Page>> {

@@ -20,6 +20,7 @@ use std::collections::HashMap;
 use shakedown_model::{Action as Deed, Step};
 
 use self::evidence::Journal;
+pub(crate) use self::functions::repeats;
 use self::input::{Action, Input, Recorded};
 use self::session::{Cookie, Session};
 use crate::host::*;
@@ -66,9 +67,9 @@ pub(crate) fn data(world: &World, name: &str) -> Option<Vec<Value>> {
             && !world.is_logout(&call)
     };
     Some(match name {
-        "Input" => {
-            (0..world.inputs.len()).map(|input| value(Recorded { input, step: None })).collect()
-        }
+        "Input" => knowledge::telling_first(world)
+            .map(|input| value(Recorded { input, step: None }))
+            .collect(),
         "Action" => steps().map(recorded).collect(),
         "ActionAvailableWithoutLogin" => {
             let mut seen = std::collections::HashSet::new();

@@ -3,13 +3,14 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use shakedown_model::{Channel, Outcome, Response, Step};
+use shakedown_model::{Channel, Fact, Outcome, Response, Step};
 use shakedown_oracle::page::{PageNoise, View, download_name, is_html};
 use shakedown_oracle::probe::script::live;
 
-use super::evidence::{Journal, Note};
+use super::evidence::{Journal, Note, header};
 use super::input::Input;
 use super::session::Session;
+use super::tags::Group;
 use super::{actions, journal, payloads, playback, tags};
 use crate::host::*;
 
@@ -19,6 +20,7 @@ pub(super) struct Page {
     pub answer: Option<Answer>,
     noise: Rc<PageNoise>,
     view: OnceCell<Option<View>>,
+    groups: OnceCell<Vec<Group>>,
 }
 
 #[derive(Clone)]
@@ -59,7 +61,7 @@ pub(super) fn noise(cx: &Cx<'_>) -> Rc<PageNoise> {
 
 impl Page {
     pub fn of(cx: &Cx<'_>, answer: Option<Answer>) -> Rc<Self> {
-        Rc::new(Self { answer, noise: noise(cx), view: OnceCell::new() })
+        Rc::new(Self { answer, noise: noise(cx), view: OnceCell::new(), groups: OnceCell::new() })
     }
 
     pub fn response(&self) -> Option<&Response> {
@@ -74,6 +76,10 @@ impl Page {
         self.view
             .get_or_init(|| self.response().map(|response| View::of(response, &self.noise)))
             .as_ref()
+    }
+
+    fn groups(&self) -> &[Group] {
+        self.groups.get_or_init(|| self.response().map(tags::groups).unwrap_or_default())
     }
 
     pub fn download(&self) -> Option<String> {
@@ -161,25 +167,51 @@ impl Output {
     }
 }
 
+/// A group of labels, and the page that it is on.
+#[derive(Clone, Default)]
+pub(super) struct TagList {
+    pub group: Group,
+    on: Option<(Rc<Page>, Journal)>,
+}
+
+impl Thing for TagList {
+    const TYPE: &'static str = "TagList";
+
+    fn equals(&self, other: &Self) -> bool {
+        let Some(label) = self.group.labels.symmetric_difference(&other.group.labels).next() else {
+            return true;
+        };
+        for (page, journal) in self.on.iter().chain(&other.on) {
+            journal.note(Note::Fact(page.clone(), Fact::BodyContains(label.clone())));
+        }
+        false
+    }
+}
+
 pub(super) fn member(cx: &Cx<'_>, output: &Output, member: &str, args: &Args<'_>) -> Native {
     let last = output.pages.last();
-    let download = || output.pages.iter().rfind(|page| page.download().is_some());
-    let groups = || {
-        Vec::from_iter(
-            output.pages.iter().filter_map(|page| page.response()).flat_map(tags::groups),
-        )
+    let note = |page: Option<&Rc<Page>>, fact| {
+        if let Some(page) = page {
+            output.journal.note(Note::Fact(page.clone(), fact));
+        }
     };
+    let download = || {
+        let found = output.pages.iter().rfind(|page| page.download().is_some());
+        note(found, header("content-disposition", ""));
+        found
+    };
+    let mut lists = output.pages.iter().flat_map(|page| {
+        let on = || Some((page.clone(), output.journal.clone()));
+        page.groups().iter().map(move |group| TagList { group: group.clone(), on: on() })
+    });
     match member {
         "isError" => give(output.is_error(cx)),
         "values" => {
             give(Vec::from_iter(output.pages.iter().map(|page| Output::of(cx, vec![page.clone()]))))
         }
         "hasAlert" => {
-            let found = output
-                .pages
-                .iter()
-                .find_map(|page| Some(Note::Script(page.clone(), page.script(cx)?)));
-            give(found.map(|note| output.journal.note(note)).is_some())
+            let found = output.pages.iter().find_map(|page| Some((page, page.script(cx)?)));
+            give(found.map(|(page, markup)| note(Some(page), Fact::BodyContains(markup))).is_some())
         }
         "session" => give(output.session(cx)),
         "file" => give(download().map(|page| File(page.clone()))),
@@ -187,36 +219,31 @@ pub(super) fn member(cx: &Cx<'_>, output: &Output, member: &str, args: &Args<'_>
         "emptyFile" => {
             give(download().and_then(|page| page.response()).is_some_and(|own| own.body.is_empty()))
         }
-        "redirectURL" => {
-            let target = last.and_then(|page| Some((page, page.redirect()?)));
-            give(target.map(|(page, target)| {
-                let path = actions::within(cx, target);
-                output
-                    .journal
-                    .note(Note::Redirect(page.clone(), path.unwrap_or(target).to_owned()));
-                path.map_or(target.to_owned(), |path| actions::site(cx).0 + path)
-            }))
-        }
+        "redirectURL" => give(last.and_then(|page| page.redirect()).map(|target| {
+            let path = actions::within(cx, target);
+            note(last, header("location", path.unwrap_or(target)));
+            path.map_or(target.to_owned(), |path| actions::site(cx).0 + path)
+        })),
         "getChannel" => {
             let is_plain = last
                 .and_then(|page| page.step())
                 .is_some_and(|step| step.channel == Channel::Plain);
             let led_to =
                 last.and_then(|page| page.redirect()).filter(|target| target.starts_with("http"));
-            let url = led_to.map_or_else(
-                || if is_plain { "http:".into() } else { actions::site(cx).0 },
-                str::to_owned,
-            );
-            give(url.split(':').next())
+            let asked = if is_plain { "http:".into() } else { actions::site(cx).0 };
+            note(last, header("location", "https:"));
+            give(led_to.unwrap_or(&asked).split(':').next())
         }
-        "hasStrictTransportSecurityHeader" => give(
-            last.and_then(|page| page.response()?.header("strict-transport-security")).is_some(),
-        ),
-        "listsOfTags" => give(groups()),
-        "containListOfTags" => give(!groups().is_empty()),
+        "hasStrictTransportSecurityHeader" => {
+            const NAME: &str = "strict-transport-security";
+            note(last, header(NAME, ""));
+            give(last.and_then(|page| page.response()?.header(NAME)).is_some())
+        }
+        "listsOfTags" => give(Vec::from_iter(lists)),
+        "containListOfTags" => give(lists.next().is_some()),
         "listOfTags" => {
             let id = args.text(1)?;
-            give(groups().into_iter().find(|group| group.id == id).unwrap_or_default())
+            give(lists.find(|list| list.group.id == id).unwrap_or_default())
         }
         _ => Err(Fault::Unknown),
     }

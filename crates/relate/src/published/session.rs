@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use shakedown_model::watch::HeldCookie;
 use shakedown_model::{Credentials, Param, Step};
 
-use super::evidence::{Journal, Note};
+use super::evidence::{Journal, Note, header};
 use super::input::Action;
 use super::journal;
 use super::output::Page;
@@ -40,7 +40,7 @@ impl Thing for Session {
         if let Some((later, journal)) =
             both.max_by_key(|(page, _)| page.answer.as_ref().map(|own| own.step))
         {
-            journal.note(Note::SameSession(later.clone()));
+            journal.note(Note::Fact(later.clone(), header("set-cookie", "")));
         }
         is_equal
     }

@@ -6,26 +6,16 @@ use scraper::{ElementRef, Html};
 use shakedown_model::Response;
 use shakedown_oracle::page::{is_html, markup};
 
-use crate::host::Thing;
-
 /// Longer texts are sentences, not labels.
 const MAX_LETTERS: usize = 24;
 
-#[derive(Default)]
-pub(super) struct TagList {
+#[derive(Clone, Default)]
+pub(super) struct Group {
     pub id: String,
-    labels: BTreeSet<String>,
+    pub labels: BTreeSet<String>,
 }
 
-impl Thing for TagList {
-    const TYPE: &'static str = "TagList";
-
-    fn equals(&self, other: &Self) -> bool {
-        self.labels == other.labels
-    }
-}
-
-pub(super) fn groups(response: &Response) -> Vec<TagList> {
+pub(super) fn groups(response: &Response) -> Vec<Group> {
     if !is_html(response) {
         return Vec::new();
     }
@@ -33,7 +23,7 @@ pub(super) fn groups(response: &Response) -> Vec<TagList> {
     page.root_element().descendent_elements().filter_map(group).collect()
 }
 
-fn group(container: ElementRef<'_>) -> Option<TagList> {
+fn group(container: ElementRef<'_>) -> Option<Group> {
     let is_label = |child: &ElementRef<'_>| {
         matches!(child.value().name(), "option" | "h1" | "h2" | "h3" | "h4" | "h5" | "h6")
     };
@@ -43,7 +33,7 @@ fn group(container: ElementRef<'_>) -> Option<TagList> {
     let is_group =
         labels.len() > 1 && labels.iter().all(|label| label.chars().count() <= MAX_LETTERS);
     let named = container.attr("id").or(container.attr("name"));
-    is_group.then(|| TagList { id: named.map_or_else(|| path(container), str::to_owned), labels })
+    is_group.then(|| Group { id: named.map_or_else(|| path(container), str::to_owned), labels })
 }
 
 /// As XPath writes it.

@@ -23,8 +23,8 @@ const CHECKS: [&str; 6] = [
 const APART: &str = "optional-certificate";
 
 /// A portal, and a project that is configured for it.
-struct Site {
-    project: Project,
+pub struct Site {
+    pub project: Project,
     url: String,
     plain_url: String,
     _runtime: Runtime,
@@ -49,7 +49,7 @@ pub fn skipped(project: &Project, name: &str) -> Option<String> {
 }
 
 impl Site {
-    fn start(flaws: &[&str]) -> Self {
+    pub fn start(flaws: &[&str]) -> Self {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         let (project, runtime) =
             (Project::new(), builder.worker_threads(1).enable_all().build().unwrap());

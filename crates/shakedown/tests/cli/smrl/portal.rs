@@ -1,12 +1,14 @@
-//! The manual's examples, against the practice portal and its twin.
+//! The manual's examples and other relations of a user's, against the practice portal and its twin.
 
 use std::process::Command;
 
 use practice_portal::Flaws;
+use serde_json::Value;
 use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
 
 use super::{relate, visit};
+use crate::needs::Site;
 use crate::support::{BINARY, Project, Ran};
 
 const TUTORIAL: &str = include_str!("../../../../../docs/smrl-tutorial.md");
@@ -92,4 +94,27 @@ fn the_published_vocabulary_finds_flaws_that_replay() {
         relate(project, &[examples(REFERENCE)[1], include_str!("injections.smrl")].concat(), inputs)
             .code
     });
+}
+
+#[test]
+fn the_published_vocabulary_reaches_other_channels_and_the_clock() {
+    let run = |flaws| {
+        let site = Site::start(flaws);
+        relate(
+            &site.project,
+            include_str!("needs.smrl"),
+            vec![vec![visit(Some("alice"), "/documents", &[])]],
+        );
+        let report = site.project.report();
+        let verdict = |own: &Value| {
+            format!("{} {}/{}", own["relation"].as_str().unwrap(), own["fail"], own["cases"])
+        };
+        Vec::from_iter(report["relations"].as_array().unwrap().iter().map(verdict))
+    };
+    let flaws = ["pages-over-http", "triple-des", "undated-certificate"];
+    assert_eq!(
+        run(&flaws),
+        ["own_plain 1/1", "own_weak 1/1", "own_expired 1/1", "own_waiting 0/1"]
+    );
+    assert_eq!(run(&[]), ["own_plain 0/1", "own_weak 0/1", "own_expired 0/1", "own_waiting 0/1"]);
 }

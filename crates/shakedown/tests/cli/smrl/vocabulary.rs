@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::OpenOptions;
 use std::io::Write;
 
+use serde_json::Value;
 use shakedown_model::request::PartData;
 use shakedown_model::{Body, Content, Param, Part, Request, Step};
 use shakedown_smrl::{Program, Source};
@@ -90,8 +91,8 @@ fn inputs() -> Vec<Vec<Step>> {
     vec![hers, vec![visit(Some("bob"), "/notes", &[("owner", "ben")])]]
 }
 
-/// What the app was sent, and the run's warnings.
-fn run(relations: &str, more_config: &str) -> (Vec<Seen>, BTreeSet<String>) {
+/// What the app was sent, the run's warnings, and its table of relations.
+fn run(relations: &str, more_config: &str) -> (Vec<Seen>, BTreeSet<String>, Value) {
     let project = Project::new();
     let mut log =
         OpenOptions::new().create(true).append(true).open(project.path("app.log")).unwrap();
@@ -104,7 +105,7 @@ fn run(relations: &str, more_config: &str) -> (Vec<Seen>, BTreeSet<String>) {
     let warnings =
         ran.err.lines().chain(ran.out.lines()).filter_map(|line| line.split_once("warning: "));
     let ours = warnings.map(|(_, text)| text.to_owned()).filter(|text| text.contains("own_"));
-    (app.seen(), ours.collect())
+    (app.seen(), ours.collect(), project.report()["relations"].take())
 }
 
 #[test]
@@ -123,9 +124,11 @@ fn the_relations_of_this_test_use_every_word() {
 
 #[test]
 fn each_word_does_what_the_manual_says() {
-    let (seen, printed) = run(RELATIONS, "");
+    let (seen, printed, tallies) = run(RELATIONS, "");
     let names = RELATIONS.split("MR ").skip(1).map(|rest| rest.split(' ').next().unwrap());
     assert_eq!(printed, names.map(|name| format!("{name} prints: done")).collect());
+    let texts = tallies.as_array().unwrap().iter().find(|own| own["relation"] == "own_texts");
+    assert_eq!(texts.unwrap()["repeats"], 2);
     for (request, part) in [
         ("GET /notes?owner=a%26b&empty=&username=bob&owner=again", ""),
         ("POST /notes", "filename=\"shakedown-entity.xml\""),
@@ -162,7 +165,7 @@ fn a_relation_that_errs_or_strays_is_inconclusive() {
         outside.url,
         outside.url.trim_start_matches("http:"),
     );
-    let (_, warnings) = run(&relations, "");
+    let (_, warnings, _) = run(&relations, "");
     let starts = [
         "a case of own_change is inconclusive: a source input cannot change; CREATE",
         "a case of own_loop is inconclusive: the relation took more than 2000000 steps",
@@ -180,7 +183,7 @@ fn a_relation_that_errs_or_strays_is_inconclusive() {
 #[test]
 fn a_case_ends_at_its_time_limit() {
     let waits = "package own { MR own_wait {{ while (true) Output(Input(Wait(30))) }} }";
-    let (_, warnings) = run(waits, "case_timeout = \"50ms\"\n");
+    let (_, warnings, _) = run(waits, "case_timeout = \"50ms\"\n");
     assert!(
         warnings.iter().any(|own| own.contains("the relation took more than 50ms")),
         "{warnings:?}"
