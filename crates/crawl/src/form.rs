@@ -57,6 +57,22 @@ pub(crate) struct Choice {
     pub selected: bool,
 }
 
+impl Form {
+    /// Without those that do what another does and only go elsewhere afterwards, as "Save and continue" does.
+    pub fn distinct_buttons(&self) -> impl Iterator<Item = &Button> {
+        let varies = |own: &Button, other: &Button| {
+            let (text, plain) = (own.text.to_lowercase(), other.text.to_lowercase());
+            let rest = text
+                .strip_prefix(&plain)
+                .filter(|_| own.action == other.action && !plain.is_empty());
+            rest.is_some_and(|rest| {
+                Words::of(rest).has("another continue close return back stay exit view")
+            })
+        };
+        self.buttons.iter().filter(move |own| !self.buttons.iter().any(|other| varies(own, other)))
+    }
+}
+
 impl Field {
     pub fn is_password(&self) -> bool {
         self.kind == "password"

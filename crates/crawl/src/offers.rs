@@ -219,6 +219,15 @@ mod tests {
     }
 
     #[test]
+    fn buttons_that_differ_only_in_where_they_go_next_are_one() {
+        let found = offers(
+            "<form><button>Save</button><button>Save and add another</button><button>Save and publish</button>",
+        );
+        let texts = found.forms[0].distinct_buttons().map(|button| &button.text);
+        assert_eq!(Vec::from_iter(texts), ["Save", "Save and publish"]);
+    }
+
+    #[test]
     fn controls_belong_to_the_form_that_a_browser_gives_them() {
         let found = offers(
             "<form id=f method=post><input name=a><input name=off disabled><button name=do value=1>Save</button>

@@ -59,7 +59,7 @@ impl Plan<'_, '_> {
         }
         let mut weighed = HashSet::new();
         for form in &offers.forms {
-            for button in &form.buttons {
+            for button in form.distinct_buttons() {
                 requests.extend(self.form(form, button, offers, &mut weighed).request().cloned());
             }
         }
@@ -94,8 +94,10 @@ impl Plan<'_, '_> {
         let key = if origin == Origin::Seeded { known.0 } else { hash(&(pattern, origin)) };
         let is_first = self.visitor.patterns.insert(pattern);
         let combines = self.visitor.filters.combine(address);
-        let is_wanted =
-            origin == Origin::Seeded || (!combines && (is_first || origin != Origin::Litter));
+        // Each link after a write costs that write again, so only a new kind of page or a new object is worth it.
+        let is_new_object =
+            matches!(origin, Origin::Own | Origin::Unknown) && address.key() != self.here.key();
+        let is_wanted = !self.has_written() || (!combines && (is_first || is_new_object));
         if is_wanted && self.visitor.queued.insert((key, turns)) {
             let act = Act {
                 method: "GET",
@@ -170,7 +172,10 @@ impl Plan<'_, '_> {
         let Some(sent) = found.job.step.request().filter(|sent| !sent.is_safe()) else { return };
         let is_above = |(_, address): &(&Link, &Address)| {
             let folder = address.template.trim_end_matches('/');
-            let below = sent.path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
+            let below = sent
+                .path
+                .strip_prefix(folder)
+                .is_some_and(|rest| rest.starts_with('/') && rest != "/");
             below && !folder.is_empty() && address.query.is_empty() && address.ids.is_empty()
         };
         let nearest = links.filter(is_above).max_by_key(|(_, address)| address.template.len());

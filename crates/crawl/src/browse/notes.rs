@@ -183,7 +183,11 @@ impl<'a> Notes<'a> {
         called.dedup();
         page.shape = hash(&(page.shape, called));
         let wrote = calls.iter().any(|call| call.writes);
-        let view = state.zip(spot(job, &snapshot.url, wrote));
+        // What follows a deletion was seen before it, and a source input cannot delete the same thing twice.
+        let has_deleted = calls
+            .iter()
+            .any(|call| call.writes && gate.judge(&call.recorded.request) == Verdict::Delete);
+        let view = state.zip(spot(job, &snapshot.url, wrote)).filter(|_| !has_deleted);
         (page, view.map(|(state, spot)| View { spot, state, trail, is_own: gate.shows_own(&here) }))
     }
 

@@ -45,7 +45,7 @@ async fn each_role_reaches_its_own_pages_and_the_inputs_replay() {
     assert!(crawled.scenarios.iter().any(|scenario| {
         let operations =
             Vec::from_iter(scenario.steps.iter().filter_map(|step| step.operation.as_deref()));
-        operations.ends_with(&chain)
+        operations.windows(chain.len()).any(|own| own == chain)
     }));
     assert_eq!(failing(&portal().await, &crawled.scenarios).await, [""; 0]);
 }
