@@ -45,6 +45,8 @@ pub struct Operation {
     pub responses: Vec<ResponseSpec>,
     /// Alternatives, each a list of scheme names; empty if the operation asks for no credentials.
     pub security: Vec<Vec<String>>,
+    /// A tag, a scope or a short sentence says that only admins may call it.
+    pub is_for_admins: bool,
     pub place: Place,
 }
 

@@ -15,6 +15,7 @@ mod needs;
 mod parameter;
 mod primitives;
 mod published;
+mod roles;
 mod schedule;
 mod settings;
 mod sources;

@@ -1,34 +1,17 @@
 //! The reads that may show what a call wrote.
 
 use std::collections::HashSet;
-use std::rc::Rc;
 
 use shakedown_model::{Request, Slot, Step, wire};
-use shakedown_oracle::probe::View;
 
 use crate::footprint::Family;
-use crate::host::{Answer, Call, World};
+use crate::host::{Call, World};
 
 const VIEWS: usize = 32;
 
 impl World {
     /// The likeliest first, one for each operation.
     pub fn views(&self, call: &Call) -> Vec<Call> {
-        self.ranked_views(call).into_iter().map(|(view, _)| view).collect()
-    }
-
-    /// Those that need no step but the call's own, as the oracle's probes take them.
-    pub fn views_after(&self, call: &Call) -> Vec<View> {
-        let view = |(view, seen): (Call, &Answer)| {
-            let both = call.then(&view);
-            let answer = Rc::new(seen.response()?.clone());
-            (both.last() == call.last() + 1).then(|| View { step: both.step().clone(), answer })
-        };
-        self.ranked_views(call).into_iter().filter_map(view).collect()
-    }
-
-    /// Each with what its operation gave in honest use.
-    fn ranked_views(&self, call: &Call) -> Vec<(Call, &Answer)> {
         let (family, user) = (Family::of(call), &call.step().user);
         let page = call.step().gesture.as_ref().map(|gesture| gesture.page.as_str());
         let landing = call.seen.as_ref().and_then(|seen| {
@@ -61,12 +44,12 @@ impl World {
                 Some(sender) => view.by(self, &sender),
                 None => view,
             };
-            ranked.push(((rank, is_foreign), view, seen));
+            ranked.push(((rank, is_foreign), view));
         }
-        ranked.sort_by_key(|(rank, ..)| *rank);
+        ranked.sort_by_key(|(rank, _)| *rank);
         let mut operations = HashSet::new();
-        ranked.retain(|(_, view, _)| operations.insert(view.operation().to_owned()));
-        ranked.into_iter().take(VIEWS).map(|(_, view, seen)| (view, seen)).collect()
+        ranked.retain(|(_, view)| operations.insert(view.operation().to_owned()));
+        ranked.into_iter().take(VIEWS).map(|(_, view)| view).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 use std::process::ExitCode;
 
 use clap::Parser;
-use practice_board::{Flaws, serve};
+use practice_board::{FLAWS, Flaws, USERS, serve};
 use tokio::net::TcpListener;
 
 /// A single-page practice app with planted flaws, all of them on by default.
@@ -20,11 +20,23 @@ struct Options {
     /// Plant only these flaws
     #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
     flaws: Vec<String>,
+    /// Print the users, and the flaws that a scan needs nothing else for, separated by tabs
+    #[arg(long)]
+    list: bool,
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let options = Options::parse();
+    if options.list {
+        for (name, password, admin) in USERS {
+            println!("user\t{name}\t{password}\t{admin}");
+        }
+        for flaw in FLAWS {
+            println!("flaw\t{}\t{}\t{}", flaw.name, flaw.check, flaw.operation);
+        }
+        return ExitCode::SUCCESS;
+    }
     let names: Vec<&str> = options.flaws.iter().map(String::as_str).collect();
     let flaws = match Flaws::only(&names) {
         Ok(_) if names.is_empty() && !options.repaired => Flaws::all(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use practice_portal::{Flaws, serve, serve_logging, serve_tls};
+use practice_portal::{FLAWS, Flaws, Needs, USERS, serve, serve_logging, serve_tls};
 use tokio::net::TcpListener;
 
 /// A practice web app with planted flaws, all of them on by default.
@@ -21,6 +21,9 @@ struct Options {
     /// Plant only these flaws
     #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
     flaws: Vec<String>,
+    /// Print the users, and the flaws that a scan needs nothing else for, separated by tabs
+    #[arg(long)]
+    list: bool,
     /// Append the app's log to this file
     #[arg(long, value_name = "FILE")]
     log: Option<PathBuf>,
@@ -32,6 +35,15 @@ struct Options {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let options = Options::parse();
+    if options.list {
+        for (name, password, admin) in USERS {
+            println!("user\t{name}\t{password}\t{admin}");
+        }
+        for flaw in FLAWS.iter().filter(|flaw| flaw.needs == Needs::Nothing) {
+            println!("flaw\t{}\t{}\t{}", flaw.name, flaw.check, flaw.operation);
+        }
+        return ExitCode::SUCCESS;
+    }
     let names: Vec<&str> = options.flaws.iter().map(String::as_str).collect();
     let flaws = match Flaws::only(&names) {
         Ok(_) if names.is_empty() && !options.repaired => Flaws::all(),

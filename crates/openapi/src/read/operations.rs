@@ -100,6 +100,7 @@ impl<'a> Reader<'_, 'a> {
             parameters: declared.parameters.into_iter().map(|(parameter, _)| parameter).collect(),
             body,
             responses,
+            is_for_admins: security::is_for_admins(&node, security.as_ref()),
             security: security
                 .map(|list| security::requirements(source, &list, schemes))
                 .unwrap_or_default(),

@@ -2,10 +2,37 @@
 
 use indexmap::IndexMap;
 use shakedown_model::api::{In, SecurityScheme};
+use shakedown_model::text::{singular, words};
 
 use crate::source::{Node, Source};
 
 type Schemes = IndexMap<String, SecurityScheme>;
+
+/// `required` is the operation's list of security requirements.
+pub(super) fn is_for_admins(operation: &Node<'_>, required: Option<&Node<'_>>) -> bool {
+    let has =
+        |text: &str, list: &[&str]| words(text).iter().any(|word| list.contains(&&*singular(word)));
+    let names_admins = |text: &str| has(text, &["admin", "administrator"]);
+    // A long sentence may be about one field, and "owner or admin" lets others in.
+    let restricts = |text: &str| {
+        text.split(['.', '\n']).any(|sentence| {
+            names_admins(sentence)
+                && has(sentence, &["only", "require", "required"])
+                && !has(sentence, &["or", "and", "field"])
+                && words(sentence).len() <= 8
+        })
+    };
+    let has_scope = |alternative: &Node<'_>| {
+        let mut scopes = alternative.members().flat_map(|(_, scopes)| scopes.items());
+        scopes.any(|scope| scope.text().is_some_and(|own| names_admins(&own)))
+    };
+    let alternatives = required.map(Node::items).unwrap_or_default();
+    let tags = operation.items_of("tags");
+    (!alternatives.is_empty() && alternatives.iter().all(has_scope))
+        || (!tags.is_empty()
+            && tags.iter().all(|tag| tag.text().is_some_and(|own| names_admins(&own))))
+        || ["summary", "description"].iter().filter_map(|key| operation.str(key)).any(restricts)
+}
 
 pub(super) fn schemes<'a>(source: &mut Source<'a>, root: &Node<'a>) -> Schemes {
     let mut declared = source.members_of(root, "securityDefinitions");

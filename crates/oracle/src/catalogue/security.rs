@@ -70,20 +70,20 @@ pub const FUNCTION_AUTHORIZATION: About = About {
     severity: Severity::High,
     cwe: 285,
     owasp: FUNCTIONS,
-    finds: "A plain user gets the answer that an admin got from a path that names itself as one for \
-        admins.",
+    finds: "A plain user reads or does what only a higher role is offered, or what names itself as one \
+        for admins.",
     why: "Every account has an administrator's view.",
     fix: "Check the caller's role on the server for this operation.",
 };
 
 pub const ACCESS_RULE_BYPASS: About = About {
     name: "access-rule-bypass",
-    title: "Another method or spelling gets round the login",
+    title: "A detour gets round an access rule",
     severity: Severity::High,
     cwe: 288,
     owasp: FUNCTIONS,
-    finds: "A request that is refused without credentials gets the protected answer with another \
-        method or another spelling of its path.",
+    finds: "A request that is refused gets the protected answer with another method, another spelling \
+        of its path, or a proxy's header.",
     why: "The access rule and the router disagree about which requests reach the handler.",
     fix: "Deny by default, apply the rule to every method and to the normalized path, and answer \
         405 to other methods.",
@@ -156,7 +156,7 @@ pub const WORKFLOW_BYPASS: About = About {
     severity: Severity::High,
     cwe: 841,
     owasp: FLOWS,
-    finds: "A write succeeds although its token is left out or was never issued.",
+    finds: "A write succeeds although its token is left out or was never issued, or a required step was skipped.",
     why: "A confirmation, a payment or a check against forged requests can be skipped.",
     fix: "Refuse the request unless a token was issued for it and the request carries that token.",
 };

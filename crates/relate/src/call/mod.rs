@@ -94,10 +94,14 @@ impl Call {
         self.step().request().map_or(Hazard::None, |request| hazard_of(request, access))
     }
 
+    /// Whether it worked when the source inputs were first run.
+    pub fn is_accepted(&self) -> bool {
+        self.seen.as_ref().and_then(|seen| seen.ran().status()).is_some_and(|status| status < 400)
+    }
+
     /// If it is a sign-up that worked.
     pub fn sign_up(&self, access: &Access) -> Option<SignUp> {
-        let seen = self.seen.as_ref()?.ran();
-        let sent = seen.request.as_ref().filter(|_| seen.status().is_some_and(|own| own < 400))?;
+        let sent = self.seen.as_ref()?.ran().request.as_ref().filter(|_| self.is_accepted())?;
         SignUp::recorded(&self.scenario, self.last(), sent, access)
     }
 

@@ -19,12 +19,12 @@ use shakedown_runner::Runner;
 
 use self::record::Record;
 use crate::catalogue::{Catalogue, Entry};
-use crate::host::{Memory, Slots, Stage, User, World};
+use crate::host::{Call, Memory, Slots, Stage, User, World};
 use crate::litter::Litter;
-use crate::needs;
 use crate::schedule::{Cases, Lists, Schedule};
 use crate::settings::{Settings, Sources, Start};
 use crate::sources::Admission;
+use crate::{needs, roles};
 
 /// The most of the budget that goes to running the source inputs.
 const ADMISSION: f64 = 0.4;
@@ -108,9 +108,10 @@ async fn learn(
     for step in inputs.iter_mut().flat_map(|input| &mut input.steps) {
         step.stubs.retain(|stub| runner.has_upstream(&stub.upstream));
     }
-    let admitted = Admission { bench, access: &access, workers: settings.workers, is_late }
-        .admit(&inputs)
-        .await;
+    let admission = Admission { bench, access: &access, workers: settings.workers, is_late };
+    let mut admitted = admission.admit(&inputs).await;
+    let others = admission.admit(&roles::missing(&admitted.calls, &access, &api)).await.calls;
+    admitted.calls.splice(..0, others.into_iter().filter(Call::is_accepted));
     record::explain_admission(&admitted, runner, events);
     let sign_ups = admitted.calls.iter().filter_map(|call| call.sign_up(&access));
     let recorded =

@@ -84,7 +84,10 @@ pub(super) fn explain_gaps(records: &[Record], runner: &Runner, events: &Events)
             "the run ended with {untried} cases of relations left; raise --budget or --max-requests"
         ));
     }
-    for record in records {
+    // What the user can do something about comes first.
+    let mut records = Vec::from_iter(records);
+    records.sort_by_key(|own| own.gap().is_none_or(|reason| !reason.contains("needs")));
+    for record in &records {
         let Some(reason) = record.gap() else { continue };
         // A check is skipped as a whole only if no other relation or engine has it.
         let check = record.entry.check;

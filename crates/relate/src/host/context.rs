@@ -6,8 +6,7 @@ use std::rc::Rc;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use shakedown_model::{Fact, Outcome, Role, Scenario, Skip, Trace};
-use shakedown_oracle::Claim;
-use shakedown_oracle::probe::{Bench, Honest, Unjudged};
+use shakedown_oracle::probe::{Bench, Honest};
 use shakedown_runner::Runner;
 
 use super::proof::Notes;
@@ -76,12 +75,6 @@ impl<'a> Cx<'a> {
         self.stage.runner
     }
 
-    /// For the oracle's probes. A case that asks for it counts as one that applied.
-    pub fn bench(&self) -> &Bench<'a> {
-        self.notes.borrow_mut().applied = true;
-        &self.bench
-    }
-
     /// The run's seed.
     pub fn seed(&self) -> u64 {
         self.stage.settings.seed
@@ -135,10 +128,6 @@ impl<'a> Cx<'a> {
         Ok(answer)
     }
 
-    pub async fn honest(&self, call: &Call) -> Result<Rc<Honest>, Fault> {
-        Ok(self.study(&self.source(call).await?).ok_or(Unjudged::Unanswered)?)
-    }
-
     /// An answer's marks and kind. Only those of a source are free of noise.
     pub fn study(&self, answer: &Answer) -> Option<Rc<Honest>> {
         answer.study(&self.quiet, self.world)
@@ -147,11 +136,6 @@ impl<'a> Cx<'a> {
     /// Whether the fact holds. It, or its negation, becomes part of the proof if the assertion fails.
     pub fn observe(&self, answer: &Answer, fact: Fact) -> bool {
         self.notes.borrow_mut().observe(answer, fact)
-    }
-
-    /// Gives the proof ready-made, in case this assertion fails.
-    pub fn accuse(&self, claim: Claim) {
-        self.notes.borrow_mut().ready = Some(claim);
     }
 
     pub fn take_logs(&self) -> Logs {
@@ -194,7 +178,6 @@ impl<'a> Cx<'a> {
                     "its calls answer differently when they are repeated".into(),
                 ));
             };
-            honest.views = self.world.views_after(call);
             self.world.drop_noise(&mut honest);
             Ok(Run::of_source(call, Rc::new(honest)).answer())
         };

@@ -17,7 +17,6 @@ pub(crate) struct Notes {
     pub observed: Vec<(Answer, Fact)>,
     /// The assertion asked something of a step that has no answer.
     is_blind: bool,
-    pub ready: Option<Claim>,
     pub detail: Option<String>,
     pub cause: Option<String>,
     pub operation: Option<String>,
@@ -72,7 +71,7 @@ impl Notes {
     pub(super) fn end_assertion(&mut self) {
         self.asserted = true;
         self.applied |= !self.observed.is_empty() && self.obstacle.is_none();
-        (self.ready, self.detail, self.cause, self.operation) = (None, None, None, None);
+        (self.detail, self.cause, self.operation) = (None, None, None);
     }
 
     /// `detail` serves unless the relation explains itself.
@@ -89,15 +88,15 @@ impl Notes {
         let is_secret = |(_, fact): &(Answer, Fact)| {
             redactor.holds_secret(&serde_json::to_string(fact).unwrap_or_default())
         };
-        let claim = match self.ready.take() {
-            Some(claim) => Ok(claim),
-            None if self.is_blind => Err(UNANSWERED),
-            None if self.observed.is_empty() => Err(UNOBSERVED),
-            None if self.observed.iter().any(is_secret) => Err(SECRET),
-            None => {
-                let detail = self.detail.clone().unwrap_or(detail);
-                Ok(self.proof(Claim::new(check, &operation, &cause, detail.trim_end_matches('.'))))
-            }
+        let claim = if self.is_blind {
+            Err(UNANSWERED)
+        } else if self.observed.is_empty() {
+            Err(UNOBSERVED)
+        } else if self.observed.iter().any(is_secret) {
+            Err(SECRET)
+        } else {
+            let detail = self.detail.clone().unwrap_or(detail);
+            Ok(self.proof(Claim::new(check, &operation, &cause, detail.trim_end_matches('.'))))
         };
         let decisive = decisive.map(|answer| answer.run.clone());
         self.accusations.push(Accusation { claim, operation, cause, decisive });

@@ -88,7 +88,7 @@ fn call(world: &World, member: &str, args: &Args<'_>) -> Native {
         "namesObject" => give(ObjectId::of(&call.sent()).is_some()),
         "isNested" => give(call.sent().path_params.len() > 1),
         "hasGuessableId" => give(ObjectId::of(&call.sent()).is_some_and(|id| id.is_small())),
-        "isForAdmins" => give(objects::is_for_admins(call, documented())),
+        "isForAdmins" => give(crate::roles::is_for_admins(call, &world.api)),
         "isDeclaredProtected" => {
             let asks =
                 |all: &[Vec<String>]| !all.is_empty() && all.iter().all(|own| !own.is_empty());

@@ -69,20 +69,16 @@ pub(crate) fn data(world: &World, name: &str) -> Option<Vec<Value>> {
         "Parameter" => {
             let mut all: Vec<Parameter> = tested().flat_map(Call::parameters).collect();
             // One that worked tells more, and an anonymous one may only have been sent to the login.
-            all.sort_by_key(|own| (!is_accepted(&own.call), own.call.step().user.is_none()));
+            all.sort_by_key(|own| (!own.call.is_accepted(), own.call.step().user.is_none()));
             let mut known = HashSet::new();
             all.retain(|own| {
                 own.is_varied() && known.insert((own.call.operation().to_owned(), own.slot.clone()))
             });
-            all.sort_by_key(|own| (own.rank(), !is_accepted(&own.call)));
+            all.sort_by_key(|own| (own.rank(), !own.call.is_accepted()));
             by_turns(all, |own| own.call.operation().to_owned()).into_iter().map(value).collect()
         }
         _ => return None,
     })
-}
-
-fn is_accepted(call: &Call) -> bool {
-    call.seen.as_ref().and_then(|seen| seen.ran().status()).is_some_and(|status| status < 400)
 }
 
 /// Whether `--include` and `--exclude` let relations vary it.

@@ -32,7 +32,11 @@ pub fn render(view: &View, out: Option<&Path>, look: Look) -> String {
     page.findings(view);
     page.comparison(&view.report);
     page.tallies(["Operator", "mutants"], wording::operator_rows(&view.report));
-    page.tallies(["Relation", "cases"], wording::relation_rows(&view.report));
+    // The catalogue is long, so the relations that only passed are left to the total and the report.
+    let mut relations = wording::relation_rows(&view.report);
+    let total = relations.pop();
+    relations.retain(|(_, [cases, pass, ..])| pass < cases);
+    page.tallies(["Relation", "cases"], relations.into_iter().chain(total).collect());
     page.gaps(&view.report);
     page.verdict(view, out);
     page.lines.join("\n")

@@ -2,7 +2,7 @@
 
 use crate::Needs;
 use crate::call::Call;
-use crate::html::{escape, input, list, paragraph};
+use crate::html::{escape, input, link, list, paragraph};
 use crate::module::{Module, Role};
 use crate::reply::{Answer, Reply};
 use crate::store::Expense;
@@ -12,6 +12,8 @@ crate::plant! {
         "Pays a claim that was never confirmed.";
     REPEATED_PAYOUT: "repeated-payout", "reused-one-time-value", "POST /expenses/{id}/payout", Needs::OptIn,
         "Never spends `one_time_code`, so it pays again.";
+    OPEN_REPORT: "open-report", "missing-authentication", "GET /expenses/report", Needs::Nothing,
+        "Filters the claims by their owner only if someone is logged in.";
     ALL_PROJECTS_TO_CHOOSE: "all-projects-to-choose", "exposed-information", "GET /expenses", Needs::OptIn,
         "Offers every project's name in the form, also those that the member may not open.";
 }
@@ -20,6 +22,7 @@ pub(crate) const MODULE: Module = Module {
     routes: &[
         ("GET /expenses", index),
         ("POST /expenses", file),
+        ("GET /expenses/report", report),
         ("GET /expenses/{id}", show),
         ("POST /expenses/{id}/confirm", confirm),
         ("POST /expenses/{id}/payout", pay),
@@ -29,6 +32,7 @@ pub(crate) const MODULE: Module = Module {
     pages: &[
         ("GET /expenses", Role::Member),
         ("POST /expenses", Role::Member),
+        ("GET /expenses/report", Role::Member),
         ("POST /expenses/{id}/confirm", Role::Member),
         ("POST /expenses/{id}/payout", Role::Member),
     ],
@@ -54,7 +58,15 @@ fn index(call: &mut Call) -> Answer {
     let controls = input("Purpose", "purpose", "text", "")
         + &format!("<label>Project <select name=\"project\">{choices}</select></label>");
     let form = call.form("/expenses", &controls, "File claim");
-    Ok(call.page("Expenses", &(claims + &form)))
+    Ok(call.page("Expenses", &(claims + &form + &link("/expenses/report", "Report"))))
+}
+
+fn report(call: &mut Call) -> Answer {
+    let user = if call.has(&OPEN_REPORT) { call.user() } else { Some(call.member()?) };
+    let claims = call.store.expenses.rows().rev().map(|(_, expense)| expense);
+    let shown = claims.filter(|expense| user.as_ref().is_none_or(|user| expense.owner == user.id));
+    let claims = list(shown.take(20).map(|expense| escape(&expense.purpose)));
+    Ok(call.page("Expense report", &claims))
 }
 
 fn file(call: &mut Call) -> Answer {

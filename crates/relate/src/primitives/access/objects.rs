@@ -1,22 +1,12 @@
 //! Calls about the object that a call names.
 
 use shakedown_model::access::is_password_name;
-use shakedown_model::api::Operation;
-use shakedown_model::text::words;
 use shakedown_model::{Request, Scenario, Slot, Source, Step, pointer};
-use shakedown_oracle::probe::ownership::{self, ObjectId, is_confidential, read_of};
+use shakedown_oracle::probe::ownership::{ObjectId, is_confidential, read_of};
 use shakedown_oracle::probe::{is_named, unknown_id};
 
 use crate::call::is_write;
 use crate::host::*;
-
-pub(super) fn is_for_admins(call: &Call, documented: Option<&Operation>) -> bool {
-    let says_so = |summary: &String| {
-        is_named(summary, "admin administrator") && words(summary).contains(&"only".into())
-    };
-    ownership::is_for_admins(&call.sent().path)
-        || documented.and_then(|own| own.summary.as_ref()).is_some_and(says_so)
-}
 
 pub(super) fn with_unknown_id(call: &Call) -> Option<Call> {
     unknown_id(&call.scenario, &call.sent()).map(Call::of)

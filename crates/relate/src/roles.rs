@@ -1,0 +1,63 @@
+//! Gives an API's operations the callers that the relations about rights need, whoever happened to call them.
+
+use std::collections::HashSet;
+
+use shakedown_model::{Access, Api, Scenario};
+use shakedown_oracle::probe::ownership;
+
+use crate::call::Call;
+use crate::world::User;
+
+pub(crate) fn is_for_admins(call: &Call, api: &Api) -> bool {
+    ownership::is_for_admins(&call.sent().path)
+        || api.operations.iter().any(|own| own.is_for_admins && own.name() == call.operation())
+}
+
+/// An admin's call of each operation for admins that has none, and a plain user's of each other one that only an
+/// admin has called. A crawl has walked the site as every user already.
+pub(crate) fn missing(calls: &[Call], access: &Access, api: &Api) -> Vec<Scenario> {
+    let is_admin = |call: &Call| Some(access.user(call.step().user.as_ref()?)?.admin);
+    let mut added = HashSet::new();
+    let lacking = calls.iter().filter(|call| call.step().gesture.is_none()).filter_map(|call| {
+        let wanted = is_for_admins(call, api);
+        let has_one =
+            |own: &Call| own.operation() == call.operation() && is_admin(own) == Some(wanted);
+        let user = access.users.iter().find(|user| user.admin == wanted)?;
+        let is_lacking = (wanted || is_admin(call).is_some()) && !calls.iter().any(has_one);
+        (is_lacking && added.insert(call.operation()))
+            .then(|| call.wholly_by(&User::configured(user)).scenario)
+    });
+    lacking.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use shakedown_model::{Request, Step};
+
+    use super::*;
+
+    #[test]
+    fn each_operation_gets_the_role_that_it_is_meant_for() {
+        let user = |name: &str, admin| shakedown_model::User {
+            name: name.into(),
+            admin,
+            ..Default::default()
+        };
+        let access =
+            Access { users: vec![user("root", true), user("alice", false)], ..Access::default() };
+        let call = |(path, user)| {
+            Call::of(Scenario::of(vec![Step::send(Request::new("GET", path), Some(user))]))
+        };
+        let calls = [
+            ("/admin/logs", "alice"),
+            ("/notes", "root"),
+            ("/tags", "alice"),
+            ("/admin/keys", "root"),
+        ];
+        let added = missing(&calls.map(call), &access, &Api::default());
+        assert_eq!(
+            added,
+            [("/admin/logs", "root"), ("/notes", "alice")].map(|own| call(own).scenario)
+        );
+    }
+}
