@@ -85,7 +85,7 @@ impl Catalogue {
         errors.retain(Diagnostic::is_error);
         errors.extend(annotation_errors(&program));
         if !errors.is_empty() {
-            let rendered = errors.iter().map(|error| program.render(error, false));
+            let rendered = errors.iter().map(|error| program.render(error));
             return Err(CatalogueError(Vec::from_iter(rendered).join("\n\n")));
         }
         let mut checks = IndexMap::from(Check::ALL.map(|check| (check.name(), check)));

@@ -52,7 +52,7 @@ impl Diagnostic {
         }
     }
 
-    pub(crate) fn render(&self, source: &Source, color: bool) -> String {
+    pub(crate) fn render(&self, source: &Source) -> String {
         let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
         let snippet = Snippet::source(source.text.as_str())
             .path(source.name.as_str())
@@ -61,8 +61,7 @@ impl Diagnostic {
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.message(help.as_str()));
         }
-        let renderer = if color { Renderer::styled() } else { Renderer::plain() };
-        renderer.render(&[group]).to_string()
+        Renderer::plain().render(&[group]).to_string()
     }
 }
 

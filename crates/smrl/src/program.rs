@@ -20,7 +20,7 @@ pub struct Program {
 impl Program {
     /// Parses and checks the files. A later relation or function replaces one of the same name.
     ///
-    /// It never fails: look at [`Self::has_errors`] before running anything.
+    /// It never fails: look at [`Self::diagnostics`] before running anything.
     pub fn load(sources: impl IntoIterator<Item = Source>) -> Self {
         let core = Source::builtin("core.smrl", CORE);
         let sources: Vec<Source> = std::iter::once(core).chain(sources).collect();
@@ -53,13 +53,9 @@ impl Program {
         &self.diagnostics
     }
 
-    pub fn has_errors(&self) -> bool {
-        self.diagnostics.iter().any(Diagnostic::is_error)
-    }
-
     /// The message with the line it is about and its fix, as a compiler would print it.
-    pub fn render(&self, diagnostic: &Diagnostic, color: bool) -> String {
-        diagnostic.render(&self.sources[diagnostic.span.file], color)
+    pub fn render(&self, diagnostic: &Diagnostic) -> String {
+        diagnostic.render(&self.sources[diagnostic.span.file])
     }
 
     pub fn locate(&self, span: Span) -> Location {

@@ -1,5 +1,7 @@
 //! Everything that the files define, and how a name finds it. Checker and interpreter both ask here.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 
 use crate::syntax::tree::{Function, FunctionKind, Item, Name, RelationItem, TypeItem};
@@ -64,14 +66,15 @@ impl Symbols {
                 Diagnostic::error(function.name.span, message).help("choose another name"),
             );
         }
-        let mut complaint = None;
+        let rival = overloads.iter().find(|other| other.takes(function.params.len()));
+        let mut complaint = rival.and_then(|rival| takeover(&rival.name, &function.name, sources));
         if let Some(same) =
             overloads.iter().position(|other| param_types(other).eq(param_types(&function)))
         {
             let earlier = overloads.remove(same);
             // A host may declare the same native in each library file that needs it.
             if earlier.body().is_some() || function.body().is_some() {
-                complaint = clash(&earlier.name, &function.name, sources);
+                complaint = clash(&earlier.name, &function.name, sources).or(complaint);
             }
             self.replaced.push(Item::Function(earlier));
         }
@@ -203,6 +206,18 @@ fn param_types(function: &Function) -> impl Iterator<Item = (String, bool)> {
         .params
         .iter()
         .map(|param| (Type::written_or_any(param.ty.as_ref()).name, param.variadic))
+}
+
+/// A function that built-in relations would call in place of their own. In a copy of their file that is meant.
+fn takeover(earlier: &Name, later: &Name, sources: &[Source]) -> Option<Diagnostic> {
+    let (first, second) = (&sources[earlier.span.file], &sources[later.span.file]);
+    let is_copy = Path::new(&first.name).file_name() == Path::new(&second.name).file_name();
+    (first.builtin && !second.builtin && !is_copy).then(|| {
+        let message =
+            format!("`{}` is built in, at {}", later.text, Location::of(first, earlier.span.start));
+        Diagnostic::warning(later.span, message)
+            .help("rename it, or built-in relations may call this one instead")
+    })
 }
 
 /// Replacing what is built in is meant; any other second definition is probably not.

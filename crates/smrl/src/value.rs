@@ -256,9 +256,3 @@ impl<T: Into<Value>> From<Vec<T>> for Value {
         Self::list(items)
     }
 }
-
-impl<T: HostObject> From<Rc<T>> for Value {
-    fn from(object: Rc<T>) -> Self {
-        Self::Object(object)
-    }
-}

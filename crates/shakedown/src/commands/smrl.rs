@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use shakedown_model::text::decode_file;
 use shakedown_relate::{annotation_errors, builtin_sources};
-use shakedown_smrl::lsp::{self, Workspace};
+use shakedown_smrl::lsp::{self, MAX_FILE_BYTES, Workspace};
 use shakedown_smrl::{Diagnostic, Program, Source};
 
 use crate::cli::Smrl;
@@ -15,7 +15,6 @@ use crate::output::{self, count};
 
 /// After so many in one file, the rest mostly follow from the first.
 const SHOWN_A_FILE: usize = 20;
-const MAX_FILE_BYTES: u64 = 1 << 20;
 
 pub fn run(command: &Smrl) -> Result<Exit, Error> {
     match command {
@@ -41,7 +40,7 @@ fn check(paths: &[PathBuf], strict: bool) -> Result<Exit, Error> {
     diagnostics.sort_by_key(|found| found.span);
     for of_file in diagnostics.chunk_by(|a, b| a.span.file == b.span.file) {
         for diagnostic in of_file.iter().take(SHOWN_A_FILE) {
-            output::say(format_args!("{}\n", program.render(diagnostic, false)));
+            output::say(format_args!("{}\n", program.render(diagnostic)));
         }
         if of_file.len() > SHOWN_A_FILE {
             let name = &program.sources()[of_file[0].span.file].name;

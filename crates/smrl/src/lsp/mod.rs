@@ -11,7 +11,7 @@ use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{from_value, json};
 
 use positions::Lines;
-pub use workspace::{Workspace, is_relations_file};
+pub use workspace::{MAX_FILE_BYTES, Workspace, is_relations_file};
 
 /// The protocol's number for sending the whole text at each change.
 const FULL_SYNC: u8 = 1;

@@ -9,8 +9,8 @@ use url::Url;
 
 use crate::{Diagnostic, Program, Source};
 
-/// Larger files beside a document are left out.
-const MAX_FILE_BYTES: u64 = 1 << 20;
+/// The size of the largest file of relations that is read.
+pub const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// What the language server knows besides the editor's documents.
 pub struct Workspace {

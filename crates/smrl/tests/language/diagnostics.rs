@@ -33,7 +33,7 @@ error: `Input` has no member `ulr`
   |                 ^^^
   |
   = help: did you mean `url`?";
-    assert_eq!(program.render(&program.diagnostics()[0], false), shown);
+    assert_eq!(program.render(&program.diagnostics()[0]), shown);
 }
 
 #[test]
@@ -161,6 +161,10 @@ fn declarations_are_checked() {
         (
             "MR a {{}} MR a {{}}",
             "Error at a: `a` is already defined at own.smrl:1:16 | rename one of them",
+        ),
+        (
+            "def note(int a) {}",
+            "Warning at note: `note` is built in, at library.smrl:8:17 | rename it, or built-in relations may call this one instead",
         ),
         ("def NOT(a) {}", "Error at NOT: `NOT` is part of the language | choose another name"),
         (

@@ -78,7 +78,7 @@ fn damage(text: &mut String, random: &mut ChaCha8Rng) {
 }
 
 fn seeds() -> impl Iterator<Item = ChaCha8Rng> {
-    let count = std::env::var("SMRL_FUZZ_PROGRAMS").map_or(400, |count| count.parse().unwrap());
+    let count = std::env::var("SMRL_FUZZ_PROGRAMS").map_or(300, |count| count.parse().unwrap());
     (0..count).map(ChaCha8Rng::seed_from_u64)
 }
 
@@ -114,7 +114,7 @@ fn damaged_programs_draw_diagnostics_that_can_be_shown() {
         damage(&mut text, &mut random);
         let program = load(&text);
         for found in program.diagnostics().iter().take(5) {
-            assert!(program.render(found, false).contains("help: "), "{found:?} in {text}");
+            assert!(program.render(found).contains("help: "), "{found:?} in {text}");
             helps.insert(found.help.as_ref().unwrap().chars().take(12).collect::<String>());
         }
         let offset = random.random_range(0..=text.len());

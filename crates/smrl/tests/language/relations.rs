@@ -78,7 +78,7 @@ fn a_file_replaces_what_is_built_in() {
     let text =
         |n| format!("package p {{ def int n() {{ return {n} }} MR it {{{{ note(n() + {n}) }}}} }}");
     let built_in = Source::builtin("built-in.smrl", format!("{LIBRARY} {}", text(1)));
-    let program = Program::load([built_in, Source::new("own.smrl", text(20))]);
+    let program = Program::load([built_in, Source::new("own/built-in.smrl", text(20))]);
     let mut host = Notebook::default();
     host.run(&program, Limits::default()).unwrap();
     assert_eq!((program.diagnostics(), host.notes), (&[][..], vec!["40".to_owned()]));

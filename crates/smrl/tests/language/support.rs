@@ -128,7 +128,7 @@ pub fn load(text: &str) -> Program {
 pub fn runnable(text: &str) -> Program {
     let program = load(text);
     let errors = program.diagnostics().iter().filter(|found| found.is_error());
-    assert_eq!(Vec::from_iter(errors.map(|error| program.render(error, false))).join("\n"), "");
+    assert_eq!(Vec::from_iter(errors.map(|error| program.render(error))).join("\n"), "");
     program
 }
 

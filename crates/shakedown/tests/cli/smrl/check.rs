@@ -74,6 +74,6 @@ fn what_is_no_file_of_relations_gets_a_short_answer() {
 #[test]
 fn the_built_in_relations_draw_no_warning() {
     let program = shakedown_smrl::Program::load(shakedown_relate::builtin_sources());
-    let shown = program.diagnostics().iter().map(|found| program.render(found, false));
+    let shown = program.diagnostics().iter().map(|found| program.render(found));
     assert_eq!(Vec::from_iter(shown).join("\n"), "");
 }
