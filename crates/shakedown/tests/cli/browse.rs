@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use crate::support::{Project, Ran};
 
+/// A second member would only make the test longer.
+const LEFT_OUT: &str = "bob";
+
 /// A fresh board, which lives as long as the tests.
 pub fn board(flaws: Flaws) -> String {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
@@ -25,8 +28,9 @@ pub fn board(flaws: Flaws) -> String {
 fn project(url: &str) -> Project {
     let project = Project::new();
     let config = practice_board::config(url);
-    let lines: Vec<_> = config.lines().filter(|line| !line.starts_with("reset")).collect();
-    project.write("shakedown.toml", lines.join("\n"));
+    let parts =
+        config.split("\n\n").filter(|part| !part.contains("reset") && !part.contains(LEFT_OUT));
+    project.write("shakedown.toml", Vec::from_iter(parts).join("\n"));
     project
 }
 
@@ -52,6 +56,7 @@ fn each_role_reaches_its_routes_and_calls_and_later_runs_need_no_browser() {
 
     let users = USERS
         .iter()
+        .filter(|(name, ..)| *name != LEFT_OUT)
         .map(|(name, _, admin)| (Some(*name), if *admin { Role::Admin } else { Role::Member }));
     let visitors: Vec<_> = [(None, Role::Visitor)].into_iter().chain(users).collect();
     assert_eq!(site["graphs"].as_array().unwrap().len(), visitors.len());

@@ -17,6 +17,7 @@ mod ownership;
 mod practice;
 mod record;
 mod relate;
+mod relate_export;
 mod safety;
 mod scan;
 mod search;
