@@ -163,7 +163,11 @@ impl Response {
     }
 
     fn html_field(&self, name: &str) -> Option<String> {
-        let page = Html::parse_document(&self.text());
+        let text = self.text();
+        let page = match sole_tag(&text, name) {
+            Some(tag) => Html::parse_fragment(tag),
+            None => Html::parse_document(&text),
+        };
         let elements = page.root_element().descendants().filter_map(ElementRef::wrap);
         elements.filter(|element| element.attr("name") == Some(name)).find_map(|element| {
             match element.value().name() {
@@ -173,6 +177,21 @@ impl Response {
             }
         })
     }
+}
+
+/// The `input` tag that has this text, if every place in the page that has it is that same tag. Every form is
+/// sent with a token from a page, and one tag is parsed much faster than the page.
+fn sole_tag<'a>(page: &'a str, text: &str) -> Option<&'a str> {
+    let around = |at: usize| {
+        let tag = &page[page[..at].rfind('<')?..=at + page[at..].find('>')?];
+        let is_whole =
+            ['"', '\''].iter().all(|quote| tag.matches(*quote).count().is_multiple_of(2));
+        (tag.starts_with("<input ") && is_whole && !tag[..tag.len() - 1].contains('>'))
+            .then_some(tag)
+    };
+    let mut tags = page.match_indices(text).map(|(at, _)| around(at));
+    let first = tags.next()??;
+    tags.all(|own| own == Some(first)).then_some(first)
 }
 
 impl StepTrace {

@@ -3,6 +3,7 @@
 mod compose;
 mod edit;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -24,6 +25,8 @@ pub(crate) struct Call {
     pub seen: Option<Answer>,
     /// Others of its operation and kind of user, with other values.
     pub siblings: Rc<[Call]>,
+    /// Relations ask for it of every call, again and again. Copies share it until they change.
+    pub hazard: Rc<OnceCell<Hazard>>,
 }
 
 impl Thing for Call {
@@ -40,7 +43,7 @@ impl Thing for Call {
 
 impl Call {
     pub fn of(scenario: Scenario) -> Self {
-        Self { scenario, changed: None, seen: None, siblings: Rc::default() }
+        Self { scenario, changed: None, seen: None, siblings: Rc::default(), hazard: Rc::default() }
     }
 
     pub fn last(&self) -> usize {
@@ -91,7 +94,9 @@ impl Call {
     }
 
     pub fn hazard(&self, access: &Access) -> Hazard {
-        self.step().request().map_or(Hazard::None, |request| hazard_of(request, access))
+        *self.hazard.get_or_init(|| {
+            self.step().request().map_or(Hazard::None, |own| hazard_of(own, access))
+        })
     }
 
     /// Whether it worked when the source inputs were first run.
