@@ -4,8 +4,33 @@ use shakedown_model::{Extract, JsonType};
 
 use super::{Writer, syntax};
 use crate::plan::{self, Change, Encoding, Form, Gap, Handshake, Login, Piece, Session, SignIn};
+use crate::plan::{Statement, Test};
 
 const HIDDEN_FIELDS: usize = 3;
+
+/// Whether a finding has a user log in and do nothing, in the middle of another's session. A file logs a user in
+/// only just before their requests, so that login would be lost, and the test would pass on the flaw.
+pub fn rests_on_bystander(test: &Test) -> bool {
+    let mut opened: Vec<(&str, bool)> = Vec::new();
+    let mut is_interrupted = false;
+    for statement in &test.statements {
+        match statement {
+            Statement::Heading(_) => opened.clear(),
+            Statement::Open(session) => {
+                let is_idle = session.sign_in.is_some() && !test.uses(&session.name);
+                opened.iter_mut().for_each(|(_, interrupted)| *interrupted |= is_idle);
+                opened.push((&session.name, false));
+            }
+            Statement::Send(calls) => {
+                let mut senders = calls.iter().filter_map(|call| call.session.as_deref());
+                is_interrupted |= senders.any(|name| opened.contains(&(name, true)));
+            }
+            Statement::Verdict(_) => return is_interrupted,
+            _ => {}
+        }
+    }
+    false
+}
 
 impl<'a> Writer<'a> {
     /// Captures a forged copy of a session's token from its login.

@@ -63,6 +63,9 @@ struct Writer<'a> {
 }
 
 pub fn write(plan: &Plan, test: &Test) -> Result<Written, Gap> {
+    if login::rests_on_bystander(test) {
+        return Err(Gap::Unsupported("keep one user's session while another logs in"));
+    }
     let (entries, comments, options, sessions, jar, answers, captured, written) =
         Default::default();
     let randoms = Randoms::of(&test.statements);
