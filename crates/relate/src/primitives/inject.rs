@@ -7,7 +7,7 @@ mod uploads;
 mod web;
 mod xml;
 
-use shakedown_model::{Fact, Outcome};
+use shakedown_model::Fact;
 use shakedown_oracle::probe::{script, sql};
 
 use crate::host::*;
@@ -56,9 +56,6 @@ pub(crate) async fn native(cx: &Cx<'_>, name: &str, args: &Args<'_>) -> Native {
         }
         "Answer.headersWith" => give(web::headers_with(args.get(0)?, args.text(1)?)),
         "Answer.wasCalledBack" => give(args.get::<Answer>(0)?.ran().called_back),
-        "Answer.wasLost" => {
-            give(matches!(args.get::<Answer>(0)?.ran().outcome, Outcome::Failed(_)))
-        }
         "Answer.isMalformedJson" => give(cx.observe(args.get(0)?, Fact::NotJson {})),
         "Answer.tookAtLeast" => {
             let milliseconds = args.int(1)?.max(0).unsigned_abs();

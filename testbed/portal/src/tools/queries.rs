@@ -1,6 +1,6 @@
 //! Look-ups that join a value into a query.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::engines::conditions;
 use super::engines::sql::duties;
@@ -159,20 +159,23 @@ fn berths(call: &mut Call) -> Answer {
 }
 
 fn rooms(call: &mut Call) -> Answer {
-    let mut operators = call.queries.iter().filter(|_| call.has(&OPERATOR_IN_QUERY));
-    let wanted = operators.find_map(|(name, value)| {
-        let operator = name.strip_prefix("room[")?.strip_suffix(']')?;
-        Some(json!({ operator: value }))
-    });
-    let wanted = wanted.unwrap_or_else(|| call.query("room").into());
+    let operator = |(name, value): &(String, String)| {
+        Some((name.strip_prefix("room[")?.strip_suffix(']')?.to_owned(), json!(value)))
+    };
+    let operators: Map<_, _> = call.queries.iter().filter_map(operator).collect();
+    let wanted = match call.has(&OPERATOR_IN_QUERY) && !operators.is_empty() {
+        true => operators.into(),
+        false => call.query("room").into(),
+    };
     found(call, "Rooms", &matching(ROOMS, |name| conditions::document(&wanted, name)))
 }
 
 fn search_rooms(call: &mut Call) -> Answer {
     call.member()?;
     let wanted = call.json["room"].clone();
-    if !wanted.is_string() && !call.has(&OPERATOR_IN_BODY) {
-        return Err(call.refuse(400, "room must be a text"));
+    let is_operator = wanted.is_object() && call.has(&OPERATOR_IN_BODY);
+    if !is_operator && ROOMS.iter().all(|(name, _)| wanted != *name) {
+        return Err(call.refuse(400, "room must be anchor or buoy"));
     }
     let rooms = matching(ROOMS, |name| conditions::document(&wanted, name));
     Ok(Reply::json(200, json!({ "rooms": rooms })))

@@ -8,6 +8,7 @@ use shakedown_oracle::probe::is_named;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::host::*;
+use crate::sources::by_turns;
 use crate::vocabulary;
 
 /// Words in the names of the headers that clients send by themselves, or that only steer HTTP.
@@ -35,7 +36,9 @@ pub(super) fn all(world: &World) -> Vec<Parameter> {
     }
     let mut known = HashSet::new();
     fields.retain(|field| known.insert((field.call.operation().to_owned(), field.slot.clone())));
-    fields
+    // Reads are cheaper and run side by side, so a short budget goes to them first.
+    fields.sort_by_key(|field| (field.rank() > 1, field.call.writes()));
+    by_turns(fields, |field| field.call.operation().to_owned())
 }
 
 fn is_own_header(parameter: &Parameter) -> bool {

@@ -34,6 +34,11 @@ fn interpret(line: &str, effects: &mut Effects) -> Option<String> {
         rest = &rest[next.len_utf8()..];
         match (quote, next) {
             (Some(open), _) if open == next => quote = None,
+            (None, '\\') => {
+                let escaped = rest.chars().next()?;
+                command.push(escaped);
+                rest = &rest[escaped.len_utf8()..];
+            }
             (None, '\'' | '"') => quote = Some(next),
             (None | Some('"'), '$') if rest.starts_with("((") => {
                 let (sum, after) = rest[2..].split_once("))")?;
