@@ -21,7 +21,6 @@ from pathlib import Path
 from harness import HOST, BenchError, failure, positive, print_table, program, run_main, running, workspace
 
 CHILDREN = 8
-WORDS_A_PAGE = 300
 
 
 @dataclass
@@ -31,7 +30,7 @@ class Measure:
     megabytes: float
 
 
-def generate(count: int) -> dict[str, bytes]:
+def generate(count: int, length: int) -> dict[str, bytes]:
     """A tree of pages. Each also links to the start, and to one page anywhere."""
     rng = random.Random(count)
     words = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(3, 9))) for _ in range(5000)]
@@ -40,7 +39,7 @@ def generate(count: int) -> dict[str, bytes]:
     for number, path in enumerate(paths):
         linked = [*paths[number * CHILDREN + 1 : (number + 1) * CHILDREN + 1], rng.choice(paths)]
         items = "".join(f'<li><a href="{to}">{rng.choice(words)}</a></li>' for to in linked)
-        text = " ".join(rng.choices(words, k=WORDS_A_PAGE))
+        text = " ".join(rng.choices(words, k=length))
         page = f'<!doctype html><title>Library</title><nav><a href="/">Start</a></nav><p>{text}</p><ul>{items}</ul>'
         pages[path] = page.encode()
     return pages
@@ -65,7 +64,8 @@ def server(pages: dict[str, bytes]) -> ThreadingHTTPServer:
 def crawl(shakedown: str, port: int, count: int, folder: Path) -> Measure:
     log = folder / "tool.log"
     began = time.monotonic()
-    with running([shakedown, "crawl", f"http://{HOST}:{port}/", "--out", "out"], log, folder) as process:
+    command = [shakedown, "crawl", f"http://{HOST}:{port}/", "--out", "out", "--budget", "1h"]
+    with running(command, log, folder) as process:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.monotonic() - began
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -77,10 +77,10 @@ def crawl(shakedown: str, port: int, count: int, folder: Path) -> Measure:
     return Measure(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def measure(shakedown: str, count: int, runs: int) -> Measure:
+def measure(shakedown: str, count: int, length: int, runs: int) -> Measure:
     """The median times, and the highest peak of memory."""
     measures = []
-    with server(generate(count)) as site:
+    with server(generate(count, length)) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
         for _ in range(runs):
             with workspace(None, "site") as folder:
@@ -102,9 +102,10 @@ def main() -> None:
         "--pages", type=positive, nargs="+", default=[1000, 10000], help="default: %(default)s"
     )
     parser.add_argument("--runs", type=positive, default=3, help="for each size; default: %(default)s")
+    parser.add_argument("--words", type=positive, default=300, help="on each page; default: %(default)s")
     options = parser.parse_args()
     shakedown = program(options.shakedown, "shakedown")
-    measures = [measure(shakedown, count, options.runs) for count in options.pages]
+    measures = [measure(shakedown, count, options.words, options.runs) for count in options.pages]
     first = measures[0]
     rows = [
         [

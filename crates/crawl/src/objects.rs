@@ -115,16 +115,25 @@ impl Objects {
     /// Has the step read its new ids from its page. False if one of them cannot be told from its neighbours.
     pub fn bind(&self, step: &mut Step, found: &Found<'_>) -> bool {
         let mut all = true;
-        for id in step.request().map(|request| self.unseeded(request)).unwrap_or_default() {
+        let new = step.request().map(|request| self.unseeded(request)).unwrap_or_default();
+        let in_path = Vec::from_iter(new.iter().filter(|id| matches!(id.slot, Slot::Path(_))));
+        for id in &new {
             if step.bindings.iter().any(|binding| binding.into == id.slot) {
+                continue;
+            }
+            let twins = Vec::from_iter(in_path.iter().filter(|own| own.value == id.value));
+            if let [_, .., last] = twins[..] {
+                let source = found.source_of_twin(id, id.slot == last.slot);
+                all &= source.is_some();
+                step.bindings.extend(source.map(|source| Binding::new(id.slot.clone(), source)));
                 continue;
             }
             let in_page =
                 || between(found.html, &id.value, &|word| self.seeded_values.contains(word));
-            let sent = found.carried(&id).map(|slot| Source::Sent { step: 1, slot });
-            match sent.or_else(|| found.redirected(&id).or_else(in_page).map(from_page)) {
-                _ if found.carried(&id).is_none() && found.was_sent(&id) => {}
-                Some(source) => step.bindings.push(Binding::new(id.slot, source)),
+            let sent = found.carried(id).map(|slot| Source::Sent { step: 1, slot });
+            match sent.or_else(|| found.redirected(id).or_else(in_page).map(from_page)) {
+                _ if found.carried(id).is_none() && found.was_sent(id) => {}
+                Some(source) => step.bindings.push(Binding::new(id.slot.clone(), source)),
                 None => all = false,
             }
         }
@@ -159,6 +168,13 @@ impl Found<'_> {
         let has_id =
             |binding: &&Binding| request.get(&binding.into).is_some_and(|own| own == *id.value);
         bound.find(has_id).map(|binding| binding.into.clone())
+    }
+
+    /// An object and its part may have the same number by chance, and then the value says nothing.
+    fn source_of_twin(&self, id: &Id, is_innermost: bool) -> Option<Source> {
+        let same = self.ran.request.iter().flat_map(ids).find(|own| own.key == id.key);
+        let sent = same.map(|own| Source::Sent { step: 1, slot: own.slot });
+        sent.or_else(|| self.redirected(id).filter(|_| is_innermost).map(from_page))
     }
 
     fn was_sent(&self, id: &Id) -> bool {

@@ -120,6 +120,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn only_the_app_s_own_script_files_are_worth_reading() {
+        let html = "<script src=table.js></script><script src=/vendor/x.js></script><script src=//cdn.invalid/y.js></script>";
+        let page = Url::parse("http://localhost/users/").unwrap();
+        assert_eq!(
+            script_files(&Html::parse_document(html), &page),
+            [page.join("table.js").unwrap()]
+        );
+    }
+
+    #[test]
     fn a_browser_is_needed_where_scripts_make_or_drive_the_controls() {
         let plain = "<script src=a.js></script><a href=/next>Next</a>";
         for (html, needed) in [

@@ -134,6 +134,38 @@ async fn a_deletion_takes_the_crawl_s_own_object_and_replays_with_other_ids_and_
     assert_eq!(fresh.count("POST /note?id=70"), 1);
 }
 
+/// Each new item's number is its list's plus `gap`.
+async fn lists_site(gap: usize) -> Site {
+    let mut lists = 0;
+    Site::serve(move |asked| {
+        let (list, item) =
+            (format!("/lists/{lists}"), format!("/lists/{lists}/items/{}", lists + gap));
+        let form =
+            |to: &str| html(format!("<form method=post action={to}><input name=title></form>"));
+        match asked.line.split_once(' ').unwrap() {
+            ("GET", "/") => form("/lists"),
+            ("POST", "/lists") => {
+                lists += 1;
+                see_other(&format!("/lists/{lists}"))
+            }
+            ("GET", path) if path == list => form(&format!("{list}/items")),
+            ("POST", path) if path == format!("{list}/items") => see_other(&item),
+            ("GET", path) if path == item => html(format!("<a href={item}/print>Print</a>")),
+            ("GET", path) if path == format!("{item}/print") => html("Printed"),
+            _ => missing(),
+        }
+    })
+    .await
+}
+
+#[tokio::test]
+async fn an_object_and_its_part_that_have_one_number_are_bound_apart() {
+    let crawled = lists_site(0).await.crawl("").await;
+    let fresh = lists_site(50).await;
+    assert_eq!(failing(&fresh.runner("").await, &crawled.scenarios).await, [""; 0]);
+    assert_eq!(fresh.count("GET /lists/1/items/51/print"), 1);
+}
+
 #[tokio::test]
 async fn a_form_that_appears_only_after_another_is_found() {
     let site = Site::serve(|asked| match (asked.line.as_str(), asked.cookie.as_str()) {
