@@ -1,4 +1,5 @@
 //! Chromium against pages that a closure serves. A launch is costly, so one test has many parts.
+#![allow(clippy::unwrap_used)]
 
 mod confinement;
 mod failures;
