@@ -10,6 +10,7 @@ import io.restassured.response.Response;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.util.List;
 import java.util.Map;
@@ -70,7 +71,9 @@ final class Transport extends HttpRequestExecutor {
             return new Answer(request, read, truncated, "", elapsed);
         } catch (Exception problem) {
             // REST Assured throws checked exceptions without declaring them.
-            if (!connected && !(channel.endsWith("certificate") && problem instanceof SSLException)) {
+            // A server that refuses a certificate may hang up while the handshake is still being written.
+            boolean hungUp = problem instanceof SSLException || problem.getClass() == SocketException.class;
+            if (!connected && !(channel.endsWith("certificate") && hungUp)) {
                 throw new SetupError("cannot reach " + origin + "; check BASE_URL: " + problem);
             }
             return new Answer(request, null, false, problem.toString(), 0);
