@@ -79,7 +79,7 @@ pub struct Step {
 pub enum Channel {
     #[default]
     Usual,
-    /// To `tls.plain_url`, with `Secure` cookies too.
+    /// To `tls.plain_url`, with a user's `Secure` cookies too.
     Plain,
     /// A handshake that offers only broken ciphers. The request itself is not sent.
     WeakCiphers,
