@@ -29,7 +29,6 @@ use shakedown_model::recording::Recorded;
 use shakedown_model::stub::Upstream;
 use shakedown_model::{Access, Api, Scenario};
 
-pub use names::is_csrf;
 pub use sites::{host_of, names_host};
 pub use steps::trail::bind_trail;
 

@@ -1,5 +1,6 @@
 //! What names and shapes say about a value.
 
+pub(crate) use shakedown_model::access::is_csrf_name as is_csrf;
 use serde_json::Value;
 use shakedown_model::access::{is_password_name, is_secret_name};
 use shakedown_model::request::PartData;
@@ -133,15 +134,6 @@ pub(crate) fn is_password(name: &str) -> bool {
 
 pub(crate) fn is_secret(name: &str) -> bool {
     is_secret_name(name) || words(name).last().is_some_and(|word| listed("pw passcode pin", word))
-}
-
-/// Whether a field or header of this name holds a token against CSRF.
-pub fn is_csrf(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    ["csrf", "xsrf", "authenticity", "verificationtoken", "antiforgery"]
-        .iter()
-        .any(|word| name.contains(word))
-        || name == "_token"
 }
 
 /// The text of a string or a whole number.

@@ -261,6 +261,15 @@ pub fn is_password_name(name: &str) -> bool {
     })
 }
 
+/// Whether a field, header or cookie of this name holds a token against request forgery.
+pub fn is_csrf_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ["csrf", "xsrf", "authenticity", "verificationtoken", "antiforgery"]
+        .iter()
+        .any(|word| name.contains(word))
+        || ["_token", "_wpnonce"].contains(&name.as_str())
+}
+
 /// Whether a field, parameter, header or cookie of this name holds a credential of any kind.
 pub fn is_secret_name(name: &str) -> bool {
     let words = crate::text::words(name);

@@ -1,5 +1,6 @@
 //! One value of a call.
 
+use shakedown_model::access::is_csrf_name;
 use serde_json::Value as Json;
 use shakedown_model::access::is_password_name;
 use shakedown_model::{Content, Part, Slot, pointer};
@@ -25,17 +26,6 @@ impl Thing for Parameter {
     fn text(&self) -> String {
         self.slot.to_string()
     }
-}
-
-/// Whether a value of this name is a token against request forgery.
-pub(crate) fn is_csrf_name(name: &str) -> bool {
-    let lower = name.to_ascii_lowercase();
-    lower.contains("csrf")
-        || lower.contains("xsrf")
-        || matches!(
-            lower.as_str(),
-            "_token" | "authenticity_token" | "__requestverificationtoken" | "_wpnonce"
-        )
 }
 
 impl Call {

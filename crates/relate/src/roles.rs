@@ -13,19 +13,29 @@ pub(crate) fn is_for_admins(call: &Call, api: &Api) -> bool {
         || api.operations.iter().any(|own| own.is_for_admins && own.name() == call.operation())
 }
 
-/// An admin's call of each operation for admins that has none, and a plain user's of each other one that only an
-/// admin has called. A crawl has walked the site as every user already.
+/// An admin's call of each operation for admins that has none, and for each other one a plain user's on objects of
+/// their own. A crawl has walked the site as every user already.
 pub(crate) fn missing(calls: &[Call], access: &Access, api: &Api) -> Vec<Scenario> {
     let is_admin = |call: &Call| Some(access.user(call.step().user.as_ref()?)?.admin);
+    let members = |call: &Call| {
+        let users = call.scenario.steps.iter().filter_map(|step| access.user(step.user.as_ref()?));
+        Vec::from_iter(users.filter(|user| !user.admin))
+    };
+    let is_refused = |call: &Call| call.seen.is_some() && !call.is_accepted();
+    let is_alone = |call: &Call| members(call).windows(2).all(|two| two[0].name == two[1].name);
     let mut added = HashSet::new();
     let lacking = calls.iter().filter(|call| call.step().gesture.is_none()).filter_map(|call| {
         let wanted = is_for_admins(call, api);
-        let has_one =
-            |own: &Call| own.operation() == call.operation() && is_admin(own) == Some(wanted);
-        let user = access.users.iter().find(|user| user.admin == wanted)?;
+        let has_one = |own: &Call| {
+            own.operation() == call.operation()
+                && is_admin(own) == Some(wanted)
+                && (wanted || (!is_refused(own) && is_alone(own)))
+        };
+        let maker = members(call).first().copied().filter(|_| !wanted);
+        let user = maker.or_else(|| access.users.iter().find(|user| user.admin == wanted))?;
+        let copy = call.wholly_by(&User::configured(user)).scenario;
         let is_lacking = (wanted || is_admin(call).is_some()) && !calls.iter().any(has_one);
-        (is_lacking && added.insert(call.operation()))
-            .then(|| call.wholly_by(&User::configured(user)).scenario)
+        (is_lacking && copy != call.scenario && added.insert(call.operation())).then_some(copy)
     });
     lacking.collect()
 }
@@ -59,5 +69,19 @@ mod tests {
             added,
             [("/admin/logs", "root"), ("/notes", "alice")].map(|own| call(own).scenario)
         );
+    }
+
+    #[test]
+    fn an_object_that_only_another_has_read_is_read_by_its_maker() {
+        let user = |name: &str| shakedown_model::User { name: name.into(), ..Default::default() };
+        let access = Access { users: vec![user("alice"), user("bob")], ..Access::default() };
+        let read_by = |reader| {
+            Scenario::of(vec![
+                Step::send(Request::new("POST", "/notes"), Some("bob")),
+                Step::send(Request::new("GET", "/notes/1"), Some(reader)),
+            ])
+        };
+        let added = |reader| missing(&[Call::of(read_by(reader))], &access, &Api::default());
+        assert_eq!((added("alice"), added("bob")), (vec![read_by("bob")], vec![]));
     }
 }

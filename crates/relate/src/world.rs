@@ -97,8 +97,18 @@ impl World {
 
     /// Those who have no rights over a user: configured ones, or else a throwaway account.
     pub fn others(&self, user: Option<&User>) -> Vec<User> {
+        self.without_rights_over(user.cloned().as_slice())
+    }
+
+    /// The same over everyone who takes a step of the call, since its object may be any of theirs.
+    pub fn strangers(&self, call: &Call) -> Vec<User> {
+        let names = call.scenario.steps.iter().filter_map(|step| step.user.as_deref());
+        self.without_rights_over(&Vec::from_iter(names.map(|name| self.user(name))))
+    }
+
+    fn without_rights_over(&self, users: &[User]) -> Vec<User> {
         let is_other =
-            |other: &&User| !other.admin && user.is_none_or(|user| !other.has_rights_over(user));
+            |other: &&User| !other.admin && !users.iter().any(|user| other.has_rights_over(user));
         let others: Vec<User> = self.users.iter().filter(is_other).cloned().collect();
         if others.is_empty() { Vec::from_iter(self.new_account("stranger")) } else { others }
     }

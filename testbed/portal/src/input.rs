@@ -20,7 +20,6 @@ pub struct Input {
     pub method: String,
     /// As it was sent, with its escapes.
     pub path: String,
-    pub raw_query: String,
     pub headers: HeaderMap,
     pub body: Bytes,
     /// Null unless the body is declared as JSON and parses.
@@ -40,7 +39,6 @@ impl Input {
         let mut input = Self {
             method: head.method.to_string(),
             path: head.uri.path().into(),
-            raw_query: raw_query.into(),
             queries: pairs(raw_query.as_bytes()),
             headers: head.headers.clone(),
             body: to_bytes(body, MAX_BODY_BYTES).await.ok()?,

@@ -42,10 +42,6 @@ pub fn texts(names: &[&str]) -> Value {
 }
 
 impl Operation {
-    pub fn query(self, name: &str, schema: Value) -> Self {
-        self.parameter("query", name, schema)
-    }
-
     pub fn path(self, name: &str, schema: Value) -> Self {
         self.parameter("path", name, schema)
     }

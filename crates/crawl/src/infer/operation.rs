@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
-use shakedown_cases::is_csrf;
+use shakedown_model::access::is_csrf_name;
 use shakedown_model::request::PartData;
 use shakedown_model::wire::{self, Piece};
 use shakedown_model::{Body, Content, Param, Request, Response, media};
@@ -47,7 +47,7 @@ pub(super) fn variables(template: &str) -> impl Iterator<Item = &str> {
 /// no made-up one is accepted, and the runner sends the session's own where a cookie gives it.
 fn object<'a>(pairs: impl Iterator<Item = (&'a str, Value)>) -> Value {
     let mut members = Map::new();
-    for (name, value) in pairs.filter(|(name, _)| !name.is_empty() && !is_csrf(name)) {
+    for (name, value) in pairs.filter(|(name, _)| !name.is_empty() && !is_csrf_name(name)) {
         match members.get_mut(name) {
             Some(Value::Array(items)) => items.push(value),
             Some(first) => *first = json!([first.take(), value]),

@@ -1,7 +1,8 @@
 //! Steps that are skipped, reordered or repeated.
 
+use shakedown_model::access::is_csrf_name;
 use shakedown_model::{
-    Action, Credentials, Fact, JsonFact, Response, Role, Scenario, Slot, Source, Step, pointer,
+    Action, Binding, Credentials, Fact, JsonFact, Response, Role, Scenario, Slot, Source, Step, pointer,
 };
 use shakedown_model::{Label, StepTrace};
 use shakedown_oracle::Check;
@@ -38,7 +39,9 @@ pub static EVENT_DUPLICATION: Operator = Operator {
 fn offer_skips(site: &Site<'_>, offers: &mut Offers) {
     let Some(request) = site.success() else { return };
     let steps = &site.case.scenario.steps;
-    let issued = site.tokens().filter(|(_, issuer)| is_write(issuer));
+    // Every page hands out a token against forgery, so none is the proof of a step.
+    let issued =
+        site.tokens().filter(|(slot, issuer)| is_write(issuer) && !is_csrf_name(&slot.name()));
     offers.extend(issued.map(|(slot, _)| (Rank::Telling, Change::Unissued(slot.clone()))));
     if site.index > 0
         && matches!(steps[site.index - 1].action, Action::Login {})
@@ -83,6 +86,10 @@ fn made_up(trial: &Trial<'_>, honest: &Honest, slot: &Slot) -> Step {
 async fn skip_issuer(trial: &Trial<'_>, honest: &Honest, slot: &Slot) -> Probed {
     let issuer =
         honest.step.bindings.iter().find(|own| own.into == *slot).and_then(|own| own.from.step());
+    let picks_object = |own: &Binding| own.into != *slot && matches!(own.into, Slot::Path(_));
+    if honest.step.bindings.iter().any(|own| picks_object(own) && own.from.step() == issuer) {
+        return Err(Unjudged::needs("a token from another step than the one that makes the object"));
+    }
     let step = made_up(trial, honest, slot);
     let with_issuer = honest.with(step.clone());
     let skipped = trial.bench.run(with_issuer.retain(|index| Some(index) != issuer)).await?;
@@ -172,7 +179,7 @@ async fn repeat(trial: &Trial<'_>) -> Probed {
     // A fresh value would be new again, and the repeat must be exact.
     let fresh = second.bindings.iter_mut().filter(|own| matches!(own.from, Source::Fresh(_)));
     fresh.for_each(|own| {
-        *own = shakedown_model::Binding::new(
+        *own = Binding::new(
             own.into.clone(),
             Source::Sent { step: first, slot: own.into.clone() },
         )

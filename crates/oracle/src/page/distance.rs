@@ -14,8 +14,21 @@ pub fn similar(first: &str, second: &str, least: f64) -> bool {
     let (ours, theirs) = (first.as_bytes(), second.as_bytes());
     let allowed = (ours.len().max(theirs.len()) as f64 * (1.0 - least) + 1e-9) as usize;
     ours.len().abs_diff(theirs.len()) <= allowed
+        && fewest_edits(ours, theirs) <= allowed
         && (within(ours, theirs, allowed.min(MOST_EDITS))
             || (allowed > MOST_EDITS && unshared(first, second) <= allowed))
+}
+
+/// A lower bound in linear time: one edit spoils at most three of a text's runs of three bytes.
+fn fewest_edits(first: &[u8], second: &[u8]) -> usize {
+    let mut surplus = [0i32; 4096];
+    for (text, sign) in [(first, 1), (second, -1)] {
+        for run in text.windows(3) {
+            let code = u32::from_le_bytes([run[0], run[1], run[2], 0]);
+            surplus[(code.wrapping_mul(0x9E37_79B1) >> 20) as usize] += sign;
+        }
+    }
+    surplus.iter().map(|own| own.unsigned_abs() as usize).sum::<usize>() / 6
 }
 
 /// Ukkonen's method: for each number of edits, how far each diagonal of the table reaches.
@@ -69,6 +82,8 @@ mod tests {
     fn the_search_agrees_with_the_whole_table() {
         let words = ["", "a", "b", "ab", "ba", "kitten", "sitting", "aaaa", "abcabc", "cabbage"];
         for (first, second) in words.iter().flat_map(|first| words.map(|second| (*first, second))) {
+            let fewest = fewest_edits(first.as_bytes(), second.as_bytes());
+            assert!(fewest <= strsim::levenshtein(first, second));
             for edits in 0..9 {
                 let expected = strsim::levenshtein(first, second) <= edits;
                 assert_eq!(within(first.as_bytes(), second.as_bytes(), edits), expected);

@@ -32,6 +32,7 @@ pub(crate) async fn native(cx: &Cx<'_>, name: &str, args: &Args<'_>) -> Native {
         "unique" => give(UNIQUE),
         "users" => give(world.users.clone()),
         "others" => give(world.others(args.optional(0)?)),
+        "strangers" => give(world.strangers(args.get(0)?)),
         "newAccount" => give(world.new_account(args.text(0)?)),
         "signUp" => give(world.sign_up.as_ref().map(|own| Call::of(own.enrol("newcomer")))),
         "isNamed" => give(is_named(args.text(0)?, args.text(1)?)),

@@ -135,7 +135,9 @@ fn the_printed_curl_commands_reproduce_the_crashes() {
     let stored = shakedown_report::read_run(&DEMO.0.path("shakedown-out")).unwrap();
     for finding in stored.findings.iter().filter(|finding| finding.check == "server-error") {
         let printed = shakedown_export::curl_command(finding, &stored.access, &stored.url);
-        assert!(printed.lines().all(|line| DEMO.1.out.contains(line)), "{printed}\n{}", DEMO.1.out);
+        // The terminal has `replay` in the place of a long command.
+        let is_shown = printed.lines().all(|line| DEMO.1.out.contains(line));
+        assert_eq!(is_shown, printed.len() <= 1000, "{printed}\n{}", DEMO.1.out);
         let script = printed.replace(&stored.url, &market.url);
         let ran = Ran::of(
             Command::new("sh").args(["-c", &script]).envs(Market::passwords()).env("no_proxy", "*"),

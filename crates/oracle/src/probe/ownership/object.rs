@@ -6,8 +6,9 @@ use shakedown_model::{Request, Response, Slot, pointer, wire};
 
 use crate::probe::is_named;
 
-/// The words for a query parameter that picks one object.
-const PICKS: &str = "id uuid key file number user username account customer owner";
+/// The words for a query parameter that picks one object, by its own id or by whose it is.
+const PICKS: &str = "id uuid key file number";
+const PEOPLE: &str = "user username account customer owner";
 
 /// A value that names an object.
 #[derive(Clone, Debug)]
@@ -40,7 +41,8 @@ impl ObjectId {
     /// The request's own object: the innermost of the path, or else one that the query picks.
     pub fn of(sent: &Request) -> Option<Self> {
         Self::in_path(sent).pop().or_else(|| {
-            let param = sent.query.iter().find(|param| is_named(&param.name, PICKS))?;
+            let picks = |name: &str| is_named(name, PICKS) || is_named(name, PEOPLE);
+            let param = sent.query.iter().find(|param| picks(&param.name))?;
             Some(Self {
                 slot: Slot::Query(param.name.clone()),
                 value: param.value.clone(),
@@ -50,9 +52,10 @@ impl ObjectId {
         })
     }
 
-    /// Whether a page or an address has it. A small number counts only in a link to its own collection.
+    /// Whether a page or an address has it. A small number or an owner counts only in a link like its own.
     pub fn is_in_text(&self, text: &str) -> bool {
-        let lead = if self.is_small() && !self.lead.contains('{') { &self.lead } else { "" };
+        let needs_link = (self.is_small() || self.is_owner()) && !self.lead.contains('{');
+        let lead = if needs_link { &self.lead } else { "" };
         [self.value.as_str(), &wire::encode(&self.value)].into_iter().any(|value| {
             let link = format!("{lead}{value}");
             let mut rests = text.match_indices(&link).map(|(at, _)| &text[at + link.len()..]);
@@ -64,7 +67,9 @@ impl ObjectId {
     pub fn is_listed(&self, lists: &[(String, Response)]) -> bool {
         let noun = singular(&self.collection);
         lists.iter().any(|(path, answer)| {
-            let Some(root) = answer.json() else { return self.is_in_text(&answer.text()) };
+            let Some(root) = answer.json().filter(|_| !self.is_owner()) else {
+                return self.is_in_text(&answer.text());
+            };
             let mut found = false;
             pointer::walk(root, &mut |at, value| {
                 let fits = || {
@@ -99,6 +104,11 @@ impl ObjectId {
             (ids.filter(|id| id.contains(|c: char| c.is_ascii_digit())).take(100), theirs.text());
         !self.lead.is_empty()
             && ids.any(|id| Self { value: id.into(), ..self.clone() }.is_in_text(&theirs))
+    }
+
+    /// A list of people does not list what each of them has.
+    fn is_owner(&self) -> bool {
+        matches!(&self.slot, Slot::Query(name) if is_named(name, PEOPLE))
     }
 
     pub fn is_small(&self) -> bool {
@@ -139,5 +149,13 @@ mod tests {
         assert!(!is_listed(&note("1", "3"), &projects));
         assert!(is_inside_listed(&note("3", "1"), &projects));
         assert!(!is_inside_listed(&note("1", "3"), &projects));
+    }
+
+    #[test]
+    fn an_owners_name_lists_nothing_but_a_link_with_it_does() {
+        let query = vec![Param::new("user", "alice")];
+        let payslip = Request { query, ..Request::new("GET", "/payslip") };
+        assert!(!is_listed(&payslip, &list("/users", r#"[{"name": "alice"}]"#)));
+        assert!(is_listed(&payslip, &list("/", "<a href='/payslip?user=alice'>Pay</a>")));
     }
 }

@@ -65,16 +65,20 @@ impl Pipeline<'_> {
             return false;
         }
         let site = Some(site).filter(|site| !site.graphs.is_empty());
+        let searches = selected(&api, &self.target.filter).next().is_some();
+        let (relations, operators) = match (recorded.is_empty(), searches) {
+            (true, true) => (Share::RELATE, Share::MUTATE_BEFORE_FUZZ),
+            (true, false) => (Share::RELATE, Share::ALL),
+            (false, _) => (Share::RELATE_BESIDE_RECORDINGS, Share::ALL),
+        };
         let attack = async |fuzzed: Vec<Scenario>| {
-            let share =
-                if recorded.is_empty() { Share::RELATE } else { Share::RELATE_BESIDE_RECORDINGS };
             let scenarios = [recorded, scenarios, fuzzed].concat();
             if !scenarios.is_empty() {
-                self.relate(relate, &catalogue, share, &api, scenarios.clone(), site).await;
-                self.mutate(mutate, &api, scenarios).await;
+                self.relate(relate, &catalogue, relations, &api, scenarios.clone(), site).await;
+                self.mutate(mutate, operators, &api, scenarios).await;
             }
         };
-        if selected(&api, &self.target.filter).next().is_none() {
+        if !searches {
             attack(Vec::new()).await;
             return true;
         }
@@ -124,9 +128,12 @@ impl Pipeline<'_> {
     async fn mutate(
         &self,
         mut settings: shakedown_mutate::Settings,
+        share: Share,
         api: &Rc<Api>,
         scenarios: Vec<Scenario>,
     ) {
+        let part = self.part(share);
+        (settings.deadline, settings.max_requests) = (deadline(part), part.requests);
         settings.known = self.collator.known();
         shakedown_mutate::mutate(self.runner, api.clone(), scenarios, &settings, &self.events)
             .await;

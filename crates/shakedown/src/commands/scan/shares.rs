@@ -17,6 +17,9 @@ impl Share {
     pub const RELATE: Self = Self(0.85);
     /// Recordings are what the operators are best at.
     pub const RELATE_BESIDE_RECORDINGS: Self = Self(0.5);
+    /// On other source inputs the operators add little to the relations, and a longer search adds more.
+    pub const MUTATE_BEFORE_FUZZ: Self = Self(0.3);
+    pub const ALL: Self = Self(1.0);
 
     /// The budget that ends once this share is spent. `elapsed` and `sent` are what is gone of the whole.
     pub fn of(self, whole: Budget, elapsed: Duration, sent: u64) -> Budget {
