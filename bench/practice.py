@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Scans a practice app and its twin over several seeds, given only a URL and users.
 
-    bench/practice.py target/release/practice-portal --shakedown target/release/shakedown
+bench/practice.py target/release/practice-portal --shakedown target/release/shakedown
 """
 
 import argparse
@@ -52,7 +52,7 @@ def read_truth(app: str) -> Truth:
     return truth
 
 
-def scan(options: argparse.Namespace, truth: Truth, switches: list[str], seed: int) -> Any:
+def scan(options: argparse.Namespace, truth: Truth, switches: list[str], seed: int) -> dict[str, Any]:
     """The report of one run on a fresh instance."""
     port = free_port()
     with workspace(options.keep, f"seed-{seed}") as folder:
@@ -61,7 +61,7 @@ def scan(options: argparse.Namespace, truth: Truth, switches: list[str], seed: i
         start = [options.app, "--port", str(port), *switches]
         with serving(start, folder / "app.log", port, options.ready):
             run_tool([*command, "--budget", f"{options.seconds}s"], folder, options.seconds)
-        return json.loads((folder / "shakedown-out" / "report.json").read_text())
+        return dict(json.loads((folder / "shakedown-out" / "report.json").read_text()))
 
 
 def main() -> None:

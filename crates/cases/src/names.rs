@@ -1,7 +1,7 @@
 //! What names and shapes say about a value.
 
-pub(crate) use shakedown_model::access::is_csrf_name as is_csrf;
 use serde_json::Value;
+pub(crate) use shakedown_model::access::is_csrf_name as is_csrf;
 use shakedown_model::access::{is_password_name, is_secret_name};
 use shakedown_model::request::PartData;
 use shakedown_model::text::{singular, words};

@@ -1,6 +1,7 @@
 //! Runs the search against the app: keeps the workers busy, gives the lab its turns, and ends within the budget.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -59,6 +60,8 @@ pub async fn fuzz(
 pub struct Interlude<'a> {
     /// The part of the budget that the search has before it.
     pub after: Budget,
+    /// It comes sooner if the search has sent so many requests.
+    pub after_requests: u64,
     /// It is given honest scenarios for the operations that the search has reached.
     pub work: Box<dyn FnOnce(Vec<Scenario>) -> LocalBoxFuture<'a, ()> + 'a>,
 }
@@ -110,6 +113,8 @@ async fn run(
         search: &search,
         settings,
         budget: interlude.as_ref().map_or(settings.budget, |interlude| interlude.after),
+        allowance: runner.requests()
+            ..interlude.as_ref().map_or(u64::MAX, |own| runner.requests() + own.after_requests),
         events,
         hurry: &hurry,
         lab_requests: &lab_requests,
@@ -126,6 +131,7 @@ async fn run(
         let sources = search.borrow_mut().sources.take().unwrap_or_default().take();
         (interlude.work)(sources).await;
         (engine.budget, engine.pace) = (settings.budget, engine.pace.resumed(runner.requests()));
+        engine.allowance.end = u64::MAX;
         engine.use_the_rest().await;
     }
     drop(engine);
@@ -148,6 +154,8 @@ struct Engine<'a, 's> {
     search: &'a RefCell<Search<'s>>,
     settings: &'a Settings,
     budget: Budget,
+    /// The runner's count of requests at the start, and at which an interlude is due at the latest.
+    allowance: Range<u64>,
     events: &'a Events,
     hurry: &'a Cell<bool>,
     lab_requests: &'a Cell<u64>,
@@ -243,6 +251,7 @@ impl<'a> Engine<'a, '_> {
     fn room(&mut self) -> f64 {
         let sent = self.runner.requests();
         let room = self.budget.room(sent, self.pace.rate(sent));
+        let room = room.min(self.allowance.end.saturating_sub(sent) as f64);
         self.hurry.set(room < 30.0 * self.in_lab as f64);
         room
     }
@@ -283,7 +292,9 @@ impl<'a> Engine<'a, '_> {
         if let Some(job) = littered.then(|| self.cleaning()).flatten() {
             return Some(job);
         }
-        let trial = self.search.borrow_mut().next(self.budget.spent(sent))?;
+        let Range { start, end } = self.allowance;
+        let spent = self.budget.spent(sent).max((sent - start) as f64 / (end - start) as f64);
+        let trial = self.search.borrow_mut().next(spent.min(1.0))?;
         let mut mode = self.mode();
         let hangs = trial
             .test

@@ -1,7 +1,7 @@
 //! One value of a call.
 
-use shakedown_model::access::is_csrf_name;
 use serde_json::Value as Json;
+use shakedown_model::access::is_csrf_name;
 use shakedown_model::access::is_password_name;
 use shakedown_model::{Content, Part, Slot, pointer};
 use shakedown_oracle::probe::is_named;

@@ -2,7 +2,8 @@
 
 use shakedown_model::access::is_csrf_name;
 use shakedown_model::{
-    Action, Binding, Credentials, Fact, JsonFact, Response, Role, Scenario, Slot, Source, Step, pointer,
+    Action, Binding, Credentials, Fact, JsonFact, Response, Role, Scenario, Slot, Source, Step,
+    pointer,
 };
 use shakedown_model::{Label, StepTrace};
 use shakedown_oracle::Check;
@@ -88,7 +89,9 @@ async fn skip_issuer(trial: &Trial<'_>, honest: &Honest, slot: &Slot) -> Probed 
         honest.step.bindings.iter().find(|own| own.into == *slot).and_then(|own| own.from.step());
     let picks_object = |own: &Binding| own.into != *slot && matches!(own.into, Slot::Path(_));
     if honest.step.bindings.iter().any(|own| picks_object(own) && own.from.step() == issuer) {
-        return Err(Unjudged::needs("a token from another step than the one that makes the object"));
+        return Err(Unjudged::needs(
+            "a token from another step than the one that makes the object",
+        ));
     }
     let step = made_up(trial, honest, slot);
     let with_issuer = honest.with(step.clone());
@@ -179,10 +182,7 @@ async fn repeat(trial: &Trial<'_>) -> Probed {
     // A fresh value would be new again, and the repeat must be exact.
     let fresh = second.bindings.iter_mut().filter(|own| matches!(own.from, Source::Fresh(_)));
     fresh.for_each(|own| {
-        *own = Binding::new(
-            own.into.clone(),
-            Source::Sent { step: first, slot: own.into.clone() },
-        )
+        *own = Binding::new(own.into.clone(), Source::Sent { step: first, slot: own.into.clone() })
     });
     let mut scenario = honest.scenario.clone();
     scenario.steps.push(second);

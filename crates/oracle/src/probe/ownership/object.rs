@@ -111,6 +111,10 @@ impl ObjectId {
         matches!(&self.slot, Slot::Query(name) if is_named(name, PEOPLE))
     }
 
+    pub fn is_unguessable(&self) -> bool {
+        self.value.len() >= 20 && self.value.contains(|c: char| c.is_ascii_digit())
+    }
+
     pub fn is_small(&self) -> bool {
         self.value.len() < 7 && self.value.parse::<u64>().is_ok()
     }

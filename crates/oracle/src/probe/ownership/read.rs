@@ -55,7 +55,9 @@ impl Trial<'_> {
             let claim = claim(Check::FunctionAuthorization, "who is an admin", &first);
             return Ok(claim.contrast(control.scenario, follow_up.scenario, first).into());
         }
-        if ObjectId::of(&honest.sent).is_none() || self.was_shared() {
+        // A long random id may be meant as the key to its object.
+        let is_key = |id: ObjectId| self.attempt.anonymous && id.is_unguessable();
+        if ObjectId::of(&honest.sent).is_none_or(is_key) || self.was_shared() {
             return Ok(Verdict::Pass);
         }
         let lists = self.listings(&source).await;

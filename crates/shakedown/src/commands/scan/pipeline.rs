@@ -16,7 +16,7 @@ use shakedown_runner::Runner;
 
 use super::align::align;
 use super::collate::Collator;
-use super::shares::{Share, deadline};
+use super::shares::{Share, deadline, first_search};
 
 /// Each engine's settings, as for the whole budget.
 pub struct Engines {
@@ -65,7 +65,8 @@ impl Pipeline<'_> {
             return false;
         }
         let site = Some(site).filter(|site| !site.graphs.is_empty());
-        let searches = selected(&api, &self.target.filter).next().is_some();
+        let operations = selected(&api, &self.target.filter).count();
+        let searches = operations > 0;
         let (relations, operators) = match (recorded.is_empty(), searches) {
             (true, true) => (Share::RELATE, Share::MUTATE_BEFORE_FUZZ),
             (true, false) => (Share::RELATE, Share::ALL),
@@ -84,6 +85,7 @@ impl Pipeline<'_> {
         }
         let interlude = Interlude {
             after: self.part(if api.inferred { Share::FUZZ_INFERRED } else { Share::FUZZ }),
+            after_requests: first_search(operations),
             work: Box::new(|fuzzed| attack(fuzzed).boxed_local()),
         };
         let Self { runner, target, events, .. } = &self;

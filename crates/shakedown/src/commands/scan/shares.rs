@@ -29,6 +29,11 @@ impl Share {
     }
 }
 
+/// The requests after which a search has as a rule reached what it can, so that the relations need not wait longer.
+pub fn first_search(operations: usize) -> u64 {
+    1000 + 300 * operations as u64
+}
+
 pub fn deadline(budget: Budget) -> Option<Instant> {
     budget.started.checked_add(budget.time?)
 }
