@@ -172,7 +172,7 @@ fn is_viewer(page: &Page, text: &str) -> bool {
 fn named_urls(text: &str, viewer: &Url) -> Vec<Url> {
     static NAMED: LazyLock<Option<Regex>> = LazyLock::new(|| {
         matcher(concat!(
-            r#"(?i)(?:(?:url|location)["']?\s*[:=]|Redoc\.init\()\s*["'`]([^"'`\s<>]+)["'`]"#,
+            r#"(?i)(?:(?:url|location)["']?\s*[:=]|Redoc\.init\(|\bfetch\()\s*["'`]([^"'`\s<>]+)["'`]"#,
             r#"|src=["']([^"']*(?:swagger-initializer|swagger-ui-init|index)\.js)["']"#,
         ))
     });
