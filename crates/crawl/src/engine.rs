@@ -209,6 +209,7 @@ fn name(number: usize, scenario: &Scenario) -> String {
 fn redact(site: &mut Site, redactor: &Redactor) {
     let address =
         |target: &String| shakedown_runner::recognize::named_values(&redactor.text(target));
+    site.account_forms.iter_mut().for_each(|form| *form = redactor.scenario(form));
     for graph in &mut site.graphs {
         for state in &mut graph.states {
             state.url = address(&state.url);

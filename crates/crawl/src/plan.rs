@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use shakedown_model::Step;
 use shakedown_model::gesture::{Gesture, GestureKind};
+use shakedown_model::{Scenario, Step};
 use shakedown_runner::{Hazard, hazard};
 
 use crate::address::Address;
@@ -15,7 +15,7 @@ use crate::objects::{Found, Origin};
 use crate::offers::{Link, Offers};
 use crate::sampler::{Kind, turns};
 use crate::submit::{Submission, bind_tokens, keep_password};
-use crate::trail::{Job, Phase};
+use crate::trail::{Job, Phase, numbered};
 use crate::visitor::Visitor;
 use crate::words::{LOGIN, Words};
 
@@ -159,11 +159,34 @@ impl Plan<'_, '_> {
             && (weighed.insert((key, origin))
                 || self.knowledge.care.judge(&act) == Verdict::Delete);
         if is_wanted {
+            let blank = self.knowledge.care.own_account_fields(&act).map(|fields| {
+                Submission { form: &Form { fields, ..form.clone() }, ..submission }
+                    .step(user, false)
+            });
             let second_try =
                 Some(Box::new(submission.step(user, true))).filter(|sparse| **sparse != step);
             self.admit(Job { form: Some(key), second_try, ..Job::new(step.clone()) }, &act, origin);
+            blank.into_iter().for_each(|blank| self.keep_account_form(blank, &act));
         }
         step
+    }
+
+    /// Unsent, for the relations to send as an account of their own.
+    fn keep_account_form(&mut self, mut step: Step, act: &Act<'_>) {
+        let Some((_, found)) = self.page.as_ref().filter(|_| !self.has_written()) else { return };
+        let user = self.visitor.user.as_ref().and_then(|name| self.knowledge.access.user(name));
+        let is_known =
+            |own: &Scenario| own.steps.last().is_some_and(|own| own.operation == step.operation);
+        if user.is_none_or(|user| user.admin)
+            || !self.knowledge.allows(act.method, act.address, false)
+            || self.knowledge.site.account_forms.iter().any(is_known)
+        {
+            return;
+        }
+        step.gesture.iter_mut().for_each(|gesture| gesture.page.clone_from(&self.here.target));
+        bind_tokens(&mut step, found.html);
+        let page = link_step(self.here, GestureKind::Typed, "", step.user.as_deref());
+        self.knowledge.site.account_forms.push(numbered(vec![page, step], false));
     }
 
     /// A form often changes the page above its action, as adding to a cart does, and new forms appear there.

@@ -152,7 +152,8 @@ impl Trail {
     }
 }
 
-fn numbered(mut steps: Vec<Step>, alone: bool) -> Scenario {
+/// Turns sources that count backwards into the numbers of steps.
+pub(crate) fn numbered(mut steps: Vec<Step>, alone: bool) -> Scenario {
     if let Some(user) = steps.first().and_then(|step| step.user.clone()).filter(|_| alone) {
         steps.insert(0, Step { user: Some(user), ..Step::new(Action::Login {}) });
     }

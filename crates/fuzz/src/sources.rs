@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use shakedown_model::{Scenario, Trace};
+use shakedown_model::{Fact, Scenario, Trace};
 
 use crate::genome::{Call, Test, Who};
 use crate::surface::Surface;
@@ -24,6 +24,9 @@ struct Source {
 enum Reception {
     Served,
     Refused,
+    /// Kept only for an operation that never served: a file name or an address that the search cannot guess may
+    /// still be open to injection.
+    Declined,
 }
 
 #[derive(Default)]
@@ -37,15 +40,19 @@ impl Sources {
             _ if !call.honest || call.raw.is_some() || surface.is_sweeping(call.op) => return,
             Some(200..=399) => Reception::Served,
             Some(401 | 403) if call.who != Who::Anonymous => Reception::Refused,
+            Some(400 | 404) => Reception::Declined,
             _ => return,
         };
+        if reception == Reception::Declined && self.has_served(call.op) {
+            return;
+        }
         let kept = targets::lineage(surface, test, trace, index);
         let steps = || (0..=index).filter(|step| kept[*step]);
         if steps().any(|step| step < index && !trace.steps[step].succeeded()) {
             return;
         }
         let places = match reception {
-            Reception::Served => filled(surface, call),
+            Reception::Served | Reception::Declined => filled(surface, call),
             Reception::Refused => BTreeSet::new(),
         };
         let leans = |step: usize| {
@@ -67,14 +74,26 @@ impl Sources {
             known.retain(|own| !is_outdone(own));
             let mut scenario = test.keep(|step| kept[step]).lower(surface);
             scenario.name.clone_from(&surface.ops[call.op].name);
+            if let Some(last) = scenario.steps.last_mut().filter(|_| reception != Reception::Served)
+            {
+                last.expect = Vec::from_iter(trace.steps[index].status().map(Fact::status));
+            }
             known.push(Source { scenario, places, cost });
         }
     }
 
+    fn has_served(&self, op: usize) -> bool {
+        self.0.keys().any(|(own, reception, _)| (*own, *reception) == (op, Reception::Served))
+    }
+
     /// Users' calls before the visitor's, and one call of each operation before a second.
     pub fn take(&mut self) -> Vec<Scenario> {
-        let mut all = Vec::new();
-        for ((_, reception, who), mut sources) in std::mem::take(&mut self.0) {
+        let (mut all, mut served) = (Vec::new(), None);
+        for ((op, reception, who), mut sources) in std::mem::take(&mut self.0) {
+            served = if reception == Reception::Served { Some(op) } else { served };
+            if reception == Reception::Declined && served == Some(op) {
+                continue;
+            }
             sources.sort_by_key(|own| (own.cost.0, std::cmp::Reverse(own.places.len())));
             let rank = |place: usize| (reception, place, who == Who::Anonymous, who);
             all.extend(sources.into_iter().enumerate().map(|(at, own)| (rank(at), own.scenario)));

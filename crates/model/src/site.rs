@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Scenario;
 use crate::gesture::GestureKind;
 use crate::is_default;
 
@@ -18,6 +19,9 @@ pub struct Site {
     pub signup: Option<String>,
     /// CSS selectors of the elements that change by themselves, configured and learnt.
     pub noise: Vec<String>,
+    /// The forms by which a plain user edits their own account. They were not sent, and are only for an
+    /// account that a run registers.
+    pub account_forms: Vec<Scenario>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use shakedown_model::event::{OperatorTally, Skipped};
 use shakedown_model::filter::Filter;
 use shakedown_model::{Api, Event, Events, Scenario, Skip, Stub};
+use shakedown_oracle::page::PageNoise;
 use shakedown_oracle::probe::slice::spare_existing;
 use shakedown_oracle::probe::{Bench, Honest, Spot, Unjudged, Verdict, writes};
 use shakedown_oracle::{Check, Checks, Engine as Name, Inspector, Judge, Lab};
@@ -43,6 +44,8 @@ pub struct Settings {
     pub filter: Filter,
     /// What a login needs from the mocks; the runner has them as its standing stubs.
     pub login_stubs: Vec<Stub>,
+    /// The parts of pages that a crawl saw change by themselves.
+    pub noise: PageNoise,
     /// The ids of findings that another engine has proven.
     pub known: HashSet<String>,
     /// Warn of steps that cannot be mutated. That helps only a user who made the test cases.
@@ -95,6 +98,7 @@ pub async fn mutate(
         world: World {
             has_clock: runner.has_clock(),
             timeout: runner.timeout(),
+            noise: settings.noise.clone(),
             login_stubs: settings.login_stubs.clone(),
             ..World::new(runner.access())
         },

@@ -47,6 +47,7 @@ pub(crate) async fn honest(
     }
     let (kept, ran) = chosen.or(fallback)?;
     let mut honest = Honest::learn(bench, ran).await?;
+    honest.drop_noise(&world.noise);
     honest.views = views(world, case, &kept, &honest);
     Some(honest)
 }

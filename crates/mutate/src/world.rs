@@ -6,6 +6,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde_json::Value;
 use shakedown_model::{Access, Action, Param, Slot, Step, Stub, User, pointer};
+use shakedown_oracle::page::PageNoise;
 use shakedown_oracle::probe::accounts::{Door, SignUp};
 use shakedown_oracle::probe::ownership::Stranger;
 use shakedown_oracle::probe::{Unjudged, View, is_named};
@@ -24,6 +25,7 @@ pub struct World {
     pub(crate) access: Access,
     pub(crate) has_clock: bool,
     pub(crate) timeout: Duration,
+    pub(crate) noise: PageNoise,
     pub(crate) sign_up: Option<SignUp>,
     pub(crate) login_stubs: Vec<Stub>,
     pub(crate) logout_stubs: Vec<Stub>,

@@ -93,7 +93,7 @@ impl Answer {
     pub fn study(&self, bench: &Bench<'_>, world: &World) -> Option<Rc<Honest>> {
         let study = || {
             let mut honest = Honest::of(bench, self.as_ran()?)?;
-            world.drop_noise(&mut honest);
+            honest.drop_noise(&world.noise);
             Some(Rc::new(honest))
         };
         if self.step == self.run.call.last() {

@@ -1,4 +1,4 @@
-//! Gives an API's operations the callers that the relations about rights need, whoever happened to call them.
+//! Gives operations the callers that the relations about rights need, whoever happened to call them.
 
 use std::collections::HashSet;
 
@@ -6,7 +6,10 @@ use shakedown_model::{Access, Api, Scenario};
 use shakedown_oracle::probe::ownership;
 
 use crate::call::Call;
-use crate::world::User;
+use crate::world::{User, World};
+
+/// The account that sends the forms which a crawl spared its users.
+pub(crate) const EDITOR: &str = "editor";
 
 pub(crate) fn is_for_admins(call: &Call, api: &Api) -> bool {
     ownership::is_for_admins(&call.sent().path)
@@ -38,6 +41,13 @@ pub(crate) fn missing(calls: &[Call], access: &Access, api: &Api) -> Vec<Scenari
         (is_lacking && copy != call.scenario && added.insert(call.operation())).then_some(copy)
     });
     lacking.collect()
+}
+
+/// The crawl's forms about one's own account, each after the sign-up of its sender.
+pub(crate) fn account_forms(world: &World) -> Vec<Scenario> {
+    let Some(editor) = world.new_account(EDITOR) else { return Vec::new() };
+    let forms = world.site.iter().flat_map(|site| &site.account_forms);
+    forms.map(|form| Call::of(form.clone()).wholly_by(&editor).scenario).collect()
 }
 
 #[cfg(test)]

@@ -37,9 +37,11 @@ impl World {
                 None => continue,
             };
             let is_foreign = rank > 1 && view.step().user != *user;
-            // A page may show one user's text to another, so it keeps its reader.
-            let keeps_reader =
-                user.is_none() || seen.response().is_some_and(shakedown_oracle::page::is_html);
+            // A page may show one user's text to another, so it keeps its reader. No source input has a
+            // new account's own pages.
+            let is_new = user.as_ref().is_some_and(|name| self.access.user(name).is_none());
+            let is_page = seen.response().is_some_and(shakedown_oracle::page::is_html);
+            let keeps_reader = user.is_none() || (is_page && !(is_new && rank < 4));
             let view = match self.sender(call).filter(|_| is_foreign && !keeps_reader) {
                 Some(sender) => view.by(self, &sender),
                 None => view,

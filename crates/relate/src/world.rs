@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use shakedown_model::site::Site;
 use shakedown_model::{Access, Action, Api, Extract, Label, Scenario, Step};
-use shakedown_oracle::page::{PageNoise, is_html};
+use shakedown_oracle::page::PageNoise;
 use shakedown_oracle::probe::accounts::SignUp;
-use shakedown_oracle::probe::{Honest, is_named};
+use shakedown_oracle::probe::is_named;
 use shakedown_runner::Hazard;
 
 use crate::host::{Call, Thing};
@@ -111,14 +111,6 @@ impl World {
             |other: &&User| !other.admin && !users.iter().any(|user| other.has_rights_over(user));
         let others: Vec<User> = self.users.iter().filter(is_other).cloned().collect();
         if others.is_empty() { Vec::from_iter(self.new_account("stranger")) } else { others }
-    }
-
-    /// Two loads may show the same one of a few banners, so only the crawl's knowledge keeps those out of the marks.
-    pub fn drop_noise(&self, honest: &mut Honest) {
-        if is_html(&honest.answer) {
-            let noisy = self.noise.texts(&honest.answer);
-            honest.marks.retain(|mark| !noisy.contains(&mark.text));
-        }
     }
 
     fn is_admin(&self, step: &Step) -> bool {

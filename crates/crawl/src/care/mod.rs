@@ -108,6 +108,32 @@ impl Care {
         }
     }
 
+    /// The fields of a form that only edits its sender's own account, without what names that account.
+    pub fn own_account_fields(&self, act: &Act<'_>) -> Option<Vec<Field>> {
+        let is_plain = |field: &Field| {
+            let name = Words::of(&field.name);
+            let picks = name.has("id") || name.has(IDENTITY) || self.is_named_in(field);
+            is_token(&field.name) || !(name.has(RIGHTS) || (picks && !field.is_typed()))
+        };
+        let verbs = act.verbs();
+        let is_own = self.judge(act) == Verdict::Never(CHANGES_USER)
+            && act.method == "POST"
+            && act.address.ids.is_empty()
+            && act.address.choices().is_empty()
+            && ![DELETING, DELETING_BY_FORM, STANDING, CREATING].iter().any(|list| verbs.has(list))
+            && act.fields.iter().all(is_plain)
+            && act.fields.iter().any(Field::is_typed);
+        let blank = |field: &Field| {
+            let names = self.is_named_in(field) || Words::of(&field.name).has(IDENTITY);
+            let is_kept = !names || !field.is_typed();
+            Field {
+                value: if is_kept { field.value.clone() } else { String::new() },
+                ..field.clone()
+            }
+        };
+        is_own.then(|| act.fields.iter().map(blank).collect())
+    }
+
     fn touches_user(&self, act: &Act<'_>, verbs: &Words, deletes: bool) -> bool {
         if self.names.is_empty() {
             return false;

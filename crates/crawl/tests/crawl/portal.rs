@@ -41,6 +41,10 @@ async fn each_role_reaches_its_own_pages_and_the_inputs_replay() {
     let known = [&site.login, &site.logout, &site.signup].map(|own| own.as_deref().unwrap());
     assert_eq!(known, ["POST /login", "GET /logout", "POST /signup"]);
 
+    let kept = site.account_forms.iter().filter_map(|form| form.steps.last()?.operation.as_deref());
+    assert_eq!(Vec::from_iter(kept), ["POST /me/email"]);
+    assert!(crawled.spared.contains_key("POST /me/email"));
+
     let chain = ["POST /expenses", "POST /expenses/{id}/confirm", "POST /expenses/{id}/payout"];
     assert!(crawled.scenarios.iter().any(|scenario| {
         let operations =

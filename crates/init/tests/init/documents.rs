@@ -24,7 +24,11 @@ async fn documents_are_found_where_frameworks_put_them() {
         ("", "/r7/__api__", &[("/", "/r7/"), ("/r7/", "{}")]),
         ("", "/spec/x", &[("/redoc", "<redoc spec-url='spec/x'></redoc>")]),
         ("", "/odd", &[("/docs", "<script>SwaggerUIBundle({ url: \"/odd\" })</script>")]),
-        ("", "/spec.json", &[("/", "<div id=swagger-ui></div><script>fetch(\"/spec.json\")</script>")]),
+        (
+            "",
+            "/spec.json",
+            &[("/", "<div id=swagger-ui></div><script>fetch(\"/spec.json\")</script>")],
+        ),
         (
             "",
             "/group/a",

@@ -12,6 +12,7 @@ use shakedown_model::{
 
 use super::{Bench, Ran, is_named};
 use crate::likeness::structure;
+use crate::page::{PageNoise, is_html};
 
 /// The most values that are taken from one answer.
 const MARKS: usize = 200;
@@ -72,6 +73,14 @@ impl Honest {
         let Ran { scenario, trace, answer } = ran;
         let step = scenario.steps.last()?.clone();
         Some(Self { scenario, step, trace, sent, answer, marks, views: Vec::new() })
+    }
+
+    /// Two loads may show the same one of a few banners, so only a crawl's knowledge keeps those out of the marks.
+    pub fn drop_noise(&mut self, noise: &PageNoise) {
+        if is_html(&self.answer) {
+            let noisy = noise.texts(&self.answer);
+            self.marks.retain(|mark| !noisy.contains(&mark.text));
+        }
     }
 
     pub fn operation(&self) -> &str {

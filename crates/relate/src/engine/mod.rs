@@ -116,7 +116,7 @@ async fn learn(
     let sign_ups = admitted.calls.iter().filter_map(|call| call.sign_up(&access));
     let recorded =
         sign_ups.min_by_key(|own| own.scenario.steps.iter().any(|step| step.user.is_some()));
-    World {
+    let mut world = World {
         sign_up: recorded.or_else(|| SignUp::configured(&access)),
         users: access.users.iter().map(User::configured).collect(),
         calls: admitted.calls,
@@ -127,10 +127,16 @@ async fn learn(
             .unwrap_or_default(),
         site: sources.site,
         options: settings.options.clone(),
-        access,
+        access: access.clone(),
         api,
         inputs,
-    }
+    };
+    let forms = roles::account_forms(&world);
+    let sent = admission.admit(&forms).await.calls;
+    world.calls.extend(sent.into_iter().filter(|call| {
+        !call.is_safe() && call.is_accepted() && call.step().user.as_deref() == Some(roles::EDITOR)
+    }));
+    world
 }
 
 struct Engine<'a> {

@@ -178,7 +178,7 @@ impl<'a> Cx<'a> {
                     "its calls answer differently when they are repeated".into(),
                 ));
             };
-            self.world.drop_noise(&mut honest);
+            honest.drop_noise(&self.world.noise);
             Ok(Run::of_source(call, Rc::new(honest)).answer())
         };
         self.stage.memory.sources.get(call, version, learn).await

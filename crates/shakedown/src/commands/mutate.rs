@@ -53,6 +53,7 @@ pub fn settings(
         selection,
         filter: session.config.target.filter.clone(),
         login_stubs,
+        noise: Default::default(),
         known: Default::default(),
         explains_cases: true,
         cleanup: session.config.cleanup,

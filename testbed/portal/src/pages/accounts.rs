@@ -17,6 +17,8 @@ crate::plant! {
         "Says whether it was the name or the password that is wrong.";
     BLANK_PASSWORD: "blank-password", "empty-password", "POST /login", Needs::Nothing,
         "Compares the password only if one is given.";
+    ONWARD_ANYWHERE: "onward-anywhere", "open-redirect", "POST /login", Needs::Nothing,
+        "Leads on to whichever address `next` gives, which no link shows.";
     ANY_PASSWORD: "any-password", "weak-password", "POST /signup", Needs::Nothing,
         "Takes a password of any length.";
     AGELESS_PASSWORD: "ageless-password", "password-ageing", "POST /login", Needs::Clock,
@@ -111,7 +113,9 @@ fn login(call: &mut Call) -> Answer {
     call.set_cookie(&format!("is_manager={}; Path=/", user.admin));
     call.set_cookie("compact_view=false; Path=/");
     call.lasting::<LastLogin>().0 = Some(user);
-    Ok(Reply::redirect("/"))
+    let next = call.query("next");
+    let leads_on = call.has(&ONWARD_ANYWHERE) && next.starts_with("https://");
+    Ok(Reply::redirect(if leads_on { &next } else { "/" }))
 }
 
 fn signup_page(call: &mut Call) -> Answer {

@@ -10,6 +10,8 @@ use crate::reply::{Answer, Reply};
 crate::plant! {
     UNCHECKED_FORM: "unchecked-form", "cross-site-request-forgery", "POST /phone", Needs::Nothing,
         "Puts a CSRF token into the form, and never checks it.";
+    UNCHECKED_ADDRESS: "unchecked-address", "cross-site-request-forgery", "POST /me/email", Needs::Nothing,
+        "Checks no CSRF token in a form that a crawl must not send for a configured user.";
     PAYSLIP_BY_NAME: "payslip-by-name", "object-authorization", "GET /me/payslip", Needs::Nothing,
         "Shows the payslip of whoever `user` names.";
     SHARED_BADGE: "shared-badge", "session-mix-up", "GET /me/badge", Needs::Nothing,
@@ -22,6 +24,7 @@ pub(crate) const MODULE: Module = Module {
     routes: &[
         ("GET /me", show),
         ("POST /phone", save),
+        ("POST /me/email", change_email),
         ("POST /me/password", change_password),
         ("GET /me/payslip", payslip),
         ("GET /me/badge", badge),
@@ -50,7 +53,8 @@ fn show(call: &mut Call) -> Answer {
     let passwords = input("Current password", "current_password", "password", "")
         + &input("New password", "new_password", "password", "");
     let passwords = call.form("/me/password", &passwords, "Change password");
-    Ok(call.page("Profile", &(paragraph(&user.email) + &links + &details + &passwords)))
+    let email = call.form("/me/email", &input("E-mail", "email", "email", &user.email), "Change");
+    Ok(call.page("Profile", &(paragraph(&user.email) + &links + &details + &email + &passwords)))
 }
 
 fn save(call: &mut Call) -> Answer {
@@ -60,6 +64,16 @@ fn save(call: &mut Call) -> Answer {
     }
     let phone = call.required("phone")?;
     call.store.users.change(user.id, |user| user.phone = phone);
+    Ok(Reply::redirect("/me"))
+}
+
+fn change_email(call: &mut Call) -> Answer {
+    let user = call.member()?;
+    if !call.has(&UNCHECKED_ADDRESS) {
+        call.check_csrf()?;
+    }
+    let email = call.required("email")?;
+    call.store.users.change(user.id, |user| user.email = email);
     Ok(Reply::redirect("/me"))
 }
 

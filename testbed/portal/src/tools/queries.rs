@@ -21,6 +21,10 @@ crate::plant! {
         "Joins the password field `pin` into its SQL, and says only that it is out of order.";
     SPLICED_BROWSER: "spliced-browser", "sql-injection", "GET /tools/browsers", Needs::Nothing,
         "Joins the `User-Agent` header into its SQL.";
+    SPLICED_TERM: "spliced-term", "sql-injection", "GET /tools/duties", Needs::Nothing,
+        "Joins `q` into a LIKE, and answers errors as it does a search that finds nothing.";
+    SPLICED_ORDER: "spliced-order", "sql-injection", "GET /tools/roster", Needs::Nothing,
+        "Joins `sort` into its ORDER BY, and answers errors with an empty list.";
     SPLICED_FILTER: "spliced-filter", "ldap-injection", "GET /tools/groups", Needs::Nothing,
         "Joins `group` into an LDAP filter.";
     SPLICED_PREDICATE: "spliced-predicate", "xpath-injection", "GET /tools/berths", Needs::Nothing,
@@ -37,6 +41,8 @@ pub(crate) const MODULE: Module = Module {
         ("GET /api/tools/desks/{number}", desk),
         ("POST /tools/kiosk", kiosk),
         ("GET /tools/browsers", browsers),
+        ("GET /tools/duties", search_duties),
+        ("GET /tools/roster", roster),
         ("GET /tools/groups", groups),
         ("GET /tools/berths", berths),
         ("GET /tools/rooms", rooms),
@@ -48,6 +54,8 @@ pub(crate) const MODULE: Module = Module {
         ("GET /tools/staff", Member),
         ("POST /tools/kiosk", Member),
         ("GET /tools/browsers", Member),
+        ("GET /tools/duties", Member),
+        ("GET /tools/roster", Member),
         ("GET /tools/groups", Member),
         ("GET /tools/berths", Member),
         ("GET /tools/rooms", Member),
@@ -80,6 +88,8 @@ pub(super) fn entries(call: &mut Call) -> Vec<String> {
     vec![
         lookup("/tools/staff", "name", "", "Find staff"),
         lookup("/tools/search", "q", "crane ledger", "Search the handbook"),
+        lookup("/tools/duties", "q", "", "Find a duty"),
+        link("/tools/roster?sort=name", "The roster"),
         link("/tools/browsers", "Who else uses my browser"),
         link("/tools/groups?group=pilots", "The pilots"),
         link("/tools/berths?berth=north", "The north berth"),
@@ -112,6 +122,21 @@ fn staff(call: &mut Call) -> Answer {
 fn browsers(call: &mut Call) -> Answer {
     let browser = call.header("user-agent").unwrap_or_default();
     select(call, "Browsers", call.has(&SPLICED_BROWSER), "browser", &browser)
+}
+
+fn search_duties(call: &mut Call) -> Answer {
+    let pattern = format!("%{}%", call.query("q"));
+    let rows = match call.has(&SPLICED_TERM) {
+        true => duties(&format!("duty LIKE '{pattern}'"), &[]),
+        false => duties("duty LIKE ?1", &[&pattern]),
+    };
+    found(call, "Duties", &rows.unwrap_or_default())
+}
+
+fn roster(call: &mut Call) -> Answer {
+    let asked = call.query("sort");
+    let order = if asked == "desk" || call.has(&SPLICED_ORDER) { &asked } else { "name" };
+    found(call, "Roster", &duties(&format!("1 ORDER BY {order}"), &[]).unwrap_or_default())
 }
 
 fn desk(call: &mut Call) -> Answer {

@@ -26,8 +26,9 @@ pub(super) async fn member(cx: &Cx<'_>, member: &str, args: &Args<'_>) -> Native
         "hasJwt" => give(held().await?.claims.is_some()),
         "isStateless" => {
             let held = held().await?;
-            let is_jwt = |cookie: &HeldCookie| claims(&cookie.value).is_some();
-            give(held.claims.is_some() && credentials(&held).all(is_jwt))
+            let values = Vec::from_iter(credentials(&held).map(|own| own.value.as_str()));
+            let by_token = if held.has_token { held.claims.is_some() } else { !values.is_empty() };
+            give(by_token && values.into_iter().all(holds_its_session))
         }
         "hasSessionCookie" => give(credentials(&held().await?).next().is_some()),
         "hadCookieBeforeLogin" => {
@@ -51,6 +52,15 @@ fn credentials(held: &Holdings) -> impl Iterator<Item = &HeldCookie> {
     held.cookies.iter().filter(|cookie| cookie.is_credential)
 }
 
+/// A JSON Web Token, or the signed or sealed session of Flask, Django, Starlette, Rails or iron-session.
+fn holds_its_session(cookie: &str) -> bool {
+    let cookie = cookie.trim_matches('"');
+    let is_signed_json = ["eyJ", ".eJ"].iter().any(|start| cookie.starts_with(start))
+        && cookie.matches(['.', ':']).count() >= 2;
+    let is_sealed = cookie.len() > 100 && cookie.contains("--") || cookie.starts_with("Fe26.");
+    claims(cookie).is_some() || is_signed_json || is_sealed
+}
+
 /// From the token's own start where it names one, so that the clocks need not agree.
 fn seconds_of(claims: &Json) -> Option<i64> {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_secs_f64();
@@ -66,4 +76,18 @@ fn lifetime(held: &Holdings) -> Option<i64> {
     let spans: Option<Vec<i64>> = credentials(held).map(of_cookie).chain(of_token).collect();
     // Rounded up to a minute, since a cookie's time is counted from now.
     spans?.into_iter().max().map(|seconds| seconds.saturating_add(59) / 60 * 60)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signed_session_is_told_from_a_signed_id() {
+        assert!(holds_its_session("eyJ1aWQiOjJ9.aU1x2w.c2lnbmF0dXJl"));
+        assert!(holds_its_session(".eJyrVirNTFGyMqoFABEaAyg:1vYx2w:c2lnbmF0dXJl"));
+        assert!(
+            !holds_its_session("s%3Aq8XnV0c1.c2lnbmF0dXJl") && !holds_its_session("5f1c9a77e0")
+        );
+    }
 }

@@ -64,8 +64,25 @@ impl Collated {
     }
 }
 
+fn explains(cause: &Finding, symptom: &Finding) -> bool {
+    breaks_syntax(cause, symptom) || shares_credentials(cause, symptom)
+}
+
+/// Whether an operation only takes the bad credentials that the whole app is known to take. Such a flaw is
+/// blamed on another operation than the one that shows it.
+fn shares_credentials(general: &Finding, single: &Finding) -> bool {
+    let is_general = |finding: &Finding| {
+        let last = finding.run(Role::FollowUp).and_then(|run| run.scenario.steps.last());
+        last.is_some_and(|step| step.operation.as_ref() != Some(&finding.operation))
+    };
+    [Check::ForgedToken, Check::StaleSession].iter().any(|check| check.name() == general.check)
+        && general.check == single.check
+        && is_general(general)
+        && !is_general(single)
+}
+
 /// Whether a crash is only broken syntax in a value that is known to be run as code.
-fn explains(injection: &Finding, crash: &Finding) -> bool {
+fn breaks_syntax(injection: &Finding, crash: &Finding) -> bool {
     let is_run_by_the_server =
         injection.check.ends_with("-injection") && injection.check != Check::ScriptInjection.name();
     let is_symptom = [Check::ServerError, Check::StackTrace, Check::UndocumentedMediaType]
@@ -136,6 +153,17 @@ mod tests {
             left(vec![met("mutate"), met("relate")]),
             ["sql-injection query parameter q by mutate"]
         );
+    }
+
+    #[test]
+    fn a_flaw_of_the_login_takes_in_those_of_single_operations() {
+        let single = || finding("forged-token", "mutate", "search", "");
+        let of_login = || Finding {
+            operation: "POST /login".into(),
+            ..finding("forged-token", "relate", "login", "")
+        };
+        assert_eq!(left(vec![of_login(), single()]), ["forged-token login by relate"]);
+        assert_eq!(left(vec![single()]), ["forged-token search by mutate"]);
     }
 
     #[test]

@@ -11,6 +11,7 @@ use shakedown_model::event::RunInfo;
 use shakedown_model::gesture::GestureKind;
 use shakedown_model::site::Site;
 use shakedown_model::{Api, Event, Events, Scenario, Target};
+use shakedown_oracle::page::PageNoise;
 use shakedown_relate::{Catalogue, Sources};
 use shakedown_runner::Runner;
 
@@ -47,7 +48,7 @@ impl Pipeline<'_> {
         start: Option<String>,
         recorded: Vec<Scenario>,
     ) -> bool {
-        let Engines { crawl, fuzz, mutate, relate, catalogue } = engines;
+        let Engines { crawl, fuzz, mut mutate, relate, catalogue } = engines;
         let is_alone = documented.is_none() && recorded.is_empty();
         let crawled = match start {
             Some(start) => self.crawl(crawl, start, is_alone).await,
@@ -64,6 +65,7 @@ impl Pipeline<'_> {
         if is_alone && !saw_a_page {
             return false;
         }
+        mutate.noise = PageNoise::new(&site.noise).unwrap_or_default();
         let site = Some(site).filter(|site| !site.graphs.is_empty());
         let operations = selected(&api, &self.target.filter).count();
         let searches = operations > 0;
