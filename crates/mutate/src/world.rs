@@ -16,7 +16,7 @@ use crate::case::{Case, is_admin};
 /// Words in the names of fields that give an account its rights, and of those that record someone else's decision.
 pub(crate) const RIGHTS: &str =
     "admin administrator superuser staff moderator role privilege premium";
-const DECISIONS: &str = "approved verified";
+const DECISIONS: &str = "approved verified paid confirmed featured vip";
 /// The most names of privileged fields that are learnt.
 const FIELDS: usize = 8;
 

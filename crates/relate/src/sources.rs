@@ -20,6 +20,8 @@ use crate::host::{Answer, Call, Run};
 /// So many calls are admitted together, and those of them that only read run side by side.
 const BATCH: usize = 32;
 const SIBLINGS: usize = 7;
+/// So many other steps of a kind are tried if its first no longer works.
+const RETRIES: usize = 2;
 /// Beyond so many calls of one operation and kind of user, another must bring a new parameter.
 const SHAPES: usize = 2;
 
@@ -186,8 +188,7 @@ impl Admission<'_> {
             let reads: Vec<_> =
                 stream::iter(&firsts).map(read).buffered(self.workers).collect().await;
             for (kind, read) in batch.iter().zip(reads) {
-                let place = kind.places[0];
-                let Some(answer) = self.first_that_fits(place, read).await else {
+                let Some((place, answer)) = self.first_that_works(kind, read).await else {
                     admitted.untried += 1;
                     continue;
                 };
@@ -207,6 +208,25 @@ impl Admission<'_> {
 
     async fn run(&self, call: &Call) -> Answer {
         Run::new(Role::Source, call, self.bench.trace(&call.scenario).await).answer()
+    }
+
+    /// A source input may have worked by chance, as with an id that two collections happened to share.
+    async fn first_that_works<'k>(
+        &self,
+        kind: &Kind<'k>,
+        read: Option<Answer>,
+    ) -> Option<(Place<'k>, Answer)> {
+        let first = self.first_that_fits(kind.places[0], read).await?;
+        let is_refused = first.response().is_some() && !kind.places[0].fits(&first);
+        let others = kind.places.iter().skip(1).filter(|place| is_refused && !place.was_refused());
+        for place in others.take(RETRIES) {
+            if let Some(answer) =
+                self.first_that_fits(*place, None).await.filter(|own| place.fits(own))
+            {
+                return Some((*place, answer));
+            }
+        }
+        Some((kind.places[0], first))
     }
 
     /// The answer to the smallest choice that works, or else to the smallest. None if there is no time.

@@ -23,11 +23,12 @@ impl World {
             let Some(seen) = read.seen.as_ref().filter(|seen| seen.ran().succeeded()) else {
                 continue;
             };
-            let reads_its_object = read
-                .makers()
-                .any(|(_, maker)| maker.operation == call.step().operation && maker.user == *user);
+            let made = read.makers().find(|(_, maker)| maker.operation == call.step().operation);
+            let maker = made.map(|(_, maker)| &maker.user);
+            let in_their_place = self.sender(call).filter(|_| maker == Some(&read.step().user));
             let (rank, view) = match same_object(call, read) {
-                _ if reads_its_object => (0, read.clone()),
+                _ if maker == Some(user) => (0, read.clone()),
+                _ if let Some(sender) = in_their_place => (0, read.wholly_by(&sender)),
                 Some(view) => (1, view),
                 None if read.writes() => continue,
                 None if [page, landing].contains(&Some(&read.url())) => (2, read.clone()),

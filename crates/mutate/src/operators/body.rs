@@ -1,7 +1,9 @@
 //! Fields that are dropped, retyped, negated, added or enlarged.
 
 use serde_json::{Value, json};
-use shakedown_model::{Content, Fact, JsonFact, Request, Scenario, Slot, Step, Trace, pointer};
+use shakedown_model::{
+    Content, Fact, JsonFact, Request, Response, Scenario, Slot, Step, Trace, pointer,
+};
 use shakedown_oracle::Check;
 use shakedown_oracle::probe::{Honest, Probed, Spot, Verdict, is_named, places_of, unjudged};
 
@@ -171,10 +173,15 @@ fn effect(
         Some((index, follow_up.steps[index].response()?, control.steps.get(index)?.response()?))
     });
     let pairs: Vec<_> = pairs.collect();
-    // The write's own answer may only echo the field, so it counts where no read shows the field at all.
-    let is_readable = pairs
-        .iter()
-        .any(|(index, _, theirs)| *index > write && !places_of(theirs, name).is_empty());
+    // The write's own answer may only echo the field, so it counts where no read speaks against it. A list that has
+    // the value does not, although it keeps it for the control too.
+    let is_kept = |at: &String, ours: &Response| {
+        at.contains('*')
+            && Fact::Json { at: at.clone(), is: JsonFact::Equal(value.clone()) }.holds_of(ours)
+    };
+    let is_readable = pairs.iter().any(|(index, ours, theirs)| {
+        *index > write && places_of(theirs, name).iter().any(|at| !is_kept(at, ours))
+    });
     pairs
         .into_iter()
         .filter(|(index, ours, _)| ours.is_success() && (*index > write || !is_readable))

@@ -17,6 +17,8 @@ crate::plant! {
         "Says whether it was the name or the password that is wrong.";
     BLANK_PASSWORD: "blank-password", "empty-password", "POST /login", Needs::Nothing,
         "Compares the password only if one is given.";
+    OPERATOR_AS_PASSWORD: "operator-as-password", "nosql-injection", "POST /login", Needs::Nothing,
+        "Hands `password[$ne]` to the document store as an operator.";
     ONWARD_ANYWHERE: "onward-anywhere", "open-redirect", "POST /login", Needs::Nothing,
         "Leads on to whichever address `next` gives, which no link shows.";
     ANY_PASSWORD: "any-password", "weak-password", "POST /signup", Needs::Nothing,
@@ -103,7 +105,10 @@ fn login(call: &mut Call) -> Answer {
         (true, None) => "Nobody here has that name.",
         (true, Some(_)) => "The password is wrong.",
     };
-    let unchecked = password.is_empty() && call.has(&BLANK_PASSWORD);
+    let unchecked = match call.field("password[$ne]").is_empty() {
+        true => password.is_empty() && call.has(&BLANK_PASSWORD),
+        false => call.has(&OPERATOR_AS_PASSWORD),
+    };
     let user = named.filter(|user| unchecked || user.password == password);
     let user = user.ok_or_else(|| login_form(call, problem))?;
     if is_expired(call, &user) && !call.has(&AGELESS_PASSWORD) {

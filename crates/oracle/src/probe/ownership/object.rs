@@ -1,7 +1,7 @@
 //! The object that a request names, and whether a list shows it.
 
 use serde_json::Value;
-use shakedown_model::text::singular;
+use shakedown_model::text::{singular, words};
 use shakedown_model::{Request, Response, Slot, pointer, wire};
 
 use crate::probe::is_named;
@@ -15,7 +15,7 @@ const PEOPLE: &str = "user username account customer owner";
 pub struct ObjectId {
     pub slot: Slot,
     pub value: String,
-    /// The name of its collection; empty for one in the query.
+    /// The name of its collection; in the query, what stands before the `id` of its name.
     collection: String,
     /// What stands before it in a link.
     lead: String,
@@ -46,7 +46,10 @@ impl ObjectId {
             Some(Self {
                 slot: Slot::Query(param.name.clone()),
                 value: param.value.clone(),
-                collection: String::new(),
+                collection: words(&param.name)
+                    .into_iter()
+                    .rfind(|word| !is_named(word, PICKS))
+                    .unwrap_or_default(),
                 lead: format!("{}=", param.name),
             })
         })
@@ -108,7 +111,7 @@ impl ObjectId {
 
     /// A list of people does not list what each of them has.
     fn is_owner(&self) -> bool {
-        matches!(&self.slot, Slot::Query(name) if is_named(name, PEOPLE))
+        matches!(&self.slot, Slot::Query(name) if is_named(name, PEOPLE) && !is_named(name, PICKS))
     }
 
     pub fn is_unguessable(&self) -> bool {
@@ -153,6 +156,14 @@ mod tests {
         assert!(!is_listed(&note("1", "3"), &projects));
         assert!(is_inside_listed(&note("3", "1"), &projects));
         assert!(!is_inside_listed(&note("1", "3"), &projects));
+    }
+
+    #[test]
+    fn a_number_in_the_query_belongs_to_the_collection_in_its_name() {
+        let query = vec![Param::new("invoice_id", "3")];
+        let total = Request { query, ..Request::new("GET", "/total") };
+        assert!(is_listed(&total, &list("/invoices", r#"[{"id": 3}]"#)));
+        assert!(!is_listed(&total, &list("/orders", r#"[{"id": 3}]"#)));
     }
 
     #[test]

@@ -65,7 +65,16 @@ impl Collated {
 }
 
 fn explains(cause: &Finding, symptom: &Finding) -> bool {
-    breaks_syntax(cause, symptom) || shares_credentials(cause, symptom)
+    breaks_syntax(cause, symptom)
+        || shares_credentials(cause, symptom)
+        || admits_more(cause, symptom)
+}
+
+/// An operation that lets in a plain user where it should want an admin also lets them at others' objects.
+fn admits_more(wider: &Finding, narrower: &Finding) -> bool {
+    wider.check == Check::FunctionAuthorization.name()
+        && narrower.check == Check::ObjectAuthorization.name()
+        && wider.operation == narrower.operation
 }
 
 /// Whether an operation only takes the bad credentials that the whole app is known to take. Such a flaw is
@@ -164,6 +173,13 @@ mod tests {
         };
         assert_eq!(left(vec![of_login(), single()]), ["forged-token login by relate"]);
         assert_eq!(left(vec![single()]), ["forged-token search by mutate"]);
+    }
+
+    #[test]
+    fn a_missing_check_of_the_role_takes_in_that_of_the_owner() {
+        let met = ["object-authorization", "function-authorization"];
+        let findings = met.map(|check| finding(check, "relate", "", ""));
+        assert_eq!(left(findings.into()), ["function-authorization  by relate"]);
     }
 
     #[test]
