@@ -43,6 +43,10 @@ impl Suite {
         }
         let kept = targets::lineage(surface, test, trace, index);
         let steps = || (0..=index).filter(|step| kept[*step]);
+        // A set-up that the document forbids would fail once the app enforces it.
+        if steps().any(|step| step < index && test.calls[step].invalid.is_some()) {
+            return;
+        }
         let size = steps()
             .map(|step| own_size(&test.calls[step]) + if step < index { 30 } else { 0 })
             .sum();

@@ -69,8 +69,17 @@ impl<J: Judge> Shrinker<J> {
 
     /// Drops parameters and fields, then simplifies the values that are left, the last step's first.
     pub async fn values(&mut self) {
-        for index in (0..=self.last()).rev() {
+        let read = |best: &Scenario, step: usize| Vec::from_iter(best.needs(step));
+        let mut done = 0;
+        while let Some(index) = self.last().checked_sub(done) {
+            let mut freed = read(&self.best, index);
             self.remove_slots(index).await;
+            // A step may have been there only for a field that has now gone.
+            freed.retain(|own| !(0..=self.last()).any(|step| read(&self.best, step).contains(own)));
+            if !freed.is_empty() {
+                self.attempt(self.best.retain(|own| own >= index || !freed.contains(&own))).await;
+            }
+            done += 1;
         }
         let owner = self
             .best
@@ -313,6 +322,16 @@ mod tests {
         assert_eq!(steps.len(), 2);
         assert_eq!(steps[1].bindings[0].from.step(), Some(0));
         assert!(steps[1].request().unwrap().get(&steps[1].bindings[0].into).is_some());
+    }
+
+    #[tokio::test]
+    async fn a_step_goes_with_the_field_that_it_served() {
+        let id = Source::Answer { step: 0, take: Extract::Json("/id".into()) };
+        let last = post("/c", json!({"of": 1})).bind(Slot::Json("/of".into()), id);
+        let is_sound = |scenario: &Scenario| {
+            scenario.steps.len() == 2 || !format!("{:?}", scenario.steps).contains("\"of\"")
+        };
+        assert_eq!(shrink(vec![post("/a", json!({})), last], is_sound).await.len(), 1);
     }
 
     #[test]

@@ -17,7 +17,7 @@ async fn documents_are_found_where_frameworks_put_them() {
     const UI: &str =
         r#"<div id="swagger-ui"></div><script src="./swagger-initializer.js"></script>"#;
     type Pages = &'static [(&'static str, &'static str)];
-    let cases: [(&str, &str, Pages); 7] = [
+    let cases: [(&str, &str, Pages); 8] = [
         ("", "/v3/api-docs", &[("/openapi.json", r#"{"openapi": "3.1.0", "paths": {}}"#)]),
         ("/shop", "/shop/swagger/v1/swagger.json", &[]),
         ("/shop", "/api-json", &[]),

@@ -85,7 +85,13 @@ fn hurl_fails_on_the_flaws_and_passes_on_the_twin() {
 #[test]
 #[ignore = "needs jq"]
 fn curl_fails_on_the_flaws_and_passes_on_the_twin() {
-    CURL.check(1);
+    // The scripts are slow, so the regression tests run only once.
+    let (suite, flawed) = (CURL.export(&DEMO.0), Market::start(false));
+    let findings = Runner { command: &["bash", "run.sh", "findings/"], ..CURL };
+    assert_eq!(findings.run(&suite, &flawed.url), (0, FLAWS.len() - 1));
+    let fatal = Runner { command: &["bash", "run.sh", "stops_the_app/"], ..CURL };
+    assert_eq!(fatal.run(&suite, &flawed.url), (0, 1));
+    CURL.check(0);
 }
 
 #[test]
