@@ -17,7 +17,8 @@ pub enum Opening {
     Retry,
     /// The document's examples, every optional value, each user and nobody; for a DELETE, a read after it.
     Survey,
-    /// A read of an item after each thing that it refers to has been deleted.
+    /// A read of an item after each thing that it refers to has been deleted, and once more after its own deletion,
+    /// since the survey's is lost if a set-up fails.
     Aftermath,
 }
 
@@ -54,9 +55,10 @@ impl Builder<'_> {
         let batched = order
             .into_iter()
             .flat_map(|opening| batches.iter().map(move |batch| (opening, batch.to_vec())));
-        let reads_item =
-            |op: &&usize| surface.method(**op) == "GET" && surface.ops[**op].item().is_some();
-        let aftermaths = ops.iter().filter(reads_item).map(|op| (Opening::Aftermath, vec![*op]));
+        let is_on_item = |op: &&usize| {
+            matches!(surface.method(**op), "GET" | "DELETE") && surface.ops[**op].item().is_some()
+        };
+        let aftermaths = ops.iter().filter(is_on_item).map(|op| (Opening::Aftermath, vec![*op]));
         batched.chain(aftermaths).collect()
     }
 
@@ -70,7 +72,11 @@ impl Builder<'_> {
         if opening == Opening::Survey {
             return self.survey(test, op, who);
         }
-        if opening == Opening::Aftermath {
+        if opening == Opening::Aftermath && self.surface.method(op) == "DELETE" {
+            self.push_likely(test, op, who, true);
+            self.read_again(test);
+            test.batch = false;
+        } else if opening == Opening::Aftermath {
             self.aftermath(test, op, who);
         } else if opening == Opening::Minimal || !self.experience[op].has_succeeded() {
             let fill = if opening == Opening::Retry && self.rng.chance(0.4) {

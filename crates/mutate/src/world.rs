@@ -131,6 +131,10 @@ impl World {
                 ..Stranger::default()
             });
         }
+        self.newcomer()
+    }
+
+    pub(crate) fn newcomer(&self) -> Option<Stranger> {
         let arrival = self.sign_up.as_ref()?.enrol("stranger");
         Some(Stranger { user: "stranger".into(), arrival, ..Stranger::default() })
     }

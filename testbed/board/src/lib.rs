@@ -12,14 +12,14 @@ mod server;
 mod store;
 mod truth;
 
-pub use flaws::{FLAWS, Flaws, Planted, UnknownFlaw};
+pub use flaws::{FLAWS, Flaws, Planted};
 pub use server::serve;
 pub use truth::{CALLS, HARMFUL, PRIVATE, ROUTES, Role, USERS};
 
 /// A `shakedown.toml` for the app that runs at `url`.
 pub fn config(url: &str) -> String {
     let url = url.trim_end_matches('/');
-    let mut text = format!(
+    let text = format!(
         r#"url = "{url}"
 
 [app]
@@ -33,11 +33,5 @@ logout = "POST /api/logout"
 signup = "POST /api/signup"
 "#
     );
-    for (name, password, admin) in USERS {
-        text += &format!("\n[[users]]\nname = \"{name}\"\npassword = \"{password}\"\n");
-        if *admin {
-            text += "admin = true\n";
-        }
-    }
-    text
+    text + &practice_kit::configured(USERS)
 }

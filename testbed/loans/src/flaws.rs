@@ -1,7 +1,5 @@
 //! The planted flaws and their switches.
 
-use std::collections::BTreeSet;
-
 use crate::service::Service;
 
 /// One flaw. It shows in one operation only.
@@ -68,34 +66,15 @@ catalogue! {
         "Answers 500 to more than 16 requests at once."
 }
 
-/// The flaws that are switched on. A service ignores those of the others.
-#[derive(Clone, Debug)]
-pub struct Flaws(BTreeSet<&'static str>);
+/// A service ignores the flaws of the others.
+pub type Flaws = practice_kit::Flaws<Planted>;
 
-#[derive(Debug, thiserror::Error)]
-#[error("there is no flaw `{0}`; choose from {choices}", choices = Vec::from_iter(Flaws::all().0).join(", "))]
-pub struct UnknownFlaw(pub String);
-
-impl Flaws {
-    pub fn all() -> Self {
-        Self(FLAWS.iter().map(|planted| planted.name).collect())
+impl practice_kit::Flaw for Planted {
+    fn all() -> &'static [Self] {
+        FLAWS
     }
 
-    /// The repaired twin.
-    pub fn none() -> Self {
-        Self(BTreeSet::new())
-    }
-
-    pub fn only(names: &[&str]) -> Result<Self, UnknownFlaw> {
-        let Self(mut chosen) = Self::all();
-        if let Some(unknown) = names.iter().find(|name| !chosen.contains(**name)) {
-            return Err(UnknownFlaw((*unknown).to_owned()));
-        }
-        chosen.retain(|name| names.contains(name));
-        Ok(Self(chosen))
-    }
-
-    pub fn has(&self, flaw: &Planted) -> bool {
-        self.0.contains(flaw.name)
+    fn name(&self) -> &'static str {
+        self.name
     }
 }

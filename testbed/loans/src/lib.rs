@@ -12,7 +12,7 @@ mod program;
 mod service;
 mod web;
 
-pub use flaws::{FLAWS, Flaws, Planted, UnknownFlaw};
+pub use flaws::{FLAWS, Flaws, Planted};
 pub use honest::honest_use;
 pub use program::main;
 pub use service::{Service, USERS, config, serve};

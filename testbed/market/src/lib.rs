@@ -15,14 +15,14 @@ mod server;
 mod store;
 mod table;
 
-pub use flaws::{FLAWS, Flaws, Planted, UnknownFlaw};
+pub use flaws::{FLAWS, Flaws, Planted};
 pub use seed::USERS;
 pub use server::serve;
 
 /// A `shakedown.toml` for the app that runs at `url`.
 pub fn config(url: &str) -> String {
     let url = url.trim_end_matches('/');
-    let mut text = format!(
+    let text = format!(
         r#"url = "{url}"
 openapi = "{url}/openapi.json"
 timeout = "1s"
@@ -38,11 +38,5 @@ logout = "POST /auth/logout"
 signup = "POST /auth/register"
 "#
     );
-    for (name, password, admin) in USERS {
-        text += &format!("\n[[users]]\nname = \"{name}\"\npassword = \"{password}\"\n");
-        if *admin {
-            text += "admin = true\n";
-        }
-    }
-    text
+    text + &practice_kit::configured(USERS)
 }

@@ -49,33 +49,14 @@ pub(crate) use plant;
 pub static FLAWS: LazyLock<Vec<Planted>> =
     LazyLock::new(|| MODULES.iter().flat_map(|module| module.flaws).copied().collect());
 
-/// The flaws that are switched on.
-#[derive(Clone, Debug)]
-pub struct Flaws(Vec<&'static str>);
+pub type Flaws = practice_kit::Flaws<Planted>;
 
-#[derive(Debug, thiserror::Error)]
-#[error("there is no flaw `{0}`; choose from {names}", names = Flaws::all().0.join(", "))]
-pub struct UnknownFlaw(pub String);
-
-impl Flaws {
-    pub fn all() -> Self {
-        Self(FLAWS.iter().map(|flaw| flaw.name).collect())
+impl practice_kit::Flaw for Planted {
+    fn all() -> &'static [Self] {
+        &FLAWS
     }
 
-    /// The repaired twin.
-    pub fn none() -> Self {
-        Self(Vec::new())
-    }
-
-    pub fn only(names: &[&str]) -> Result<Self, UnknownFlaw> {
-        let known = |name: &&str| {
-            let flaw = FLAWS.iter().find(|flaw| flaw.name == *name);
-            flaw.map(|flaw| flaw.name).ok_or_else(|| UnknownFlaw((*name).to_owned()))
-        };
-        names.iter().map(known).collect::<Result<_, _>>().map(Self)
-    }
-
-    pub fn has(&self, flaw: &Planted) -> bool {
-        self.0.contains(&flaw.name)
+    fn name(&self) -> &'static str {
+        self.name
     }
 }

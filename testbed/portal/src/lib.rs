@@ -22,7 +22,7 @@ mod tools;
 mod transport;
 
 pub(crate) use flaws::plant;
-pub use flaws::{FLAWS, Flaws, Needs, Planted, UnknownFlaw};
+pub use flaws::{FLAWS, Flaws, Needs, Planted};
 pub use module::{PAGES, Role};
 pub use seed::USERS;
 pub use server::{serve, serve_logging};
@@ -31,7 +31,7 @@ pub use transport::serve_tls;
 /// A `shakedown.toml` for the app that runs at `url`.
 pub fn config(url: &str) -> String {
     let url = url.trim_end_matches('/');
-    let mut text = format!(
+    let text = format!(
         r#"url = "{url}"
 openapi = "{url}/openapi.json"
 
@@ -44,11 +44,5 @@ path = "/login"
 logout = "GET /logout"
 "#
     );
-    for (name, password, admin) in USERS {
-        text += &format!("\n[[users]]\nname = \"{name}\"\npassword = \"{password}\"\n");
-        if *admin {
-            text += "admin = true\n";
-        }
-    }
-    text
+    text + &practice_kit::configured(USERS)
 }

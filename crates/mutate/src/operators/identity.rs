@@ -76,12 +76,10 @@ pub(super) async fn trespass(trial: &Trial<'_>, anonymous: bool) -> Probed {
         return Err(Unjudged::needs("a plain user who has no part in the test case, or a sign-up"));
     }
     let owner_is_admin = is_admin(&honest.step, &trial.world.access);
-    ownership::probe(
-        trial.bench,
-        honest,
-        Attempt { anonymous, stranger: stranger.as_ref(), owner_is_admin },
-    )
-    .await
+    let newcomer = trial.world.newcomer();
+    let (stranger, newcomer) = (stranger.as_ref(), newcomer.as_ref());
+    ownership::probe(trial.bench, honest, Attempt { anonymous, stranger, newcomer, owner_is_admin })
+        .await
 }
 
 /// The recorded change of password, sent by one account for another.

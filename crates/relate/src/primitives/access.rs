@@ -24,7 +24,8 @@ pub(crate) async fn native(cx: &Cx<'_>, name: &str, args: &Args<'_>) -> Native {
         "reach" => give(Reach::of(cx, args.get(0)?, args.get(1)?).await?),
         "Reach.hasObject" => give(args.get::<Reach>(0)?.has_object()),
         "Reach.hasParent" => give(args.get::<Reach>(0)?.has_parent()),
-        "Reach.sharesListWith" => give(args.get::<Reach>(0)?.shares_list_with(args.get(1)?)),
+        "Reach.ownerHasObject" => give(args.get::<Reach>(0)?.owner_has_object()),
+        "Reach.sharesList" => give(args.get::<Reach>(0)?.shares_list()),
         "Reach.shows" => give(args.get::<Reach>(0)?.shows(world, args.text(1)?)),
         "logIn" => {
             let password = (!args.is_null(1)).then(|| args.text(1)).transpose()?;

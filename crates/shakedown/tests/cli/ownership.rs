@@ -1,4 +1,4 @@
-//! `mutate` on a small API of notes and accounts: what is private, what is shared, and what is never sent.
+//! `mutate` and `relate` on a small API of notes and accounts: what is private, what is shared, and what is never sent.
 
 use std::collections::HashMap;
 
@@ -15,7 +15,8 @@ struct App {
     flawed: bool,
     /// Each name's password, and whether it is an admin's.
     users: HashMap<String, (String, bool)>,
-    /// Notes are private, and everyone may read and edit the pages of the wiki.
+    /// Notes are private, and everyone may read and edit the pages of the wiki. Bob handles all claims, which no
+    /// list of his shows.
     items: Vec<Value>,
 }
 
@@ -62,7 +63,7 @@ impl App {
             ("GET", ["admin", "totals"]) if user.is_ok() && (is_admin || self.flawed) => {
                 Ok(json!({"turnover": 48_113}))
             }
-            ("POST", [kind @ ("notes" | "wiki")]) => {
+            ("POST", [kind @ ("notes" | "wiki" | "claims")]) => {
                 self.items.push(json!({"id": self.items.len(), "kind": kind, "owner": user?, "text": text("text")?}));
                 Ok(self.items[self.items.len() - 1].clone())
             }
@@ -71,9 +72,11 @@ impl App {
                 let listed = self.items.iter().filter(|own| {
                     own["kind"] == *kind && (*kind == "wiki" || own["owner"] == user)
                 });
-                Ok(listed.map(|own| json!({"id": own["id"]})).collect())
+                // The wiki's list has only a first page.
+                let most = if *kind == "wiki" { 1 } else { usize::MAX };
+                Ok(listed.take(most).map(|own| json!({"id": own["id"]})).collect())
             }
-            (method @ ("GET" | "PATCH"), [kind @ ("notes" | "wiki"), id]) => {
+            (method @ ("GET" | "PATCH"), [kind @ ("notes" | "wiki" | "claims"), id]) => {
                 let user = user?;
                 let item = id
                     .parse()
@@ -86,6 +89,9 @@ impl App {
                     && !is_admin
                     && !(self.flawed && method == "PATCH")
                 {
+                    return Err(403);
+                }
+                if *kind == "claims" && item["owner"] != user && user != "bob" && !is_admin {
                     return Err(403);
                 }
                 if method == "PATCH" {
@@ -111,7 +117,7 @@ fn step(user: &str, method: &str, path: &str, body: Value) -> Step {
 
 fn honest_use() -> Scenario {
     let mut steps = Vec::new();
-    for kind in ["/notes", "/wiki"] {
+    for kind in ["/notes", "/wiki", "/claims"] {
         let (made, item) = (steps.len(), format!("{kind}/{{id}}"));
         let of_it = |step: Step| {
             step.bind(
@@ -146,7 +152,7 @@ fn honest_use() -> Scenario {
     Scenario { name: "honest".into(), ..Scenario::of(steps) }
 }
 
-fn mutate(flawed: bool, code: i32) -> (Vec<String>, String, Vec<Seen>) {
+fn run(command: &str, flawed: bool, code: i32) -> (Vec<String>, String, Vec<Seen>) {
     let (app, project) = (App::start(flawed), Project::new());
     let mut config = format!(
         "url = \"{}\"\n[login]\nkind = \"json\"\npath = \"/login\"\ntoken = \"/token\"\n",
@@ -160,7 +166,7 @@ fn mutate(flawed: bool, code: i32) -> (Vec<String>, String, Vec<Seen>) {
     }
     project.write("shakedown.toml", config);
     project.write("case.json", stored::to_json(&honest_use()));
-    let ran = project.seeded(&["mutate", "case.json"], 1, 5000).exits(code);
+    let ran = project.seeded(&[command, "case.json"], 1, 5000).exits(code);
     for (path, text) in project.files("shakedown-out") {
         assert!(USERS.iter().all(|(_, password)| !text.contains(password)), "{path:?}");
     }
@@ -169,7 +175,7 @@ fn mutate(flawed: bool, code: i32) -> (Vec<String>, String, Vec<Seen>) {
 
 #[test]
 fn flaws_of_ownership_are_proven_without_harm_to_the_users() {
-    let (findings, said, seen) = mutate(true, 1);
+    let (findings, said, seen) = run("mutate", true, 1);
     let expected = [
         "function-authorization GET /admin/totals",
         "leaked-password GET /audit",
@@ -187,8 +193,16 @@ fn flaws_of_ownership_are_proven_without_harm_to_the_users() {
 
 #[test]
 fn the_twin_draws_nothing_and_a_failing_step_ends_its_test_case() {
-    let (findings, said, seen) = mutate(false, 0);
+    let (findings, said, seen) = run("mutate", false, 0);
     assert_eq!(findings, [""; 0], "{said}");
     assert!(said.contains("(GET /gone) answered 403"), "{said}");
     assert_eq!(seen.iter().filter(|own| own.path().contains("never")).count(), 1);
+}
+
+#[test]
+fn the_relations_take_a_party_to_an_object_for_no_intruder() {
+    let is_authorization = |own: &String| own.contains("-auth");
+    let (findings, said, _) = run("relate", true, 1);
+    assert!(findings.contains(&"object-authorization PATCH /notes/{id}".into()), "{said}");
+    assert!(!findings.iter().any(|own| is_authorization(own) && own.contains("claims")), "{said}");
 }

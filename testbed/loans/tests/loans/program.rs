@@ -31,7 +31,7 @@ async fn the_binary_serves_the_chosen_twin() {
 #[test]
 fn bad_usage_names_the_cause() {
     for (arguments, url, cause) in [
-        ("accounts --flaws nope", "", "no flaw `nope`; choose from approval-fails-open, "),
+        ("accounts --flaws nope", "", "no flaw `nope`; choose from guard-only-on-get, "),
         ("loans", "http://localhost:8081", "CREDIT_URL must be"),
         ("credit", "http://accounts.invalid", "ACCOUNTS_URL must be"),
     ] {

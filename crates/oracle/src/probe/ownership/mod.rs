@@ -12,7 +12,8 @@ use shakedown_model::{Scenario, Step};
 
 pub use self::object::{ObjectId, is_inside_listed, is_listed};
 pub use self::privacy::{
-    creates_object, is_confidential, is_for_admins, opens_to_all, read_of, was_shared,
+    creates_object, is_confidential, is_for_admins, opens_to_all, read_of, read_of_origin,
+    was_shared,
 };
 use super::access::anonymous;
 use super::{Bench, Honest, Probed, Verdict};
@@ -33,6 +34,8 @@ pub struct Attempt<'a> {
     /// Without credentials, the stranger serves only as a control.
     pub anonymous: bool,
     pub stranger: Option<&'a Stranger>,
+    /// An account that the run registers, and that therefore has no part in anything.
+    pub newcomer: Option<&'a Stranger>,
     pub owner_is_admin: bool,
 }
 
@@ -66,6 +69,17 @@ impl Trial<'_> {
 
     fn who(&self) -> &'static str {
         if self.attempt.anonymous { "a visitor without credentials" } else { "another user" }
+    }
+
+    /// Whether the app lets the intruder read the object and refuses a newcomer. The intruder then has a part in it
+    /// that a list may show only on a later page, as a seller has in an order.
+    async fn is_party(&self, read: &Step) -> bool {
+        let status = async |sender: Option<&Stranger>| {
+            let scenario = self.ending(&self.honest.scenario, Some(sender?), read);
+            Some(self.bench.run(scenario).await.ok()?.answer.status)
+        };
+        matches!(status(self.intruder()).await, Some(200..=299))
+            && matches!(status(self.attempt.newcomer).await, Some(403 | 404))
     }
 
     /// The scenario with its last step replaced by one that a stranger or a visitor sends.

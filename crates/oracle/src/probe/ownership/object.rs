@@ -87,8 +87,20 @@ impl ObjectId {
         })
     }
 
-    /// Whether two users' answers to one list, which has this path, both have some object of this one's kind.
-    pub fn has_sibling_in_both(&self, path: &str, ours: &Response, theirs: &Response) -> bool {
+    /// Whether two users' answers to one of their lists both have some object of this one's kind.
+    pub fn shares_a_list(
+        &self,
+        ours: &[(String, Response)],
+        theirs: &[(String, Response)],
+    ) -> bool {
+        ours.iter().any(|(path, ours)| {
+            theirs
+                .iter()
+                .any(|(other, list)| path == other && self.has_sibling_in_both(path, ours, list))
+        })
+    }
+
+    fn has_sibling_in_both(&self, path: &str, ours: &Response, theirs: &Response) -> bool {
         if let Some((ours, theirs)) = ours.json().zip(theirs.json()) {
             let mut shared = false;
             pointer::walk(ours, &mut |at, value| {

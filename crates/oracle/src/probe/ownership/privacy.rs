@@ -20,6 +20,13 @@ pub(super) struct Listings {
     pub owners: Vec<(String, Response)>,
 }
 
+impl Listings {
+    /// Whether both read one list of the object's kind, which may then have it on a later page.
+    pub fn are_common(&self, sent: &Request) -> bool {
+        ObjectId::of(sent).is_some_and(|id| id.shares_a_list(&self.owners, &self.theirs))
+    }
+}
+
 /// Whether an earlier write of the scenario made the object that step `index` names in `sent`.
 pub fn creates_object(trace: &Trace, index: usize, sent: &Request) -> bool {
     let path = |request: &Request| wire::target(request).split('?').next().map(str::to_owned);
@@ -57,6 +64,16 @@ pub fn read_of(step: &Step, sent: &Request, path: &str) -> Step {
         bindings.filter(|own| matches!(&own.into, Slot::Path(name) if in_path(name))).cloned(),
     );
     read
+}
+
+/// A GET of the collection to which an earlier step added the last step's object. That may be under another
+/// path than the object itself, as `/products/{id}/reviews` is for `/reviews/{id}`.
+pub fn read_of_origin(scenario: &Scenario, sent: &Request) -> Option<Step> {
+    let id = ObjectId::of(sent)?;
+    let binding = scenario.steps.last()?.bindings.iter().find(|own| own.into == id.slot)?;
+    let maker = scenario.steps.get(binding.from.step()?)?;
+    let made = maker.request().filter(|own| own.method == "POST" && !own.path_params.is_empty())?;
+    Some(read_of(maker, made, &made.path))
 }
 
 /// Whether a value of a write opens its object to a wide audience.
@@ -105,6 +122,8 @@ impl Trial<'_> {
         let mut lists: Vec<Step> =
             above.map(|(at, _)| read_of(&honest.step, &honest.sent, &template[..at])).collect();
         lists.reverse();
+        let origin = read_of_origin(&honest.scenario, &honest.sent);
+        lists.extend(origin.filter(|own| lists.iter().all(|list| list.operation != own.operation)));
         for view in &honest.views {
             let reads_last =
                 view.step.bindings.iter().any(|own| own.from.step() == Some(honest.last()));

@@ -74,12 +74,15 @@ impl Trial<'_> {
             if listed {
                 stored && is_confidential(&value.name)
             } else {
-                owned || (stored && !inherits)
+                owned || (stored && !inherits && !lists.are_common(&honest.sent))
             }
         };
         let Some(Mark { fact, .. }) = values.iter().find(is_private) else {
             return Ok(Verdict::Pass);
         };
+        if !listed && self.is_party(&honest.step).await {
+            return Ok(Verdict::Inconclusive);
+        }
         let mut claim = claim(self.check(), "with a value that no list shows to others", fact);
         if lists.scenario.steps.len() > lists.first {
             claim =

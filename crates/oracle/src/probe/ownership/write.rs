@@ -42,9 +42,10 @@ impl Trial<'_> {
         }
         // Others may be meant to review, order or edit what they can list.
         let lists = self.listings(&honest.scenario).await;
-        let inherits = is_inside_listed(&honest.sent, &lists.theirs)
+        let inherits = (is_inside_listed(&honest.sent, &lists.theirs)
+            || lists.are_common(&honest.sent))
             && !is_listed(&honest.sent, &lists.owners);
-        if is_listed(&honest.sent, &lists.theirs) || inherits {
+        if is_listed(&honest.sent, &lists.theirs) || inherits || self.is_party(&read).await {
             return Ok(Verdict::Inconclusive);
         }
         let detail = format!("lets {} change an object that only its owner can list", self.who());

@@ -1,8 +1,10 @@
 //! What a user is shown by honest use: in their crawl, and in the lists that they can read now.
 
 use shakedown_model::site::Graph;
-use shakedown_model::{Request, Response, Role, Step, wire};
-use shakedown_oracle::probe::ownership::{ObjectId, is_inside_listed, is_listed, read_of};
+use shakedown_model::{Request, Response, Role, Step, StepTrace, wire};
+use shakedown_oracle::probe::ownership::{
+    ObjectId, is_inside_listed, is_listed, read_of, read_of_origin,
+};
 
 use super::objects;
 use crate::host::*;
@@ -16,6 +18,8 @@ pub(super) struct Reach {
     sent: Request,
     /// Each answered read with its path, the nearest to the object first.
     lists: Vec<(String, Response)>,
+    /// The same reads by the call's own user. They are of the same run, since a list's first page changes.
+    owners: Vec<(String, Response)>,
 }
 
 impl Thing for Reach {
@@ -30,24 +34,29 @@ impl Reach {
         let lists = lists(cx.world, call, &sent);
         let all = opening.edit_scenario(|scenario| {
             scenario.append(user.arrival_for(scenario).unwrap_or_default());
-            scenario.steps.extend(
-                lists.iter().map(|list| Step { user: Some(user.name.clone()), ..list.clone() }),
-            );
+            for reader in [call.step().user.clone(), Some(user.name.clone())] {
+                let reads = lists.iter().map(|list| Step { user: reader.clone(), ..list.clone() });
+                scenario.steps.extend(reads);
+            }
         });
         let answer = cx.run(Role::Control, &all).await?;
         let steps = &answer.run.trace.steps;
         let lost =
             || Fault::Inconclusive("the lists that may show an object could not be read".into());
         let sent = steps[opening.last()].request.clone().ok_or_else(lost)?;
-        let read = &steps[steps.len() - lists.len()..];
+        let (owners, read) = steps[steps.len() - 2 * lists.len()..].split_at(lists.len());
         if !read.is_empty() && read.iter().all(|step| step.response().is_none()) {
             return Err(lost());
         }
-        let shown = read.iter().filter(|step| step.succeeded());
-        let lists = shown.filter_map(|step| {
-            Some((step.request.as_ref()?.path.clone(), step.response()?.clone()))
-        });
-        Ok(Self { user: user.clone(), sent, lists: lists.collect() })
+        let shown = |steps: &[StepTrace]| {
+            let served = steps.iter().filter(|step| step.succeeded());
+            served
+                .filter_map(|step| {
+                    Some((step.request.as_ref()?.path.clone(), step.response()?.clone()))
+                })
+                .collect()
+        };
+        Ok(Self { user: user.clone(), sent, lists: shown(read), owners: shown(owners) })
     }
 
     pub fn has_object(&self) -> bool {
@@ -58,14 +67,12 @@ impl Reach {
         is_inside_listed(&self.sent, &self.lists)
     }
 
-    pub fn shares_list_with(&self, other: &Self) -> bool {
-        let Some(id) = ObjectId::of(&self.sent) else { return false };
-        self.lists.iter().any(|(path, ours)| {
-            other
-                .lists
-                .iter()
-                .any(|(theirs, list)| path == theirs && id.has_sibling_in_both(path, ours, list))
-        })
+    pub fn owner_has_object(&self) -> bool {
+        is_listed(&self.sent, &self.owners)
+    }
+
+    pub fn shares_list(&self) -> bool {
+        ObjectId::of(&self.sent).is_some_and(|id| id.shares_a_list(&self.lists, &self.owners))
     }
 
     pub fn shows(&self, world: &World, text: &str) -> bool {
@@ -90,6 +97,8 @@ fn lists(world: &World, call: &Call, sent: &Request) -> Vec<Step> {
         read_of(call.step(), sent, &format!("{}{slash}", &template[..end]))
     };
     let mut lists: Vec<Step> = ends.into_iter().map(above).collect();
+    let origin = read_of_origin(&call.scenario, sent);
+    lists.extend(origin.filter(|own| lists.iter().all(|list| list.operation != own.operation)));
     let id = ObjectId::of(sent);
     let is_apart =
         |read: &Call| read.last() == 0 && id.as_ref().is_none_or(|id| !id.is_in_text(&read.url()));

@@ -9,7 +9,7 @@ use shakedown_fuzz::Budget;
 pub struct Share(f64);
 
 impl Share {
-    pub const CRAWL_ALONE: Self = Self(0.45);
+    pub const CRAWL_ALONE: Self = Self(0.6);
     pub const CRAWL_BESIDE_FUZZ: Self = Self(0.2);
     /// The search goes on after the other engines, if they leave it time.
     pub const FUZZ: Self = Self(0.4);
