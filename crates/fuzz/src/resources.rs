@@ -198,6 +198,14 @@ impl Resources {
         deleters.max_by(|(_, a), (_, b)| a.weight().total_cmp(&b.weight()))
     }
 
+    /// The likeliest edge from an operation that makes the item at this path.
+    pub fn maker(&self, prefix: &str) -> Option<EdgeId> {
+        let makes =
+            |edge: &Edge| edge.made && self.needs[edge.need].prefix.as_deref() == Some(prefix);
+        let edges = self.edges.iter().enumerate().filter(|(_, edge)| makes(edge));
+        edges.max_by(|(_, a), (_, b)| a.prior.total_cmp(&b.prior)).map(|(id, _)| id)
+    }
+
     pub fn record(&mut self, edge: EdgeId, worked: bool) {
         self.edges[edge].odds.record(worked);
     }

@@ -17,8 +17,8 @@ pub enum Opening {
     Retry,
     /// The document's examples, every optional value, each user and nobody; for a DELETE, a read after it.
     Survey,
-    /// A read of an item after each thing that it refers to has been deleted, and once more after its own deletion,
-    /// since the survey's is lost if a set-up fails.
+    /// A read of an item after each thing that it refers to has been deleted, and of a new item after its own
+    /// deletion: the survey's may be of seed data, which can be deleted only once.
     Aftermath,
 }
 
@@ -73,9 +73,7 @@ impl Builder<'_> {
             return self.survey(test, op, who);
         }
         if opening == Opening::Aftermath && self.surface.method(op) == "DELETE" {
-            self.push_likely(test, op, who, true);
-            self.read_again(test);
-            test.batch = false;
+            self.delete_own(test, op, who);
         } else if opening == Opening::Aftermath {
             self.aftermath(test, op, who);
         } else if opening == Opening::Minimal || !self.experience[op].has_succeeded() {
@@ -88,6 +86,17 @@ impl Builder<'_> {
             self.push(test, call);
         }
         None
+    }
+
+    fn delete_own(&mut self, test: &mut Test, op: usize, who: Who) {
+        let mut call = self.new_call(op, who, Fill::MINIMAL);
+        let Some(item) = self.surface.ops[op].item() else { return };
+        let Some(edge) = self.resources.maker(&item.prefix) else { return };
+        // `push` keeps only the edge of a tie to another call, and appends that call.
+        call.tie(item.spot(), Origin::Sent(0, item.spot()), Some(edge));
+        self.push(test, call);
+        self.read_again(test);
+        test.batch = false;
     }
 
     fn aftermath(&mut self, test: &mut Test, op: usize, who: Who) {

@@ -403,6 +403,14 @@ impl<'a> Search<'a> {
             if of_parser && self.builder.experience[call.op].refusals.crashes() {
                 continue;
             }
+            // Without a reset, only an item that the scenario makes can be deleted a second time.
+            let is_write = |step: usize| !self.builder.surface.is_safe(trial.test.calls[step].op);
+            let is_own = || {
+                symptom.given.iter().any(|(delete, _)| trial.scenario.needs(*delete).any(is_write))
+            };
+            if symptom.check == Check::DeletedResource && !self.resets && !is_own() {
+                continue;
+            }
             let prepares = (0..index).any(|earlier| {
                 trace.steps[earlier].succeeded()
                     && !self.builder.surface.is_safe(trial.test.calls[earlier].op)

@@ -111,9 +111,13 @@ impl Surface {
         shakedown_model::request::is_safe_method(self.method(op))
     }
 
-    /// Whether an operation deletes a whole collection, and with it what other scenarios are working on.
+    /// Whether an operation deletes a whole collection or resets the app, and with it what other scenarios are
+    /// working on.
     pub fn is_sweeping(&self, op: usize) -> bool {
-        self.method(op) == "DELETE"
+        let name = self.ops[op].route.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let resets = ["reset", "resetdb", "createdb"].contains(&name.trim_matches('_'))
+            && self.operation(op).body.is_none();
+        (self.method(op) == "DELETE" || resets)
             && self.ops[op].variables.is_empty()
             && self.ops[op].hazard == Hazard::None
     }

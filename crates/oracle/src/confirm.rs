@@ -329,6 +329,7 @@ impl Lab<'_> {
     }
 
     /// A deleted resource is a flaw only if it reads as it did before, and an id that never existed is refused.
+    /// Both run alone, since a dismissal is final and other scenarios may delete what they rest on.
     async fn deletion_control(
         &self,
         symptom: &Symptom,
@@ -342,14 +343,16 @@ impl Lab<'_> {
         let unknown =
             sent.and_then(|sent| control::unknown_id(scenario, sent)).ok_or_else(unproven)?;
         let refused = Fact::Status { min: 400, max: 499 };
-        let control = self.run(&unknown, Setting::Shared, None).await;
-        if !control.steps.last().is_some_and(|step| refused.holds(&step.outcome)) {
+        let control = self.run(&unknown, Setting::Clean, None).await;
+        // Its set-up may have used up what it rested on, which says nothing of the app.
+        let asked = control.steps.last().filter(|step| step.response().is_some());
+        if !refused.holds(&asked.ok_or_else(unproven)?.outcome) {
             return Err(Confirmation::Dismissed);
         }
         let around = self
             .run(
                 &control::read_around(scenario, delete).ok_or_else(unproven)?,
-                Setting::Shared,
+                Setting::Clean,
                 None,
             )
             .await;

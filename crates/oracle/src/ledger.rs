@@ -81,6 +81,8 @@ impl Ledger {
                     // The first to show it may be the one that stored what the others trip over.
                     let earlier = entry.waiting.replace(build(symptom));
                     entry.spare = entry.spare.take().or(earlier.filter(Suspect::prepares));
+                } else if prepares && entry.spare.is_none() {
+                    entry.spare = Some(build(symptom));
                 }
             }
             State::InLab | State::Confirmed(_) if prepares && entry.spare.is_none() => {
