@@ -1,4 +1,4 @@
-"""What both benchmarks share: options, servers, the tools' command lines and tables."""
+"""What the benchmarks share: options, servers, the tools' command lines and tables."""
 
 import argparse
 import contextlib
