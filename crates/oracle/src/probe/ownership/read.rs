@@ -10,12 +10,24 @@ use crate::control::unknown_id;
 use crate::probe::honest::body_text;
 use crate::probe::{Mark, Probed, Spot, Verdict};
 
+/// A short value may by chance be the end of another word, as in the title of a refusal.
+fn stands_whole(text: &str, page: &str) -> bool {
+    page.match_indices(text).any(|(at, _)| {
+        !page[..at].ends_with(char::is_alphanumeric)
+            && !page[at + text.len()..].starts_with(char::is_alphanumeric)
+    })
+}
+
 impl Trial<'_> {
     pub(super) async fn read(&self) -> Probed {
         let (bench, honest) = (self.bench, self.honest);
         let (source, mut values) = self.plant().await;
         let follow_up = bench.run(self.ending(&source, self.intruder(), &honest.step)).await?;
-        values.retain(|value| follow_up.shows(&value.fact));
+        let page = follow_up.answer.json().is_none().then(|| follow_up.answer.text());
+        values.retain(|value| {
+            follow_up.shows(&value.fact)
+                && page.as_ref().is_none_or(|page| stands_whole(&value.text, page))
+        });
         let Some(first) = values.first().map(|value| value.fact.clone()) else {
             return Ok(Verdict::Pass);
         };
@@ -135,5 +147,16 @@ impl Trial<'_> {
             }
         }
         (honest.scenario.clone(), honest.marks.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_end_of_another_word_is_no_value() {
+        assert!(stands_whole("y - Shop", "<title>y - Shop</title>"));
+        assert!(!stands_whole("y - Shop", "<title>Sorry - Shop</title>"));
     }
 }
