@@ -1,0 +1,168 @@
+package dev.shakedown.agent.protocol;
+
+import dev.shakedown.agent.instrument.Unit;
+import dev.shakedown.agent.instrument.Units;
+import dev.shakedown.agent.runtime.Halting;
+import dev.shakedown.agent.runtime.Markers;
+import dev.shakedown.agent.runtime.Run;
+import dev.shakedown.agent.runtime.Schemas;
+import dev.shakedown.agent.runtime.Step;
+import dev.shakedown.agent.runtime.Targets;
+import dev.shakedown.agent.runtime.Workers;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Answers the requests of the one tester whose run it is. */
+public final class Session {
+  static final int PROTOCOL = 1;
+
+  private final Units units;
+  private final Set<Object> told = new HashSet<>();
+  private Closeable tester;
+  private List<Integer> startup;
+  private int unitsTold;
+  private int skippedTold;
+
+  public Session(Units units) {
+    this.units = units;
+  }
+
+  /** Starts a run for a tester that knows the secret, in place of any other. */
+  public synchronized Map<String, Object> hello(Closeable newcomer, Map<String, Object> request)
+      throws IOException {
+    List<?> without = JsonReader.list(request, "without");
+    if (tester != null && tester != newcomer) {
+      tester.close();
+    }
+    tester = newcomer;
+    units.describeUnloaded();
+    Workers.endStep();
+    Scored before = new Scored();
+    Targets.drain(true, before);
+    if (startup == null) {
+      startup = before.covered;
+      Collections.sort(startup);
+    }
+    Run.begin(without);
+    told.clear();
+    unitsTold = 0;
+    skippedTold = 0;
+    return Schemas.of("protocol", PROTOCOL, "runtime", "Java " + System.getProperty("java.version"),
+        "packages", units.packages(), "units", newUnits(), "startup", startup);
+  }
+
+  /** Ends the run, if it is this tester's. */
+  public synchronized void leave(Closeable leaver) {
+    if (tester == leaver) {
+      tester = null;
+      Run.end();
+    }
+  }
+
+  /** Answers any request but hello. */
+  public synchronized Map<String, Object> serve(Closeable asker, Map<String, Object> request)
+      throws InterruptedException {
+    Object op = request.get("op");
+    if (asker != tester) {
+      throw new IllegalArgumentException("another tester has taken over");
+    } else if ("take".equals(op)) {
+      return take(request);
+    } else if ("halt".equals(op)) {
+      return Schemas.of("ended", Halting.halt(units::isApp));
+    }
+    throw new IllegalArgumentException("unknown op: " + op);
+  }
+
+  private Map<String, Object> take(Map<String, Object> request) {
+    if (request.get("watch") != null) {
+      Markers.watch(JsonReader.list(request, "watch"));
+    }
+    // First, since an exception's own methods may be the app's code.
+    Map<String, Object> thrown = Thrown.describe(Step.current(), units);
+    Workers.Summary threads = Workers.endStep();
+    Step step = Step.next();
+    Scored scored = new Scored();
+    Targets.drain(Boolean.TRUE.equals(request.get("all")), scored);
+    units.describeUnloaded();
+
+    Map<String, Object> answer = new LinkedHashMap<>();
+    put(answer, "units", newUnits());
+    put(answer, "covered", scored.covered);
+    put(answer, "near", scored.near);
+    put(answer, "last", threads.lastLine < 0 ? null : threads.lastLine);
+    put(answer, "thrown", thrown);
+    put(answer, "hints", Operands.hints(step.hints.all()));
+    put(answer, "checked", step.checked());
+    put(answer, "read", newReads(step, request.get("key")));
+    put(answer, "parsed", newTypes(step, request.get("key")));
+    put(answer, "busy", threads.busy);
+    put(answer, "exhausted", Step.takeExhausted());
+    List<Map<String, Object>> skipped = units.skippedSince(skippedTold);
+    skippedTold += skipped.size();
+    put(answer, "skipped", skipped);
+    Run.rotate();
+    return answer;
+  }
+
+  private static void put(Map<String, Object> answer, String name, Object value) {
+    boolean empty = value instanceof Collection && ((Collection<?>) value).isEmpty();
+    if (value != null && !empty && !Boolean.FALSE.equals(value)) {
+      answer.put(name, value);
+    }
+  }
+
+  private List<Object> newUnits() {
+    List<Object> described = new ArrayList<>();
+    for (Unit unit : units.since(unitsTold)) {
+      described.add(Schemas.of("name", unit.name, "file", unit.file, "first", unit.first,
+          "targets", unit.describeTargets()));
+    }
+    unitsTold += described.size();
+    return described;
+  }
+
+  private List<List<String>> newReads(Step step, Object key) {
+    List<List<String>> reads = step.read();
+    reads.removeIf(read -> !told.add(Arrays.asList(key, read)));
+    return reads;
+  }
+
+  private List<Object> newTypes(Step step, Object key) {
+    List<Object> types = new ArrayList<>();
+    for (Map.Entry<String, Object> type : step.parsed().entrySet()) {
+      if (told.add(Arrays.asList(key, type.getKey()))) {
+        types.add(Schemas.of("name", type.getKey(), "schema", type.getValue()));
+      }
+    }
+    return types;
+  }
+
+  /** A step's targets, as the protocol has them. */
+  private static final class Scored implements Targets.Sink {
+    final List<Integer> covered = new ArrayList<>();
+    final List<Object> near = new ArrayList<>();
+
+    @Override
+    public void covered(int target) {
+      covered.add(target);
+    }
+
+    @Override
+    public void near(int target, double score, Object had, Object wanted) {
+      Object value = Operands.fit(had);
+      Object better = Operands.fit(wanted);
+      near.add(value == null || better == null
+          ? Arrays.<Object>asList(target, score)
+          : Arrays.asList(target, score, value, better));
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package dev.shakedown.agent.runtime.beans;
+
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Reaches libraries that the agent's loader cannot see. */
+public final class Reflection {
+  private static final ClassValue<Map<String, Optional<Method>>> METHODS = new ClassValue<Map<String, Optional<Method>>>() {
+    @Override
+    protected Map<String, Optional<Method>> computeValue(Class<?> type) {
+      return new ConcurrentHashMap<>();
+    }
+  };
+
+  private Reflection() {}
+
+  /** The result of a public method without parameters; null if there is none or it throws. */
+  public static Object call(Object receiver, String name) {
+    if (receiver == null) {
+      return null;
+    }
+    Class<?> type = receiver instanceof Annotation ? ((Annotation) receiver).annotationType() : receiver.getClass();
+    Method method = METHODS.get(type).computeIfAbsent(name, key -> find(type, key)).orElse(null);
+    try {
+      return method == null ? null : method.invoke(receiver);
+    } catch (ReflectiveOperationException e) {
+      return null;
+    }
+  }
+
+  private static Optional<Method> find(Class<?> type, String name) {
+    try {
+      Method method = type.getMethod(name);
+      method.setAccessible(true);
+      return Optional.of(method);
+    } catch (NoSuchMethodException | RuntimeException | LinkageError e) {
+      return Optional.empty();
+    }
+  }
+
+  /** The value of a field that the class declares, or null. */
+  static Object field(Object receiver, String name) {
+    try {
+      Field field = receiver.getClass().getDeclaredField(name);
+      field.setAccessible(true);
+      return field.get(receiver);
+    } catch (ReflectiveOperationException | RuntimeException e) {
+      return null;
+    }
+  }
+
+  /** The fields of a class; none if one of them has a type that is not there. */
+  public static Field[] declaredFields(Class<?> type) {
+    try {
+      return type.getDeclaredFields();
+    } catch (LinkageError e) {
+      return new Field[0];
+    }
+  }
+
+  /** The annotation of this simple name, whichever library it is from; or null. */
+  static Annotation annotation(List<Annotation> annotations, String name) {
+    for (Annotation annotation : annotations) {
+      if (annotation.annotationType().getSimpleName().equals(name)) {
+        return annotation;
+      }
+    }
+    return null;
+  }
+}

@@ -1,0 +1,47 @@
+package dev.shakedown.agent.runtime.hooks;
+
+import dev.shakedown.agent.runtime.Decoys;
+import dev.shakedown.agent.runtime.Heuristic;
+import dev.shakedown.agent.runtime.Run;
+import dev.shakedown.agent.runtime.Step;
+
+/** Watches what is asked of the server and of its request. */
+public final class Requests {
+  private static final int UNLIMITED = -1;
+  private static final int MAX_CAUSES = 8;
+
+  private Requests() {}
+
+  public static void lookingUp(String place, String name, int site) {
+    Decoys.read(place, name);
+  }
+
+  public static void readingBody(int site) {
+    readingEntity(site);
+    if (Heuristic.PARAMETERS.isOn() || Heuristic.BODIES.isOn()) {
+      Step.current().read("body", "");
+    }
+  }
+
+  /** A framework is about to parse the body. */
+  public static void readingEntity(int site) {
+    if (Run.isActive()) {
+      Step.current().markBodyRead();
+    }
+  }
+
+  /** Tomcat would close the tester's connection after every hundred requests. */
+  public static int keepAliveLimit(int limit, int site) {
+    return Run.isActive() && limit > 1 ? UNLIMITED : limit;
+  }
+
+  /** Tomcat sees the errors that never pass through the app's code. */
+  public static void failing(Throwable thrown, int site) {
+    Throwable cause = thrown;
+    for (int i = 0; cause != null && i < MAX_CAUSES; i++, cause = cause.getCause()) {
+      if (cause instanceof OutOfMemoryError) {
+        Step.markExhausted();
+      }
+    }
+  }
+}
