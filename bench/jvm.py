@@ -1,0 +1,134 @@
+"""What the white-box benchmarks share: a Spring Boot app with or without the agent, and runs against it."""
+
+import argparse
+import contextlib
+import subprocess
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from harness import HOST, BenchError, free_port, program, run_tool, serving, shakedown_command
+from tally import read_report
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# A signal reaches only the main thread, so the others watch this.
+_stopping = threading.Event()
+_ports: set[int] = set()
+_ports_lock = threading.Lock()
+
+
+def unused_port() -> int:
+    """Never the same one twice, since a port looks free until the JVM that was given it has started."""
+    with _ports_lock:
+        while (port := free_port()) in _ports:
+            pass
+        _ports.add(port)
+        return port
+
+
+def output_of(command: Sequence[str], folder: Path) -> str:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        said = (done.stderr or done.stdout).strip()
+        raise BenchError(f"{' '.join(command)} exited with status {done.returncode}:\n{said}")
+    return done.stdout
+
+
+def existing_file(text: str) -> Path:
+    if not Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a file")
+    return Path(text).absolute()
+
+
+def add_app_options(parser: argparse.ArgumentParser, document: str) -> None:
+    parser.add_argument("jar", type=existing_file, help="the app's fat jar")
+    parser.add_argument("--document", default=document, metavar="PATH", help="default: %(default)s")
+    parser.add_argument("--app-option", action="append", default=[], metavar="WORD", help="follows the jar")
+    parser.add_argument("--java", default="java", metavar="PATH", help="default: %(default)s")
+    parser.add_argument("--shakedown", default="shakedown", metavar="PATH", help="default: %(default)s")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep reports and logs in new folders here")
+
+
+@dataclass(frozen=True)
+class Agent:
+    port: int
+    flag: str
+
+
+@dataclass(frozen=True)
+class App:
+    """How to start the app, and the Shakedown that tests it."""
+
+    java: str
+    jar: Path
+    options: Sequence[str]
+    document: str
+    shakedown: str
+
+    @staticmethod
+    def chosen(options: argparse.Namespace) -> "App":
+        java, shakedown = program(options.java, "java"), program(options.shakedown, "shakedown")
+        return App(java, options.jar, options.app_option, options.document, shakedown)
+
+    def agent(self, folder: Path, *switches: str) -> Agent:
+        port = unused_port()
+        command = [self.shakedown, "agent", "jvm", "--port", str(port), *switches]
+        return Agent(port, output_of(command, folder).strip())
+
+    @contextlib.contextmanager
+    def started(self, folder: Path, agent: Agent | None, *flags: str) -> Iterator["Instance"]:
+        """`flags` precede the agent's, since JaCoCo knows a class by its original bytes."""
+        port = unused_port()
+        command = [self.java, *flags, *([agent.flag] if agent else []), "-jar", str(self.jar)]
+        command += [f"--server.address={HOST}", f"--server.port={port}", *self.options]
+        with serving(command, folder / f"app-{port}.log", port, self.document):
+            yield Instance(self, folder, port, agent)
+
+
+@dataclass(frozen=True)
+class Instance:
+    app: App
+    folder: Path
+    port: int
+    agent: Agent | None
+
+    @property
+    def url(self) -> str:
+        return f"http://{HOST}:{self.port}"
+
+    def fuzz(self, name: str, seconds: int, seed: int, *more: str) -> dict[str, Any]:
+        """Gives the report of one run, whose output ends up in the folder `name`."""
+        mode = ["--agent", f"{HOST}:{self.agent.port}"] if self.agent else ["--black-box"]
+        target = [self.url + self.app.document, "--url", self.url, *mode]
+        command = shakedown_command(self.app.shakedown, seconds, seed, *target, *more)
+        run_tool(command, self.folder, seconds, _stop_if_asked)
+        report = read_report(self.folder / "out" / "report.json")
+        kept = (self.folder / "out").rename(self.folder / name)
+        (self.folder / "tool.log").rename(kept / "tool.log")
+        if report["status"] != "complete":
+            raise BenchError(f"the run {name} ended as {report['status']}; use --keep and see tool.log")
+        return report
+
+
+def _stop_if_asked() -> None:
+    if _stopping.is_set():
+        raise BenchError("stopped")
+
+
+def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], at_once: int) -> list[Result]:
+    """The results in the order of the jobs. A failure or a signal ends the other jobs too."""
+    with ThreadPoolExecutor(at_once) as pool:
+        futures = [pool.submit(work, job) for job in jobs]
+        try:
+            for future in as_completed(futures):
+                future.result()
+        except BaseException:
+            _stopping.set()
+            pool.shutdown(cancel_futures=True)
+            raise
+        return [future.result() for future in futures]
