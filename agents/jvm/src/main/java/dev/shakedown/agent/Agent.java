@@ -26,7 +26,10 @@ public final class Agent {
           .invoke(null, settingsFile, instrumentation);
     } catch (InvocationTargetException e) {
       complain(e.getCause());
-    } catch (ReflectiveOperationException | URISyntaxException | RuntimeException | LinkageError e) {
+    } catch (ReflectiveOperationException
+        | URISyntaxException
+        | RuntimeException
+        | LinkageError e) {
       complain(e);
     }
   }

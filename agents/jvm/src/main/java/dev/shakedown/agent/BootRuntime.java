@@ -80,8 +80,15 @@ public final class BootRuntime {
     Field instance = unsafeType.getDeclaredField("theUnsafe");
     instance.setAccessible(true);
     Object unsafe = instance.get(null);
-    Method define = unsafeType.getMethod("defineClass", String.class, byte[].class, int.class,
-        int.class, ClassLoader.class, ProtectionDomain.class);
+    Method define =
+        unsafeType.getMethod(
+            "defineClass",
+            String.class,
+            byte[].class,
+            int.class,
+            int.class,
+            ClassLoader.class,
+            ProtectionDomain.class);
     Deque<String> waiting = new ArrayDeque<>(classes.keySet());
     int failuresInARow = 0;
     while (!waiting.isEmpty()) {
@@ -107,9 +114,21 @@ public final class BootRuntime {
     Map<?, ?> opens = Collections.singletonMap(name, Collections.singleton(getModule.invoke(to)));
     Set<?> none = Collections.emptySet();
     Instrumentation.class
-        .getMethod("redefineModule", getModule.getReturnType(), Set.class, Map.class, Map.class,
-            Set.class, Map.class)
-        .invoke(instrumentation, getModule.invoke(Object.class), none, opens, opens, none,
+        .getMethod(
+            "redefineModule",
+            getModule.getReturnType(),
+            Set.class,
+            Map.class,
+            Map.class,
+            Set.class,
+            Map.class)
+        .invoke(
+            instrumentation,
+            getModule.invoke(Object.class),
+            none,
+            opens,
+            opens,
+            none,
             Collections.emptyMap());
   }
 }

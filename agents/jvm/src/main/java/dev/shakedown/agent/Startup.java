@@ -15,10 +15,12 @@ public final class Startup {
   private Startup() {}
 
   /** Starts to instrument and to listen. In a build tool, both wait until an app runs inside it. */
-  public static void start(String settingsFile, Instrumentation instrumentation) throws IOException {
+  public static void start(String settingsFile, Instrumentation instrumentation)
+      throws IOException {
     Settings settings = Settings.read(settingsFile);
-    Launch launch = Launch.of(System.getProperty("sun.java.command", ""),
-        System.getProperty("java.class.path", ""));
+    Launch launch =
+        Launch.of(
+            System.getProperty("sun.java.command", ""), System.getProperty("java.class.path", ""));
     if (launch.isBuildTool() && !launch.isMaven()) {
       return;
     }

@@ -52,7 +52,7 @@ public final class AppCode {
       return;
     }
     for (File entry : launch.classPath) {
-      addRoot(launch.classPath.size() == 1 ? Root.within(entry) : new Root(entry, ""));
+      addRoot(roots.isEmpty() ? Root.within(entry) : new Root(entry, ""));
     }
     if (!chosen && launch.appClass() != null) {
       packages.add(packageAround(launch.appClass().replace('.', '/')));
@@ -78,7 +78,8 @@ public final class AppCode {
 
   /** Whether a class that is being loaded from a location, which may be null, is the app's. */
   public boolean admit(String name, String location) {
-    Source source = sources.computeIfAbsent(String.valueOf(location), url -> new Source(Root.of(url)));
+    Source source =
+        sources.computeIfAbsent(String.valueOf(location), url -> new Source(Root.of(url)));
     if (!owns(name, source.project)) {
       return false;
     }
@@ -111,7 +112,8 @@ public final class AppCode {
     for (String scope : packages) {
       named |= Names.isIn(name, scope);
     }
-    return (named || !chosen && fromProject && !name.startsWith(BOOT_LOADER)) && !Names.isGenerated(name);
+    return (named || !chosen && fromProject && !name.startsWith(BOOT_LOADER))
+        && !Names.isGenerated(name);
   }
 
   /** Hands over the app's classes from each place that has not been read yet. */

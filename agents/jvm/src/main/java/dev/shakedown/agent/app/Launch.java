@@ -10,19 +10,52 @@ import java.util.jar.JarFile;
 /** How this JVM was started: its main class and its class path. */
 public final class Launch {
   private static final String[] MAVEN = {
-    "org.codehaus.plexus.classworlds.", "org.codehaus.classworlds.", "org.apache.maven.wrapper.",
-    "org.apache.maven.cli", "org.mvndaemon."
+    "org.codehaus.plexus.classworlds.",
+    "org.codehaus.classworlds.",
+    "org.apache.maven.wrapper.",
+    "org.apache.maven.cli",
+    "org.mvndaemon."
   };
   private static final String[] OTHER_TOOLS = {
-    "org.gradle.", "worker.org.gradle.", "com.sun.tools.", "sun.tools.", "jdk.", "org.jetbrains.kotlin."
+    "org.gradle.",
+    "worker.org.gradle.",
+    "com.sun.tools.",
+    "sun.tools.",
+    "jdk.",
+    "org.jetbrains.kotlin."
   };
   private static final String[] FRAMEWORKS = {
-    "org.springframework.boot.", "org.apache.catalina.", "org.apache.tomcat.", "org.apache.maven.",
-    "org.apache.karaf.", "org.apache.felix.", "org.apache.camel.", "org.apache.meecrowave.",
-    "org.eclipse.jetty.", "org.eclipse.equinox.", "org.jboss.", "org.wildfly.", "org.glassfish.",
-    "fish.payara.", "com.ibm.ws.", "io.quarkus.", "io.ktor.", "io.vertx.", "io.micronaut.",
-    "io.helidon.", "io.dropwizard.", "play.core.", "clojure.", "groovy.", "org.codehaus.groovy.",
-    "scala.tools.", "org.junit.", "org.testng.", "com.intellij.", "winstone.", "webapp.runner."
+    "org.springframework.boot.",
+    "org.apache.catalina.",
+    "org.apache.tomcat.",
+    "org.apache.maven.",
+    "org.apache.karaf.",
+    "org.apache.felix.",
+    "org.apache.camel.",
+    "org.apache.meecrowave.",
+    "org.eclipse.jetty.",
+    "org.eclipse.equinox.",
+    "org.jboss.",
+    "org.wildfly.",
+    "org.glassfish.",
+    "fish.payara.",
+    "com.ibm.ws.",
+    "io.quarkus.",
+    "io.ktor.",
+    "io.vertx.",
+    "io.micronaut.",
+    "io.helidon.",
+    "io.dropwizard.",
+    "play.core.",
+    "clojure.",
+    "groovy.",
+    "org.codehaus.groovy.",
+    "scala.tools.",
+    "org.junit.",
+    "org.testng.",
+    "com.intellij.",
+    "winstone.",
+    "webapp.runner."
   };
   private static final int MAX_CLASS_PATH = 5000;
 
@@ -37,8 +70,6 @@ public final class Launch {
   /** Reads the system properties {@code sun.java.command} and {@code java.class.path}. */
   public static Launch of(String command, String classPath) {
     Launch launch = new Launch();
-    boolean jar = !classPath.isEmpty() && (command + " ").startsWith(classPath + " ")
-        && new File(classPath).isFile();
     String first = command.split(" ", 2)[0];
     launch.mainClass = first.substring(first.indexOf('/') + 1);
     String[] entries = classPath.split(File.pathSeparator);
@@ -47,15 +78,18 @@ public final class Launch {
         launch.classPath.add(new File(entry).getAbsoluteFile());
       }
     }
-    if (entries.length == 1 && new File(classPath).isFile()) {
-      launch.readManifest(new File(classPath).getAbsoluteFile(), jar);
+    // With -jar, that jar comes first. Java 8 lists the agents' jars after it.
+    if (entries.length > 0 && new File(entries[0]).isFile()) {
+      launch.readManifest(
+          new File(entries[0]).getAbsoluteFile(), (command + " ").startsWith(entries[0] + " "));
     }
     return launch;
   }
 
   private void readManifest(File file, boolean namesMain) {
     try (JarFile jar = new JarFile(file, false)) {
-      Attributes manifest = jar.getManifest() == null ? new Attributes() : jar.getManifest().getMainAttributes();
+      Attributes manifest =
+          jar.getManifest() == null ? new Attributes() : jar.getManifest().getMainAttributes();
       if (namesMain && manifest.getValue("Main-Class") != null) {
         mainClass = manifest.getValue("Main-Class").trim();
       }
@@ -64,7 +98,8 @@ public final class Launch {
         declaredClass = manifest.getValue("Main-Verticle");
       }
       String more = manifest.getValue("Class-Path");
-      for (String entry : more == null ? new String[0] : more.trim().split("\\s+", MAX_CLASS_PATH)) {
+      for (String entry :
+          more == null ? new String[0] : more.trim().split("\\s+", MAX_CLASS_PATH)) {
         classPath.add(new File(file.toURI().resolve(entry)));
       }
     } catch (IOException | IllegalArgumentException expected) {

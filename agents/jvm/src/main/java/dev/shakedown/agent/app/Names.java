@@ -6,20 +6,39 @@ import java.util.regex.Pattern;
 /** Rules about the names of classes and packages. Class names here have slashes, not dots. */
 public final class Names {
   private static final String[] GENERATED = {
-    "CGLIB$$", "$HibernateProxy", "$HibernateInstantiator", "$HibernateAccessOptimizer",
-    "$HibernateBasicProxy", "$ByteBuddy", "$MockitoMock$", "$$EnhancerBy", "$$FastClassBy", "_$$_",
-    "$$Lambda", "$Proxy$_$$", "__BeanDefinitions", "__BeanFactoryRegistrations", "_ClientProxy",
-    "_Accessor_", "_Instantiator_", "$Definition", "$Intercepted", "$Introspection", "$auxiliary$"
+    "CGLIB$$",
+    "$HibernateProxy",
+    "$HibernateInstantiator",
+    "$HibernateAccessOptimizer",
+    "$HibernateBasicProxy",
+    "$ByteBuddy",
+    "$MockitoMock$",
+    "$$EnhancerBy",
+    "$$FastClassBy",
+    "_$$_",
+    "$$Lambda",
+    "$Proxy$_$$",
+    "__BeanDefinitions",
+    "__BeanFactoryRegistrations",
+    "_ClientProxy",
+    "_Accessor_",
+    "_Instantiator_",
+    "$Definition",
+    "$Intercepted",
+    "$Introspection",
+    "$auxiliary$"
   };
 
   /** Under these, each package belongs to someone else. */
-  private static final Pattern SHARED = Pattern.compile(
-      "[^/]*|(com|io|org|net)/(github|gitlab|bitbucket|apache|google|eclipse|sf|sourceforge|codehaus)"
-          + "|org/springframework|[a-z]{2}/(com|co|org|net|gov|edu|ac)");
+  private static final Pattern SHARED =
+      Pattern.compile(
+          "[^/]*|(com|io|org|net)/(github|gitlab|bitbucket|apache|google|eclipse|sf|sourceforge|codehaus)"
+              + "|org/springframework|[a-z]{2}/(com|co|org|net|gov|edu|ac)");
 
   /** Last parts of a package that name a layer, not a product. */
-  private static final Pattern LAYER = Pattern.compile(
-      ".*/(api|app|application|boot|bootstrap|cli|config|core|launcher|main|rest|server|service|web)");
+  private static final Pattern LAYER =
+      Pattern.compile(
+          ".*/(api|app|application|boot|bootstrap|cli|config|core|launcher|main|rest|server|service|web)");
 
   private static final Pattern JDK_PROXY = Pattern.compile("(.*/)?\\$Proxy\\d+");
 
@@ -73,7 +92,8 @@ public final class Names {
     String widest = start;
     for (String inner = start; !SHARED.matcher(parent(inner)).matches(); inner = parent(inner)) {
       String outer = parent(inner);
-      if (SHARED.matcher(parent(outer)).matches() && !(inner.equals(start) && LAYER.matcher(inner).matches())) {
+      if (SHARED.matcher(parent(outer)).matches()
+          && !(inner.equals(start) && LAYER.matcher(inner).matches())) {
         break;
       }
       for (String name : classes) {

@@ -100,15 +100,17 @@ final class Root {
     }
   }
 
-  private static void readFolder(File folder, String prefix, Predicate<String> wanted,
-      BiConsumer<String, byte[]> sink) throws IOException {
+  private static void readFolder(
+      File folder, String prefix, Predicate<String> wanted, BiConsumer<String, byte[]> sink)
+      throws IOException {
     String[] children = folder.list();
     for (String child : new TreeSet<>(Arrays.asList(children == null ? new String[0] : children))) {
       File next = new File(folder, child);
       String name = className(prefix + child);
       if (name != null && wanted.test(name)) {
         sink.accept(name, Files.readAllBytes(next.toPath()));
-      } else if (child.chars().allMatch(Character::isJavaIdentifierPart) && !Files.isSymbolicLink(next.toPath())) {
+      } else if (child.chars().allMatch(Character::isJavaIdentifierPart)
+          && !Files.isSymbolicLink(next.toPath())) {
         readFolder(next, prefix + child + "/", wanted, sink);
       }
     }
@@ -150,7 +152,9 @@ final class Root {
 
   @Override
   public boolean equals(Object other) {
-    return other instanceof Root && file.equals(((Root) other).file) && inner.equals(((Root) other).inner);
+    return other instanceof Root
+        && file.equals(((Root) other).file)
+        && inner.equals(((Root) other).inner);
   }
 
   @Override

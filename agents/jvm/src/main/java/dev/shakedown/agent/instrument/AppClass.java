@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.tree.ClassNode;
@@ -12,11 +13,15 @@ import org.objectweb.asm.tree.MethodNode;
 
 /** One of the app's classes, read and planned. */
 final class AppClass {
-  private static final Set<String> SCHEDULES = new HashSet<>(Arrays.asList(
-      "Lorg/springframework/scheduling/annotation/Scheduled;",
-      "Lorg/springframework/scheduling/annotation/Schedules;",
-      "Ljavax/ejb/Schedule;", "Ljavax/ejb/Schedules;",
-      "Ljakarta/ejb/Schedule;", "Ljakarta/ejb/Schedules;"));
+  private static final Set<String> SCHEDULES =
+      new HashSet<>(
+          Arrays.asList(
+              "Lorg/springframework/scheduling/annotation/Scheduled;",
+              "Lorg/springframework/scheduling/annotation/Schedules;",
+              "Ljavax/ejb/Schedule;",
+              "Ljavax/ejb/Schedules;",
+              "Ljakarta/ejb/Schedule;",
+              "Ljakarta/ejb/Schedules;"));
 
   final ClassNode type = new ClassNode();
   final byte[] bytes;
@@ -25,9 +30,9 @@ final class AppClass {
   private final ClassReader reader;
   private boolean hasCode;
 
-  AppClass(byte[] bytes, Map<String, Plan.Rank> limits) {
+  AppClass(byte[] bytes, Map<String, Plan.Rank> limits, Function<String, byte[]> classes) {
     this.bytes = bytes;
-    plan = new Plan(limits);
+    plan = new Plan(limits, classes);
     reader = new ClassReader(bytes);
     reader.accept(type, 0);
     Authorship authorship = new Authorship(type);

@@ -34,11 +34,11 @@ final class Authorship {
 
   /** Whether the method gets targets. */
   boolean isWritten(MethodNode method, Code code) {
-    if (code.size() == 0 || Code.isJacoco(method.name)
+    if (code.size() == 0
+        || Code.isJacoco(method.name)
         || (type.access & Opcodes.ACC_SYNTHETIC) != 0
         || (method.access & Opcodes.ACC_BRIDGE) != 0
-        || isGenerated(type.visibleAnnotations) || isGenerated(type.invisibleAnnotations)
-        || isGenerated(method.visibleAnnotations) || isGenerated(method.invisibleAnnotations)) {
+        || isMarkedGenerated(method)) {
       return false;
     }
     boolean hasLines = code.line(code.size() - 1) > 0;
@@ -46,10 +46,13 @@ final class Authorship {
       return false;
     }
     if ((method.access & Opcodes.ACC_SYNTHETIC) != 0) {
-      return kotlin ? !method.name.startsWith("access$")
+      return kotlin
+          ? !method.name.startsWith("access$")
           : method.name.startsWith("lambda$") || method.name.startsWith("$anonfun$");
     }
-    return !isEnumPlumbing(method) && !isEmptyConstructor(method, code) && !isRecordPlumbing(method, code);
+    return !isEnumPlumbing(method)
+        && !isEmptyConstructor(method, code)
+        && !isRecordPlumbing(method, code);
   }
 
   boolean isEnumPlumbing(MethodNode method) {
@@ -64,7 +67,8 @@ final class Authorship {
     }
     return method.desc.equals("()V") && code.size() == 3
         || "java/lang/Enum".equals(type.superName)
-            && method.desc.equals("(Ljava/lang/String;I)V") && code.size() == 5;
+            && method.desc.equals("(Ljava/lang/String;I)V")
+            && code.size() == 5;
   }
 
   private boolean isRecordPlumbing(MethodNode method, Code code) {
@@ -72,9 +76,19 @@ final class Authorship {
     if (!"java/lang/Record".equals(type.superName) || code.size() > 4) {
       return false;
     } else if (insn instanceof InvokeDynamicInsnNode) {
-      return ((InvokeDynamicInsnNode) insn).bsm.getOwner().equals("java/lang/runtime/ObjectMethods");
+      return ((InvokeDynamicInsnNode) insn)
+          .bsm
+          .getOwner()
+          .equals("java/lang/runtime/ObjectMethods");
     }
     return insn.getOpcode() == Opcodes.GETFIELD && ((FieldInsnNode) insn).name.equals(method.name);
+  }
+
+  private boolean isMarkedGenerated(MethodNode method) {
+    return isGenerated(type.visibleAnnotations)
+        || isGenerated(type.invisibleAnnotations)
+        || isGenerated(method.visibleAnnotations)
+        || isGenerated(method.invisibleAnnotations);
   }
 
   private static boolean isGenerated(List<AnnotationNode> annotations) {

@@ -22,8 +22,10 @@ final class Bridges {
     }
     Handle handle = (Handle) reference.bsmArgs[1];
     int opcode = opcode(handle.getTag());
-    return opcode < 0 ? null
-        : new MethodInsnNode(opcode, handle.getOwner(), handle.getName(), handle.getDesc(), handle.isInterface());
+    return opcode < 0
+        ? null
+        : new MethodInsnNode(
+            opcode, handle.getOwner(), handle.getName(), handle.getDesc(), handle.isInterface());
   }
 
   private static int opcode(int tag) {
@@ -42,16 +44,30 @@ final class Bridges {
   }
 
   /** Adds a method that makes the call, and points the reference at it. */
-  static MethodNode add(ClassNode type, MethodNode host, InvokeDynamicInsnNode reference, MethodInsnNode call, int line) {
+  static MethodNode add(
+      ClassNode type,
+      MethodNode host,
+      InvokeDynamicInsnNode reference,
+      MethodInsnNode call,
+      int line) {
     boolean creates = call.name.equals("<init>");
     Type[] parameters = CallSite.operandTypes(call);
     // What is captured must have exactly the parameter's type.
     Type[] captured = Type.getArgumentTypes(reference.desc);
     System.arraycopy(captured, 0, parameters, 0, captured.length);
     Type result = creates ? Type.getObjectType(call.owner) : Type.getReturnType(call.desc);
-    String name = "lambda$" + Sites.function(host.name).replace("<init>", "new") + "$shakedown" + type.methods.size();
-    MethodNode bridge = new MethodNode(Opcodes.ACC_PRIVATE | Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC,
-        name, Type.getMethodDescriptor(result, parameters), null, null);
+    String name =
+        "lambda$"
+            + Sites.function(host.name).replace("<init>", "new")
+            + "$shakedown"
+            + type.methods.size();
+    MethodNode bridge =
+        new MethodNode(
+            Opcodes.ACC_PRIVATE | Opcodes.ACC_STATIC | Opcodes.ACC_SYNTHETIC,
+            name,
+            Type.getMethodDescriptor(result, parameters),
+            null,
+            null);
     if (line > 0) {
       LabelNode start = new LabelNode();
       bridge.instructions.add(start);
@@ -69,8 +85,13 @@ final class Bridges {
     bridge.visitInsn(result.getOpcode(Opcodes.IRETURN));
     type.methods.add(bridge);
     reference.bsmArgs = reference.bsmArgs.clone();
-    reference.bsmArgs[1] = new Handle(Opcodes.H_INVOKESTATIC, type.name, name, bridge.desc,
-        (type.access & Opcodes.ACC_INTERFACE) != 0);
+    reference.bsmArgs[1] =
+        new Handle(
+            Opcodes.H_INVOKESTATIC,
+            type.name,
+            name,
+            bridge.desc,
+            (type.access & Opcodes.ACC_INTERFACE) != 0);
     return bridge;
   }
 }

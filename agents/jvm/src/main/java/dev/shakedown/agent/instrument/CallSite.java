@@ -39,8 +39,12 @@ final class CallSite {
       return null;
     }
     boolean inherited = call.owner.equals(type.name) && "java/lang/Thread".equals(type.superName);
-    Hook hook = Hooks.find(inherited ? type.superName : call.owner, call.name, call.desc,
-        call.getOpcode() == Opcodes.INVOKESTATIC);
+    Hook hook =
+        Hooks.find(
+            inherited ? type.superName : call.owner,
+            call.name,
+            call.desc,
+            call.getOpcode() == Opcodes.INVOKESTATIC);
     return hook == null ? null : new CallSite(type, call, hook);
   }
 
@@ -71,7 +75,11 @@ final class CallSite {
     Hook.Part before = hook.before(site);
     Hook.Part after = hook.after(site);
     if (after == null && before != null && takesStackAsItIs(before)) {
-      new Emit().op(operands.length == 1 ? Opcodes.DUP : Opcodes.DUP2).push(site).call(before.method()).before(call, method);
+      new Emit()
+          .op(operands.length == 1 ? Opcodes.DUP : Opcodes.DUP2)
+          .push(site)
+          .call(before.method())
+          .before(call, method);
     } else if (before != null || after != null) {
       hookBefore(method, before, site, lastIsConstant);
       if (after != null) {
@@ -85,7 +93,8 @@ final class CallSite {
   }
 
   private boolean takesStackAsItIs(Hook.Part part) {
-    boolean same = part.inputs.size() == operands.length && operands.length > 0 && operands.length <= 2;
+    boolean same =
+        part.inputs.size() == operands.length && operands.length > 0 && operands.length <= 2;
     for (int i = 0; same && i < operands.length; i++) {
       same = operands[i].getSize() == 1 && Integer.valueOf(i).equals(part.inputs.get(i));
     }
@@ -130,7 +139,8 @@ final class CallSite {
       } else if (input == Hook.Input.LAST_IS_CONSTANT) {
         emit.push(lastIsConstant ? 1 : 0);
       } else if (input == Hook.Input.OWNER) {
-        emit.constant((type.version & 0xFFFF) >= Opcodes.V1_5 ? Type.getObjectType(call.owner) : null);
+        emit.constant(
+            (type.version & 0xFFFF) >= Opcodes.V1_5 ? Type.getObjectType(call.owner) : null);
       } else {
         emit.constant(input);
       }

@@ -26,8 +26,18 @@ final class Calls {
     name("string", "java/lang/String");
     name("boolean", "java/lang/Boolean");
     name("integer", "java/lang/Integer", "java/lang/Long", "java/math/BigInteger");
-    name("number", "java/lang/Double", "java/lang/Float", "java/lang/Number", "java/math/BigDecimal");
-    name("array", "java/util/List", "java/util/ArrayList", "java/util/Collection", "java/lang/Iterable");
+    name(
+        "number",
+        "java/lang/Double",
+        "java/lang/Float",
+        "java/lang/Number",
+        "java/math/BigDecimal");
+    name(
+        "array",
+        "java/util/List",
+        "java/util/ArrayList",
+        "java/util/Collection",
+        "java/lang/Iterable");
     name("object", "java/util/Map", "java/util/HashMap", "java/util/LinkedHashMap");
   }
 
@@ -57,10 +67,19 @@ final class Calls {
       planReference((InvokeDynamicInsnNode) insn, line);
     } else if (insn.getOpcode() == Opcodes.CHECKCAST) {
       planCast((TypeInsnNode) insn, line);
-    } else if (insn.getOpcode() == Opcodes.INSTANCEOF && JSON_TYPES.containsKey(((TypeInsnNode) insn).desc)) {
-      plan.edit(method, Plan.Rank.CALLS, 0, unused -> new Emit().op(Opcodes.DUP)
-          .constant(JSON_TYPES.get(((TypeInsnNode) insn).desc))
-          .call(Casts.class, "testing", "(" + OBJECT + STRING + ")Z").op(Opcodes.POP).before(insn, method));
+    } else if (insn.getOpcode() == Opcodes.INSTANCEOF
+        && JSON_TYPES.containsKey(((TypeInsnNode) insn).desc)) {
+      plan.edit(
+          method,
+          Plan.Rank.CALLS,
+          0,
+          unused ->
+              new Emit()
+                  .op(Opcodes.DUP)
+                  .constant(JSON_TYPES.get(((TypeInsnNode) insn).desc))
+                  .call(Casts.class, "testing", "(" + OBJECT + STRING + ")Z")
+                  .op(Opcodes.POP)
+                  .before(insn, method));
     }
   }
 
@@ -71,18 +90,24 @@ final class Calls {
     }
     // A known call's outcomes already say that it returned.
     if ((site == null || site.outcomes().isEmpty()) && mayFail(call)) {
-      plan.edit(method, Plan.Rank.CALLS, plan.add("call", line), target -> {
-        new Emit().push(target).call(Probes.class, "calling", "(I)V").before(call, method);
-        new Emit().push(target).call(Probes.class, "returned", "(I)V").after(call, method);
-      });
+      plan.edit(
+          method,
+          Plan.Rank.CALLS,
+          plan.add("call", line),
+          target -> {
+            new Emit().push(target).call(Probes.class, "calling", "(I)V").before(call, method);
+            new Emit().push(target).call(Probes.class, "returned", "(I)V").after(call, method);
+          });
     }
   }
 
   /** False for what compilers call on their own, to join texts and to box numbers. */
   private static boolean mayFail(MethodInsnNode call) {
     boolean boxes = call.name.equals("valueOf") && call.desc.indexOf(')') == 2;
-    boolean joins = call.owner.equals("java/lang/StringBuilder") || call.owner.equals("java/lang/StringBuffer");
-    return !(call.owner.startsWith("java/lang/") && boxes) && !joins
+    boolean joins =
+        call.owner.equals("java/lang/StringBuilder") || call.owner.equals("java/lang/StringBuffer");
+    return !(call.owner.startsWith("java/lang/") && boxes)
+        && !joins
         && !(call.owner.equals("java/lang/Object") && call.name.equals("<init>"))
         && !call.owner.startsWith("kotlin/jvm/internal/");
   }
@@ -92,10 +117,14 @@ final class Calls {
       plan.edit(method, Plan.Rank.DECISIONS, 0, unused -> edit.accept(Hook.IN_APP));
       return;
     }
-    plan.edit(method, Plan.Rank.DECISIONS, plan.decision("outcome", line, site.outcomes()), target -> {
-      Targets.setNote(target, site.isReflective() ? Heuristic.REFLECTION : route);
-      edit.accept(target);
-    });
+    plan.edit(
+        method,
+        Plan.Rank.DECISIONS,
+        plan.decision("outcome", line, site.outcomes()),
+        target -> {
+          Targets.setNote(target, site.isReflective() ? Heuristic.REFLECTION : route);
+          edit.accept(target);
+        });
   }
 
   private void planReference(InvokeDynamicInsnNode reference, int line) {
@@ -103,16 +132,31 @@ final class Calls {
     CallSite site = call == null ? null : CallSite.of(type, call);
     // Method.invoke checks the access of its caller, which must not change.
     if (site != null && !site.isReflective()) {
-      planHook(site, line, Heuristic.REFERENCES,
+      planHook(
+          site,
+          line,
+          Heuristic.REFERENCES,
           target -> site.hook(Bridges.add(type, method, reference, call, line), target, false));
     }
   }
 
   private void planCast(TypeInsnNode cast, int line) {
-    plan.edit(method, Plan.Rank.CALLS, plan.add("cast", line), target -> {
-      new Emit().op(Opcodes.DUP).constant(JSON_TYPES.get(cast.desc)).push(target)
-          .call(Casts.class, "casting", "(" + OBJECT + STRING + "I)V").before(cast, method);
-      new Emit().op(Opcodes.DUP).push(target).call(Casts.class, "passed", "(" + OBJECT + "I)V").after(cast, method);
-    });
+    plan.edit(
+        method,
+        Plan.Rank.CALLS,
+        plan.add("cast", line),
+        target -> {
+          new Emit()
+              .op(Opcodes.DUP)
+              .constant(JSON_TYPES.get(cast.desc))
+              .push(target)
+              .call(Casts.class, "casting", "(" + OBJECT + STRING + "I)V")
+              .before(cast, method);
+          new Emit()
+              .op(Opcodes.DUP)
+              .push(target)
+              .call(Casts.class, "passed", "(" + OBJECT + "I)V")
+              .after(cast, method);
+        });
   }
 }

@@ -29,7 +29,9 @@ final class Code {
     int probes = -1;
     int line = 0;
     boolean start = false;
-    for (AbstractInsnNode insn = method.instructions.getFirst(); insn != null; insn = insn.getNext()) {
+    for (AbstractInsnNode insn = method.instructions.getFirst();
+        insn != null;
+        insn = insn.getNext()) {
       if (insn instanceof LineNumberNode) {
         line = ((LineNumberNode) insn).line;
         start = true;

@@ -12,7 +12,9 @@ import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.VarInsnNode;
 
-/** Builds short runs of instructions. None has a jump, so a method's stack map frames stay valid. */
+/**
+ * Builds short runs of instructions. None has a jump, so a method's stack map frames stay valid.
+ */
 final class Emit {
   final InsnList list = new InsnList();
 
@@ -25,7 +27,8 @@ final class Emit {
     if (value >= -1 && value <= 5) {
       return op(Opcodes.ICONST_0 + value);
     }
-    list.add(value == (short) value ? new IntInsnNode(Opcodes.SIPUSH, value) : new LdcInsnNode(value));
+    list.add(
+        value == (short) value ? new IntInsnNode(Opcodes.SIPUSH, value) : new LdcInsnNode(value));
     return this;
   }
 
@@ -45,7 +48,9 @@ final class Emit {
   }
 
   Emit call(Class<?> owner, String name, String descriptor) {
-    list.add(new MethodInsnNode(Opcodes.INVOKESTATIC, Type.getInternalName(owner), name, descriptor, false));
+    list.add(
+        new MethodInsnNode(
+            Opcodes.INVOKESTATIC, Type.getInternalName(owner), name, descriptor, false));
     return this;
   }
 

@@ -63,7 +63,9 @@ final class Handlers {
   void watch() {
     Set<LabelNode> seen = new HashSet<>();
     for (TryCatchBlockNode block : method.tryCatchBlocks) {
-      if (block.type != null && !selfGuarded.containsKey(block.handler) && seen.add(block.handler)) {
+      if (block.type != null
+          && !selfGuarded.containsKey(block.handler)
+          && seen.add(block.handler)) {
         AbstractInsnNode first = real(block.handler);
         if (first.getOpcode() != Opcodes.NEW) {
           report().before(first, method);
@@ -83,7 +85,8 @@ final class Handlers {
     LabelNode handler = new LabelNode();
     method.instructions.add(handler);
     if ((type.version & 0xFFFF) >= Opcodes.V1_6) {
-      method.instructions.add(new FrameNode(Opcodes.F_FULL, 0, new Object[0], 1, new Object[] {THROWABLE}));
+      method.instructions.add(
+          new FrameNode(Opcodes.F_FULL, 0, new Object[0], 1, new Object[] {THROWABLE}));
     }
     method.instructions.add(report().op(Opcodes.ATHROW).list);
     method.tryCatchBlocks.add(new TryCatchBlockNode(start, handler, handler, null));
@@ -112,7 +115,8 @@ final class Handlers {
         } else {
           return null;
         }
-      } else if (found == null && (Code.isSwitch(insn.getOpcode()) || insn instanceof JumpInsnNode)) {
+      } else if (found == null
+          && (Code.isSwitch(insn.getOpcode()) || insn instanceof JumpInsnNode)) {
         return null;
       }
     }

@@ -33,15 +33,23 @@ final class Jumps {
     }
     int opcode = Code.canonical(jump.getOpcode());
     // Compilers jump when the source's condition is false.
-    List<String> labels = opcode == jump.getOpcode() ? Arrays.asList("false", "true") : Arrays.asList("true", "false");
+    List<String> labels =
+        opcode == jump.getOpcode()
+            ? Arrays.asList("false", "true")
+            : Arrays.asList("true", "false");
     int first = plan.decision("branch", line, labels);
     AbstractInsnNode before = code.at(index - 1);
     boolean wide = before.getOpcode() >= Opcodes.LCMP && before.getOpcode() <= Opcodes.DCMPG;
     if (wide && opcode <= Opcodes.IFLE && before.getNext() == jump) {
-      plan.edit(method, Plan.Rank.DECISIONS, first, target -> fuse(before, relation(opcode), target));
+      plan.edit(
+          method, Plan.Rank.DECISIONS, first, target -> fuse(before, relation(opcode), target));
     } else {
       boolean flag = opcode == Opcodes.IFEQ && isBoolean(index - 1);
-      plan.edit(method, Plan.Rank.DECISIONS, first, target -> probe(opcode, flag, target).before(jump, method));
+      plan.edit(
+          method,
+          Plan.Rank.DECISIONS,
+          first,
+          target -> probe(opcode, flag, target).before(jump, method));
     }
   }
 
@@ -64,7 +72,9 @@ final class Jumps {
     if (opcode == Opcodes.IFNULL) {
       return emit.op(Opcodes.DUP).push(target).call(Branches.class, "isNull", "(" + OBJECT + "I)V");
     } else if (opcode == Opcodes.IF_ACMPEQ) {
-      return emit.op(Opcodes.DUP2).push(target).call(Branches.class, "same", "(" + OBJECT + OBJECT + "I)V");
+      return emit.op(Opcodes.DUP2)
+          .push(target)
+          .call(Branches.class, "same", "(" + OBJECT + OBJECT + "I)V");
     } else if (flag) {
       return emit.op(Opcodes.DUP).push(target).call(Branches.class, "flag", "(II)V");
     } else if (opcode <= Opcodes.IFLE) {
@@ -75,7 +85,9 @@ final class Jumps {
     return emit.push(relation(opcode)).push(target).call(Branches.class, "ints", "(IIII)V");
   }
 
-  /** Two wide values cannot be copied on the stack, so the probe does the comparison: a, b -> sign */
+  /**
+   * Two wide values cannot be copied on the stack, so the probe does the comparison: a, b -> sign
+   */
   private void fuse(AbstractInsnNode compare, int relation, int target) {
     int opcode = compare.getOpcode();
     Emit emit = new Emit();
@@ -83,7 +95,9 @@ final class Jumps {
       emit.push(relation).push(target).call(Branches.class, "longs", "(JJII)I");
     } else {
       boolean single = opcode <= Opcodes.FCMPG;
-      emit.push(opcode == Opcodes.FCMPL || opcode == Opcodes.DCMPL ? -1 : 1).push(relation).push(target)
+      emit.push(opcode == Opcodes.FCMPL || opcode == Opcodes.DCMPL ? -1 : 1)
+          .push(relation)
+          .push(target)
           .call(Branches.class, single ? "floats" : "doubles", single ? "(FFIII)I" : "(DDIII)I");
     }
     emit.before(compare, method);

@@ -51,7 +51,8 @@ final class LibraryClass extends ClassVisitor {
   /** Hooks the calls of one method. */
   static void hook(ClassNode type, MethodNode method) {
     for (AbstractInsnNode insn : method.instructions.toArray()) {
-      CallSite site = insn instanceof MethodInsnNode ? CallSite.of(type, (MethodInsnNode) insn) : null;
+      CallSite site =
+          insn instanceof MethodInsnNode ? CallSite.of(type, (MethodInsnNode) insn) : null;
       if (site != null) {
         site.hook(method, Hook.IN_LIBRARY, false);
       }
@@ -68,7 +69,8 @@ final class LibraryClass extends ClassVisitor {
         int nameAndType = reader.getItem(reader.readUnsignedShort(item + 2));
         for (Hook hook : Hooks.named(reader.readUTF8(nameAndType, buffer))) {
           if (hook.actsInLibraries()
-              && hook.matches(reader.readClass(item, buffer), reader.readUTF8(nameAndType + 2, buffer))) {
+              && hook.matches(
+                  reader.readClass(item, buffer), reader.readUTF8(nameAndType + 2, buffer))) {
             found.set(i);
           }
         }
@@ -93,7 +95,8 @@ final class LibraryClass extends ClassVisitor {
       int end = endOfMember(reader, at);
       for (; at < end - 2; at++) {
         int opcode = bytes[at] & 0xFF;
-        if (opcode >= Opcodes.INVOKEVIRTUAL && opcode <= Opcodes.INVOKEINTERFACE
+        if (opcode >= Opcodes.INVOKEVIRTUAL
+            && opcode <= Opcodes.INVOKEINTERFACE
             && references.get(reader.readUnsignedShort(at + 1))) {
           found.set(i);
           break;
@@ -113,15 +116,24 @@ final class LibraryClass extends ClassVisitor {
   }
 
   @Override
-  public void visit(int version, int access, String name, String signature, String superName, String[] interfaces) {
+  public void visit(
+      int version,
+      int access,
+      String name,
+      String signature,
+      String superName,
+      String[] interfaces) {
     header.visit(version, access, name, signature, superName, interfaces);
     super.visit(version, access, name, signature, superName, interfaces);
   }
 
   @Override
-  public MethodVisitor visitMethod(int access, String name, String descriptor, String signature, String[] exceptions) {
+  public MethodVisitor visitMethod(
+      int access, String name, String descriptor, String signature, String[] exceptions) {
     MethodVisitor out = super.visitMethod(access, name, descriptor, signature, exceptions);
-    if (!hookedMethods.get(methodIndex++) || name.equals("<clinit>") || (access & Opcodes.ACC_BRIDGE) != 0) {
+    if (!hookedMethods.get(methodIndex++)
+        || name.equals("<clinit>")
+        || (access & Opcodes.ACC_BRIDGE) != 0) {
       return out;
     }
     return new MethodNode(Opcodes.ASM9, access, name, descriptor, signature, exceptions) {

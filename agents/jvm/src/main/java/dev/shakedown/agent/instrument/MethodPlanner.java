@@ -39,14 +39,22 @@ final class MethodPlanner {
         calls.plan(i, line);
       }
     }
-    plan.edit(method, Plan.Rank.LINES, 0, unit -> {
-      handlers.watch();
-      method.instructions.insert(new Emit().push(unit).call(Probes.class, "unit", "(I)V").list);
-    });
+    plan.edit(
+        method,
+        Plan.Rank.LINES,
+        0,
+        unit -> {
+          handlers.watch();
+          method.instructions.insert(new Emit().push(unit).call(Probes.class, "unit", "(I)V").list);
+        });
   }
 
   private void planLine(AbstractInsnNode start, int line) {
-    plan.edit(method, Plan.Rank.LINES, plan.line(line),
-        target -> new Emit().push(target).call(Probes.class, "line", "(I)V").atStartOf(start, method));
+    plan.edit(
+        method,
+        Plan.Rank.LINES,
+        plan.line(line),
+        target ->
+            new Emit().push(target).call(Probes.class, "line", "(I)V").atStartOf(start, method));
   }
 }

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.IntConsumer;
 import org.objectweb.asm.tree.MethodNode;
 
@@ -13,9 +14,16 @@ import org.objectweb.asm.tree.MethodNode;
  */
 final class Plan {
   /** How much a probe tells for its size. A method that grows too large sheds the last first. */
-  enum Rank { LINES, DECISIONS, CALLS }
+  enum Rank {
+    LINES,
+    DECISIONS,
+    CALLS
+  }
 
   final List<Target> targets = new ArrayList<>();
+
+  /** Gives the bytes of a neighbouring class by its name, or null. */
+  final Function<String, byte[]> classes;
 
   private final Map<Integer, Integer> lines = new HashMap<>();
   private final Map<String, Rank> limits;
@@ -23,7 +31,8 @@ final class Plan {
   private int groups;
 
   /** The limits are by a method's name and descriptor. */
-  Plan(Map<String, Rank> limits) {
+  Plan(Map<String, Rank> limits, Function<String, byte[]> classes) {
+    this.classes = classes;
     this.limits = limits;
     targets.add(new Target("unit", 0, Target.NO_GROUP, null));
   }

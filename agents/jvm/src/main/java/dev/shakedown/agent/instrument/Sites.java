@@ -51,7 +51,8 @@ public final class Sites {
     owner = SERIAL.matcher(type.name.replace('/', '.')).replaceAll("");
     Map<String, Map<Integer, StringBuilder>> texts = new LinkedHashMap<>();
     for (MethodNode method : type.methods) {
-      Map<Integer, StringBuilder> lines = texts.computeIfAbsent(function(method.name), key -> new TreeMap<>());
+      Map<Integer, StringBuilder> lines =
+          texts.computeIfAbsent(function(method.name), key -> new TreeMap<>());
       Code code = new Code(method);
       for (int i = 0; i < code.size(); i++) {
         lines.computeIfAbsent(code.line(i), key -> new StringBuilder()).append(spell(code.at(i)));
@@ -78,20 +79,22 @@ public final class Sites {
         function = each.getKey();
       }
     }
-    return new Site(owner + "." + function,
+    return new Site(
+        owner + "." + function,
         hashes.getOrDefault(function, Collections.emptyMap()).getOrDefault(line, "0"));
   }
 
   private static Map<Integer, String> hash(Map<Integer, StringBuilder> lines) {
     Map<Integer, String> named = new HashMap<>();
     Map<String, Integer> counts = new HashMap<>();
-    lines.forEach((line, text) -> {
-      CRC32 crc = new CRC32();
-      crc.update(text.toString().getBytes(StandardCharsets.UTF_8));
-      String hash = String.format("%08x", crc.getValue());
-      int count = counts.merge(hash, 1, Integer::sum);
-      named.put(line, count == 1 ? hash : hash + "-" + count);
-    });
+    lines.forEach(
+        (line, text) -> {
+          CRC32 crc = new CRC32();
+          crc.update(text.toString().getBytes(StandardCharsets.UTF_8));
+          String hash = String.format("%08x", crc.getValue());
+          int count = counts.merge(hash, 1, Integer::sum);
+          named.put(line, count == 1 ? hash : hash + "-" + count);
+        });
     return named;
   }
 
@@ -102,7 +105,10 @@ public final class Sites {
     }
     String detail = "";
     if (insn instanceof MethodInsnNode) {
-      detail = SERIAL.matcher(((MethodInsnNode) insn).owner + "." + ((MethodInsnNode) insn).name).replaceAll("");
+      detail =
+          SERIAL
+              .matcher(((MethodInsnNode) insn).owner + "." + ((MethodInsnNode) insn).name)
+              .replaceAll("");
     } else if (insn instanceof FieldInsnNode) {
       detail = ((FieldInsnNode) insn).name;
     } else if (insn instanceof TypeInsnNode) {
@@ -114,7 +120,11 @@ public final class Sites {
     } else if (insn instanceof InvokeDynamicInsnNode) {
       InvokeDynamicInsnNode dynamic = (InvokeDynamicInsnNode) insn;
       // The first argument of a concatenation holds its constant parts.
-      detail = dynamic.name + (dynamic.bsmArgs.length > 0 && dynamic.bsmArgs[0] instanceof String ? dynamic.bsmArgs[0] : "");
+      detail =
+          dynamic.name
+              + (dynamic.bsmArgs.length > 0 && dynamic.bsmArgs[0] instanceof String
+                  ? dynamic.bsmArgs[0]
+                  : "");
     }
     return (Code.isConditional(opcode) ? Code.canonical(opcode) : opcode) + " " + detail + "\n";
   }

@@ -5,8 +5,10 @@ import dev.shakedown.agent.runtime.Targets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -19,7 +21,9 @@ import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import org.objectweb.asm.tree.TableSwitchInsnNode;
 
-/** Plans the probes of switches, and sees through what compilers make of those on texts and enums. */
+/**
+ * Plans the probes of switches, and sees through what compilers make of those on texts and enums.
+ */
 final class SwitchPlanner {
   private static final String OBJECT = "Ljava/lang/Object;";
 
@@ -44,7 +48,8 @@ final class SwitchPlanner {
       planNumbers(index, line);
       return true;
     }
-    return code.calls(index, "hashCode", "()I") && Code.isSwitch(code.opcode(index + 1))
+    return code.calls(index, "hashCode", "()I")
+        && Code.isSwitch(code.opcode(index + 1))
         && ((MethodInsnNode) code.at(index)).owner.equals("java/lang/String")
         && planTexts(index, line);
   }
@@ -67,7 +72,8 @@ final class SwitchPlanner {
   }
 
   private int decision(int line, Stream<String> cases) {
-    List<String> labels = cases.map(key -> "case " + key).collect(Collectors.toCollection(ArrayList::new));
+    List<String> labels =
+        cases.map(key -> "case " + key).collect(Collectors.toCollection(ArrayList::new));
     labels.add("default");
     return plan.decision("branch", line, labels);
   }
@@ -79,27 +85,51 @@ final class SwitchPlanner {
     int ordinal = index - (mapped ? 2 : 1);
     boolean onEnum = code.calls(ordinal, "ordinal", "()I");
     String probe = onEnum || code.opcode(index - 1) == Opcodes.INVOKEDYNAMIC ? "index" : "number";
-    int first = decision(line, Arrays.stream(keys).mapToObj(key -> (onEnum ? "#" : "") + key));
-    plan.edit(method, Plan.Rank.DECISIONS, first, target -> {
-      Targets.setNote(target, keys);
-      new Emit().op(Opcodes.DUP).push(target).call(Switches.class, probe, "(II)V").before(insn, method);
-      if (onEnum) {
-        // [table,] constant -> [table,] constant, table or null, constant
-        Emit copy = mapped ? new Emit().op(Opcodes.DUP2) : new Emit().op(Opcodes.DUP).constant(null).op(Opcodes.SWAP);
-        copy.push(target).call(Switches.class, "constant", "([I" + OBJECT + "I)V").before(code.at(ordinal), method);
-      }
-    });
+    Map<Integer, String> names =
+        onEnum && mapped ? EnumCases.names(code, ordinal, plan.classes) : Collections.emptyMap();
+    int first =
+        decision(
+            line,
+            Arrays.stream(keys)
+                .mapToObj(key -> names.getOrDefault(key, (onEnum ? "#" : "") + key)));
+    plan.edit(
+        method,
+        Plan.Rank.DECISIONS,
+        first,
+        target -> {
+          Targets.setNote(target, keys);
+          new Emit()
+              .op(Opcodes.DUP)
+              .push(target)
+              .call(Switches.class, probe, "(II)V")
+              .before(insn, method);
+          if (onEnum) {
+            // [table,] constant -> [table,] constant, table or null, constant
+            Emit copy =
+                mapped
+                    ? new Emit().op(Opcodes.DUP2)
+                    : new Emit().op(Opcodes.DUP).constant(null).op(Opcodes.SWAP);
+            copy.push(target)
+                .call(Switches.class, "constant", "([I" + OBJECT + "I)V")
+                .before(code.at(ordinal), method);
+          }
+        });
   }
 
-  /** A switch on the hash code is followed by {@code ALOAD text, LDC case, equals, IF} for each case. */
+  /**
+   * A switch on the hash code is followed by {@code ALOAD text, LDC case, equals, IF} for each
+   * case.
+   */
   private boolean planTexts(int index, int line) {
     int[] hashes = keys(code.at(index + 1));
     Set<String> cases = new LinkedHashSet<>();
     int text = -1;
     for (int i = index + 2; i < code.size(); i++) {
       String constant = comparedConstant(i);
-      if (constant != null && Arrays.binarySearch(hashes, constant.hashCode()) >= 0
-          && (text < 0 || text == code.local(i, Opcodes.ALOAD)) && cases.add(constant)) {
+      if (constant != null
+          && Arrays.binarySearch(hashes, constant.hashCode()) >= 0
+          && (text < 0 || text == code.local(i, Opcodes.ALOAD))
+          && cases.add(constant)) {
         text = code.local(i, Opcodes.ALOAD);
         plumbing.set(i + 2, i + 4);
       }
@@ -111,19 +141,28 @@ final class SwitchPlanner {
     hideSecondSwitch(index);
     String[] keys = cases.toArray(new String[0]);
     int first = decision(line, cases.stream().map(key -> '"' + key + '"'));
-    plan.edit(method, Plan.Rank.DECISIONS, first, target -> {
-      Targets.setNote(target, keys);
-      new Emit().op(Opcodes.DUP).push(target).call(Switches.class, "text", "(Ljava/lang/String;I)V")
-          .before(code.at(index), method);
-    });
+    plan.edit(
+        method,
+        Plan.Rank.DECISIONS,
+        first,
+        target -> {
+          Targets.setNote(target, keys);
+          new Emit()
+              .op(Opcodes.DUP)
+              .push(target)
+              .call(Switches.class, "text", "(Ljava/lang/String;I)V")
+              .before(code.at(index), method);
+        });
     return true;
   }
 
   private String comparedConstant(int index) {
-    boolean compares = code.opcode(index) == Opcodes.ALOAD && code.opcode(index + 1) == Opcodes.LDC
-        && (code.calls(index + 2, "equals", "(" + OBJECT + ")Z")
-            || code.calls(index + 2, "areEqual", "(" + OBJECT + OBJECT + ")Z"))
-        && Code.isConditional(code.opcode(index + 3));
+    boolean compares =
+        code.opcode(index) == Opcodes.ALOAD
+            && code.opcode(index + 1) == Opcodes.LDC
+            && (code.calls(index + 2, "equals", "(" + OBJECT + ")Z")
+                || code.calls(index + 2, "areEqual", "(" + OBJECT + OBJECT + ")Z"))
+            && Code.isConditional(code.opcode(index + 3));
     Object constant = compares ? ((LdcInsnNode) code.at(index + 1)).cst : null;
     return constant instanceof String ? (String) constant : null;
   }

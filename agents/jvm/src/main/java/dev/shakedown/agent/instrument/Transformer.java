@@ -23,16 +23,41 @@ public final class Transformer implements ClassFileTransformer {
 
   /** Libraries that load, make or log things, and decide nothing about a request. */
   private static final String[] DULL = {
-    "ch/qos/logback/", "org/slf4j/", "org/apache/logging/", "org/apache/log4j/", "org/apache/juli/",
-    "org/apache/commons/logging/", "org/jboss/logging/", "io/micrometer/", "net/bytebuddy/",
-    "javassist/", "org/aspectj/", "org/objectweb/asm/", "org/mockito/", "org/yaml/", "org/antlr/",
-    "org/jboss/jandex/", "org/codehaus/groovy/", "kotlin/jvm/", "kotlin/reflect/", "kotlin/text/",
-    "org/springframework/asm/", "org/springframework/cglib/", "org/springframework/aop/",
-    "org/springframework/boot/loader/", "org/springframework/boot/autoconfigure/",
-    "org/springframework/boot/context/", "org/springframework/beans/factory/",
-    "org/springframework/context/annotation/", "org/springframework/core/annotation/",
-    "org/springframework/core/type/", "org/springframework/core/io/", "org/hibernate/boot/",
-    "org/apache/catalina/loader/", "org/apache/catalina/webresources/", "org/apache/maven/surefire/"
+    "ch/qos/logback/",
+    "org/slf4j/",
+    "org/apache/logging/",
+    "org/apache/log4j/",
+    "org/apache/juli/",
+    "org/apache/commons/logging/",
+    "org/jboss/logging/",
+    "io/micrometer/",
+    "net/bytebuddy/",
+    "javassist/",
+    "org/aspectj/",
+    "org/objectweb/asm/",
+    "org/mockito/",
+    "org/yaml/",
+    "org/antlr/",
+    "org/jboss/jandex/",
+    "org/codehaus/groovy/",
+    "kotlin/jvm/",
+    "kotlin/reflect/",
+    "kotlin/text/",
+    "org/springframework/asm/",
+    "org/springframework/cglib/",
+    "org/springframework/aop/",
+    "org/springframework/boot/loader/",
+    "org/springframework/boot/autoconfigure/",
+    "org/springframework/boot/context/",
+    "org/springframework/beans/factory/",
+    "org/springframework/context/annotation/",
+    "org/springframework/core/annotation/",
+    "org/springframework/core/type/",
+    "org/springframework/core/io/",
+    "org/hibernate/boot/",
+    "org/apache/catalina/loader/",
+    "org/apache/catalina/webresources/",
+    "org/apache/maven/surefire/"
   };
 
   private final AppCode app;
@@ -40,7 +65,8 @@ public final class Transformer implements ClassFileTransformer {
   private final boolean stripSchedules;
   private final boolean hookLibraries;
   private final ClassLoader platform = ClassLoader.getSystemClassLoader().getParent();
-  private final Map<ClassLoader, Boolean> sighted = Collections.synchronizedMap(new WeakHashMap<>());
+  private final Map<ClassLoader, Boolean> sighted =
+      Collections.synchronizedMap(new WeakHashMap<>());
 
   public Transformer(AppCode app, Units units, boolean stripSchedules, boolean hookLibraries) {
     this.app = app;
@@ -50,8 +76,12 @@ public final class Transformer implements ClassFileTransformer {
   }
 
   @Override
-  public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
-    if (loader == null || loader == platform || name == null || name.startsWith(OWN)
+  public byte[] transform(
+      ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
+    if (loader == null
+        || loader == platform
+        || name == null
+        || name.startsWith(OWN)
         || Names.startsWithAny(name, UNTOUCHABLE)) {
       return null;
     }
@@ -79,7 +109,7 @@ public final class Transformer implements ClassFileTransformer {
     Map<String, Plan.Rank> limits = new HashMap<>();
     while (true) {
       try {
-        return instrument(loader, new AppClass(bytes, limits));
+        return instrument(loader, new AppClass(bytes, limits, other -> original(loader, other)));
       } catch (MethodTooLargeException e) {
         String method = e.getMethodName() + e.getDescriptor();
         Plan.Rank limit = limits.getOrDefault(method, Plan.Rank.CALLS);
@@ -88,26 +118,32 @@ public final class Transformer implements ClassFileTransformer {
           return null;
         }
         limits.put(method, Plan.Rank.values()[limit.ordinal() - 1]);
-      } catch (RuntimeException | IOException e) {
+      } catch (RuntimeException e) {
         units.skip(name, e.toString());
         return null;
       }
     }
   }
 
-  private byte[] instrument(ClassLoader loader, AppClass source) throws IOException {
+  private byte[] instrument(ClassLoader loader, AppClass source) {
     if (stripSchedules) {
       source.stripSchedules();
     }
-    if (source.hasJacocoProbes()) {
-      // JaCoCo turns jumps around, so only the original says which side is true.
-      try (InputStream original = loader.getResourceAsStream(source.type.name + ".class")) {
-        if (original != null) {
-          units.describe(source.type.name, Streams.readAll(original));
-        }
-      }
+    // JaCoCo turns jumps around, so only the original says which side is true.
+    byte[] original = source.hasJacocoProbes() ? original(loader, source.type.name) : null;
+    if (original != null) {
+      units.describe(source.type.name, original, other -> original(loader, other));
     }
     return source.instrument(source.hasCode() ? units.enrol(source).first : 0);
+  }
+
+  /** A class's file, or null. */
+  private static byte[] original(ClassLoader loader, String name) {
+    try (InputStream in = loader.getResourceAsStream(name + ".class")) {
+      return in == null ? null : Streams.readAll(in);
+    } catch (IOException e) {
+      return null;
+    }
   }
 
   /** Module systems such as OSGi do not ask the boot loader for unknown packages. */

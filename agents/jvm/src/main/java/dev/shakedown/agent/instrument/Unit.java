@@ -26,7 +26,9 @@ public final class Unit {
   boolean fits(List<Target> others) {
     boolean same = others.size() == targets.size();
     for (int i = 0; same && i < targets.size(); i++) {
-      same = targets.get(i).kind.equals(others.get(i).kind) && targets.get(i).line == others.get(i).line;
+      same =
+          targets.get(i).kind.equals(others.get(i).kind)
+              && targets.get(i).line == others.get(i).line;
     }
     return same;
   }

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /** All units that have numbers, and the classes that had to be left alone. */
 public final class Units {
@@ -22,7 +23,8 @@ public final class Units {
 
   /** The class's unit: the one that it was given before, if its targets are the same. */
   synchronized Unit enrol(AppClass source) {
-    List<Unit> namesakes = byName.computeIfAbsent(source.type.name.replace('/', '.'), name -> new ArrayList<>());
+    List<Unit> namesakes =
+        byName.computeIfAbsent(source.type.name.replace('/', '.'), name -> new ArrayList<>());
     for (Unit unit : namesakes) {
       if (unit.fits(source.plan.targets)) {
         return unit;
@@ -36,16 +38,18 @@ public final class Units {
 
   /** Gives numbers to the app's classes that have not been loaded. */
   public void describeUnloaded() {
-    app.readUnread(this::describe);
+    Map<String, byte[]> classes = new LinkedHashMap<>();
+    app.readUnread(classes::putIfAbsent);
+    classes.forEach((name, bytes) -> describe(name, bytes, classes::get));
   }
 
   /** Gives numbers to a class, unless it has them. */
-  void describe(String name, byte[] bytes) {
+  void describe(String name, byte[] bytes, Function<String, byte[]> classes) {
     if (isApp(name.replace('/', '.'))) {
       return;
     }
     try {
-      AppClass source = new AppClass(bytes, Collections.emptyMap());
+      AppClass source = new AppClass(bytes, Collections.emptyMap(), classes);
       if (source.hasCode() && source.type.name.equals(name)) {
         enrol(source);
       }
@@ -65,7 +69,8 @@ public final class Units {
 
   /** The skipped classes after the first so many, as the protocol has them. */
   public synchronized List<Map<String, Object>> skippedSince(int count) {
-    return count == skipped.size() ? Collections.emptyList()
+    return count == skipped.size()
+        ? Collections.emptyList()
         : new ArrayList<>(skipped.values()).subList(count, skipped.size());
   }
 

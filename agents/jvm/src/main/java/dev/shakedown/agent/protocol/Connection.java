@@ -84,7 +84,8 @@ final class Connection implements Closeable {
 
   private byte[] answer(int length) throws IOException {
     try {
-      return encode(dispatch(JsonReader.object(new String(buffer, 0, length, StandardCharsets.UTF_8))));
+      return encode(
+          dispatch(JsonReader.object(new String(buffer, 0, length, StandardCharsets.UTF_8))));
     } catch (OutOfMemoryError e) {
       return EXHAUSTED;
     } catch (RuntimeException | LinkageError | InterruptedException e) {
@@ -109,14 +110,15 @@ final class Connection implements Closeable {
 
   private Map<String, Object> hello(Map<String, Object> request) throws IOException {
     Object given = request.get("secret");
-    if (!(given instanceof String) || !MessageDigest.isEqual(padded((String) given), padded(secret))) {
+    if (!(given instanceof String)
+        || !MessageDigest.isEqual(padded((String) given), padded(secret))) {
       refused = true;
       return Schemas.of("error", "wrong secret");
     }
     if (!Long.valueOf(Session.PROTOCOL).equals(request.get("protocol"))) {
       refused = true;
-      return Schemas.of("protocol", Session.PROTOCOL,
-          "error", "this agent speaks protocol " + Session.PROTOCOL);
+      return Schemas.of(
+          "protocol", Session.PROTOCOL, "error", "this agent speaks protocol " + Session.PROTOCOL);
     }
     Map<String, Object> answer = session.hello(this, request);
     greeted = true;

@@ -70,13 +70,15 @@ public final class Server {
       seats.acquireUninterruptibly();
       try {
         Connection connection = new Connection(listener.accept(), settings.secret, session);
-        spawn("shakedown-connection", () -> {
-          try {
-            connection.serve();
-          } finally {
-            seats.release();
-          }
-        });
+        spawn(
+            "shakedown-connection",
+            () -> {
+              try {
+                connection.serve();
+              } finally {
+                seats.release();
+              }
+            });
       } catch (IOException | OutOfMemoryError e) {
         // Descriptors or memory have run out, and may come back.
         seats.release();

@@ -56,8 +56,17 @@ public final class Session {
     told.clear();
     unitsTold = 0;
     skippedTold = 0;
-    return Schemas.of("protocol", PROTOCOL, "runtime", "Java " + System.getProperty("java.version"),
-        "packages", units.packages(), "units", newUnits(), "startup", startup);
+    return Schemas.of(
+        "protocol",
+        PROTOCOL,
+        "runtime",
+        "Java " + System.getProperty("java.version"),
+        "packages",
+        units.packages(),
+        "units",
+        newUnits(),
+        "startup",
+        startup);
   }
 
   /** Ends the run, if it is this tester's. */
@@ -123,8 +132,16 @@ public final class Session {
   private List<Object> newUnits() {
     List<Object> described = new ArrayList<>();
     for (Unit unit : units.since(unitsTold)) {
-      described.add(Schemas.of("name", unit.name, "file", unit.file, "first", unit.first,
-          "targets", unit.describeTargets()));
+      described.add(
+          Schemas.of(
+              "name",
+              unit.name,
+              "file",
+              unit.file,
+              "first",
+              unit.first,
+              "targets",
+              unit.describeTargets()));
     }
     unitsTold += described.size();
     return described;
@@ -160,9 +177,10 @@ public final class Session {
     public void near(int target, double score, Object had, Object wanted) {
       Object value = Operands.fit(had);
       Object better = Operands.fit(wanted);
-      near.add(value == null || better == null
-          ? Arrays.<Object>asList(target, score)
-          : Arrays.asList(target, score, value, better));
+      near.add(
+          value == null || better == null
+              ? Arrays.<Object>asList(target, score)
+              : Arrays.asList(target, score, value, better));
     }
   }
 }

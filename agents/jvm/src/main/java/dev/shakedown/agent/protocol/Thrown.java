@@ -55,7 +55,9 @@ final class Thrown {
 
   private static List<Throwable> rootFirst(Throwable outermost) {
     List<Throwable> chain = new ArrayList<>();
-    for (Throwable link = outermost; link != null && chain.size() < MAX_CAUSES; link = link.getCause()) {
+    for (Throwable link = outermost;
+        link != null && chain.size() < MAX_CAUSES;
+        link = link.getCause()) {
       chain.add(0, link);
     }
     return chain;

@@ -1,6 +1,5 @@
 package dev.shakedown.agent.runtime;
 
-
 /**
  * Probes for conditional jumps. A jump has two targets: {@code target} where the relation holds,
  * and the next one where it does not.

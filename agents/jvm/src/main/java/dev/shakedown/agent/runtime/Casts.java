@@ -1,6 +1,5 @@
 package dev.shakedown.agent.runtime;
 
-
 /** Probes for casts, which show what type a value from an untyped map should have had. */
 public final class Casts {
   private static final double MARKER = 0.5;

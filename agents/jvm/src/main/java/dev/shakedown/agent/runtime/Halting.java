@@ -24,7 +24,9 @@ public final class Halting {
     List<Worker> left = new ArrayList<>(all);
     long start = System.nanoTime();
     try {
-      for (long spent = 0; !left.isEmpty() && spent < PATIENCE_NANOS; spent = System.nanoTime() - start) {
+      for (long spent = 0;
+          !left.isEmpty() && spent < PATIENCE_NANOS;
+          spent = System.nanoTime() - start) {
         for (Worker worker : left) {
           // Another throw would cut short the finally blocks that the first one set off.
           if (spent == 0 || spent > GENTLE_NANOS) {

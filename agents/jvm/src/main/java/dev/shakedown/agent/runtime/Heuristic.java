@@ -5,8 +5,25 @@ import java.util.Locale;
 
 /** The families of heuristics that a run can do without. All are off while no tester is there. */
 public enum Heuristic {
-  BRANCHES, STRINGS, SWITCHES, REFERENCES, REFLECTION, EQUALITY, REGEX, NUMBERS, DATES, COLLECTIONS,
-  MAPS, ENUMS, IDENTIFIERS, VALIDATION, PARAMETERS, BODIES, UNTYPED_MAPS, SLEEP_CAP, HALT;
+  BRANCHES,
+  STRINGS,
+  SWITCHES,
+  REFERENCES,
+  REFLECTION,
+  EQUALITY,
+  REGEX,
+  NUMBERS,
+  DATES,
+  COLLECTIONS,
+  MAPS,
+  ENUMS,
+  IDENTIFIERS,
+  VALIDATION,
+  PARAMETERS,
+  BODIES,
+  UNTYPED_MAPS,
+  SLEEP_CAP,
+  HALT;
 
   private boolean on;
 

@@ -1,6 +1,5 @@
 package dev.shakedown.agent.runtime;
 
-
 /** What instrumented code calls to say where it is. */
 public final class Probes {
   private static final double ENTERED = 0.5;

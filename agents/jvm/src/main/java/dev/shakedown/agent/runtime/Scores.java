@@ -1,6 +1,5 @@
 package dev.shakedown.agent.runtime;
 
-
 /** Turns distances into scores. */
 public final class Scores {
   /** An outcome that was within reach, with nothing to say how near. */

@@ -7,13 +7,14 @@ import java.util.Arrays;
  * the first holds the keys: a sorted {@code int[]}, or a {@code String[]}.
  */
 public final class Switches {
-  private static final ClassValue<Object[]> CONSTANTS = new ClassValue<Object[]>() {
-    @Override
-    protected Object[] computeValue(Class<?> type) {
-      Object[] constants = type.getEnumConstants();
-      return constants == null ? new Object[0] : constants;
-    }
-  };
+  private static final ClassValue<Object[]> CONSTANTS =
+      new ClassValue<Object[]>() {
+        @Override
+        protected Object[] computeValue(Class<?> type) {
+          Object[] constants = type.getEnumConstants();
+          return constants == null ? new Object[0] : constants;
+        }
+      };
 
   private Switches() {}
 
@@ -41,7 +42,9 @@ public final class Switches {
     }
   }
 
-  /** Comes before {@link #index} for an enum. The compiler's table, if any, maps ordinals to keys. */
+  /**
+   * Comes before {@link #index} for an enum. The compiler's table, if any, maps ordinals to keys.
+   */
   public static void constant(int[] table, Object value, int first) {
     if (!Heuristic.SWITCHES.isOn() || !(value instanceof Enum)) {
       return;

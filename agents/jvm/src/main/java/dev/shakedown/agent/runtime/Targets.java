@@ -6,8 +6,8 @@ import java.util.Arrays;
  * The scores of all targets in the current step.
  *
  * <p>A probe that has nothing new to say reads one or two arrays. The lock is taken only to change
- * a target, which for most happens once in a step. The arrays grow before the class that needs
- * them is defined, so no probe can see one that is too short.
+ * a target, which for most happens once in a step. The arrays grow before the class that needs them
+ * is defined, so no probe can see one that is too short.
  */
 public final class Targets {
   private static final byte REACHED = 1;

@@ -1,6 +1,5 @@
 package dev.shakedown.agent.runtime;
 
-
 /** What is known of a thread that has run the app's code. */
 public final class Worker {
   /** How a thread is to be ended. */
@@ -14,9 +13,15 @@ public final class Worker {
 
   /** Packages that are on the stack of a thread while it serves a request. */
   private static final String[] SERVERS = {
-    "org.apache.coyote.", "org.eclipse.jetty.io.", "org.eclipse.jetty.server.HttpChannel",
-    "io.undertow.server.", "io.netty.channel.", "io.vertx.core.", "org.glassfish.grizzly.",
-    "io.helidon.webserver.", "sun.net.httpserver."
+    "org.apache.coyote.",
+    "org.eclipse.jetty.io.",
+    "org.eclipse.jetty.server.HttpChannel",
+    "io.undertow.server.",
+    "io.netty.channel.",
+    "io.vertx.core.",
+    "org.glassfish.grizzly.",
+    "io.helidon.webserver.",
+    "sun.net.httpserver."
   };
 
   final Thread thread;

@@ -21,12 +21,13 @@ import java.util.Set;
 public final class Constraints {
   private static final double BASE = 0.001;
 
-  private static final ClassValue<Integer> COUNTS = new ClassValue<Integer>() {
-    @Override
-    protected Integer computeValue(Class<?> type) {
-      return count(Shape.of(type), new HashSet<>());
-    }
-  };
+  private static final ClassValue<Integer> COUNTS =
+      new ClassValue<Integer>() {
+        @Override
+        protected Integer computeValue(Class<?> type) {
+          return count(Shape.of(type), new HashSet<>());
+        }
+      };
 
   private Constraints() {}
 
@@ -58,13 +59,17 @@ public final class Constraints {
   }
 
   private static boolean isRule(Annotation annotation) {
-    return Reflection.annotation(Arrays.asList(annotation.annotationType().getAnnotations()), "Constraint") != null;
+    return Reflection.annotation(
+            Arrays.asList(annotation.annotationType().getAnnotations()), "Constraint")
+        != null;
   }
 
   /** The simple name of a standard rule or of one of Hibernate's; empty for any other. */
   private static String kind(Annotation rule) {
     String name = rule.annotationType().getName();
-    boolean known = name.contains(".validation.constraints.") || name.startsWith("org.hibernate.validator.constraints.");
+    boolean known =
+        name.contains(".validation.constraints.")
+            || name.startsWith("org.hibernate.validator.constraints.");
     return known ? rule.annotationType().getSimpleName() : "";
   }
 
@@ -80,7 +85,11 @@ public final class Constraints {
       String json = TypeSchema.jsonType(type);
       schema.put("type", json);
       addBounds(schema, kind, rule);
-      addSizes(schema, kind, rule, "array".equals(json) ? "Items" : "object".equals(json) ? "Properties" : "Length");
+      addSizes(
+          schema,
+          kind,
+          rule,
+          "array".equals(json) ? "Items" : "object".equals(json) ? "Properties" : "Length");
       addForms(schema, kind, rule, type);
       schema.values().removeIf(Objects::isNull);
     }
@@ -98,7 +107,9 @@ public final class Constraints {
       case "DecimalMax":
         boolean strict = Boolean.FALSE.equals(Reflection.call(rule, "inclusive"));
         String side = kind.equals("DecimalMin") ? "inimum" : "aximum";
-        schema.put((strict ? "exclusiveM" : "m") + side, new BigDecimal((String) Reflection.call(rule, "value")));
+        schema.put(
+            (strict ? "exclusiveM" : "m") + side,
+            new BigDecimal((String) Reflection.call(rule, "value")));
         break;
       case "Range":
         schema.put("minimum", Reflection.call(rule, "min"));
@@ -119,7 +130,8 @@ public final class Constraints {
     }
   }
 
-  private static void addSizes(Map<String, Object> schema, String kind, Annotation rule, String unit) {
+  private static void addSizes(
+      Map<String, Object> schema, String kind, Annotation rule, String unit) {
     if (kind.equals("Size") || kind.equals("Length")) {
       Object max = Reflection.call(rule, "max");
       schema.put("min" + unit, Reflection.call(rule, "min"));
@@ -129,7 +141,8 @@ public final class Constraints {
     }
   }
 
-  private static void addForms(Map<String, Object> schema, String kind, Annotation rule, Class<?> type) {
+  private static void addForms(
+      Map<String, Object> schema, String kind, Annotation rule, Class<?> type) {
     if (kind.equals("Pattern")) {
       int flags = 0;
       for (Object flag : (Object[]) Reflection.call(rule, "flags")) {
@@ -143,8 +156,12 @@ public final class Constraints {
     } else if (kind.equals("Null")) {
       schema.put("type", "null");
     } else if (kind.startsWith("Past") || kind.startsWith("Future")) {
-      String time = type == LocalDate.class ? "" : type == LocalDateTime.class ? "T12:00:00" : "T12:00:00Z";
-      schema.put("enum", Collections.singletonList((kind.startsWith("Past") ? "2000-01-01" : "2099-01-01") + time));
+      String time =
+          type == LocalDate.class ? "" : type == LocalDateTime.class ? "T12:00:00" : "T12:00:00Z";
+      schema.put(
+          "enum",
+          Collections.singletonList(
+              (kind.startsWith("Past") ? "2000-01-01" : "2099-01-01") + time));
     } else if (kind.equals("Digits")) {
       int digits = (Integer) Reflection.call(rule, "integer");
       schema.put("type", "integer");
@@ -164,7 +181,9 @@ public final class Constraints {
       String name = bound.getKey();
       boolean ofValue = name.endsWith("imum");
       if (bound.getValue() instanceof Number && (ofValue ? value instanceof Number : size >= 0)) {
-        double over = (ofValue ? ((Number) value).doubleValue() : size) - ((Number) bound.getValue()).doubleValue();
+        double over =
+            (ofValue ? ((Number) value).doubleValue() : size)
+                - ((Number) bound.getValue()).doubleValue();
         double beyond = name.startsWith("min") || name.equals("exclusiveMinimum") ? -over : over;
         gap = Math.max(gap, name.startsWith("exclusive") && beyond >= 0 ? beyond + 1 : beyond);
       }

@@ -5,7 +5,11 @@ import java.util.Locale;
 
 /** How a JSON library spells the name of a field. */
 public enum Naming {
-  AS_IS, SNAKE, KEBAB, UPPER_CAMEL, LOWER;
+  AS_IS,
+  SNAKE,
+  KEBAB,
+  UPPER_CAMEL,
+  LOWER;
 
   /** The naming that a Jackson mapper or reader, or a Gson, is set to. */
   public static Naming of(Object mapper) {
@@ -15,8 +19,10 @@ public enum Naming {
       Object policy = Reflection.call(mapper, "fieldNamingStrategy");
       return policy instanceof Enum ? named(((Enum<?>) policy).name()) : AS_IS;
     }
-    for (String getter : Arrays.asList("getDeserializationConfig", "deserializationConfig", "getConfig")) {
-      Object strategy = Reflection.call(Reflection.call(mapper, getter), "getPropertyNamingStrategy");
+    for (String getter :
+        Arrays.asList("getDeserializationConfig", "deserializationConfig", "getConfig")) {
+      Object strategy =
+          Reflection.call(Reflection.call(mapper, getter), "getPropertyNamingStrategy");
       if (strategy != null) {
         return named(strategy.getClass().getSimpleName());
       }
@@ -38,7 +44,9 @@ public enum Naming {
 
   /** The naming within a class, which may ask for its own. */
   Naming within(Class<?> type) {
-    Object strategy = Reflection.call(Reflection.annotation(Arrays.asList(type.getAnnotations()), "JsonNaming"), "value");
+    Object strategy =
+        Reflection.call(
+            Reflection.annotation(Arrays.asList(type.getAnnotations()), "JsonNaming"), "value");
     return strategy instanceof Class ? named(((Class<?>) strategy).getSimpleName()) : this;
   }
 
@@ -46,7 +54,9 @@ public enum Naming {
     switch (this) {
       case SNAKE:
       case KEBAB:
-        return field.replaceAll("(?<=[a-z0-9])(?=[A-Z])", this == SNAKE ? "_" : "-").toLowerCase(Locale.ROOT);
+        return field
+            .replaceAll("(?<=[a-z0-9])(?=[A-Z])", this == SNAKE ? "_" : "-")
+            .toLowerCase(Locale.ROOT);
       case UPPER_CAMEL:
         return Character.toUpperCase(field.charAt(0)) + field.substring(1);
       case LOWER:

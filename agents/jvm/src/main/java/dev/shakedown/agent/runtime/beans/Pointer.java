@@ -16,14 +16,21 @@ public final class Pointer {
       if (Boolean.TRUE.equals(Reflection.call(node, "isInIterable"))) {
         Object key = Reflection.call(node, "getKey");
         Object index = Reflection.call(node, "getIndex");
-        append(key instanceof String || key instanceof Number || key instanceof Enum ? key : index == null ? 0 : index);
+        append(
+            key instanceof String || key instanceof Number || key instanceof Enum
+                ? key
+                : index == null ? 0 : index);
         shape = shape.content();
       }
       String name = (String) Reflection.call(node, "getName");
       String kind = String.valueOf(Reflection.call(node, "getKind"));
       if (kind.equals("PARAMETER") && subject instanceof Method) {
         append(name);
-        shape = Shape.of(((Method) subject).getGenericParameterTypes()[(Integer) Reflection.call(node, "getParameterIndex")]);
+        shape =
+            Shape.of(
+                ((Method) subject)
+                    .getGenericParameterTypes()[
+                    (Integer) Reflection.call(node, "getParameterIndex")]);
       } else if (name != null && !name.startsWith("<") && !kind.equals("METHOD")) {
         enter(name);
       }

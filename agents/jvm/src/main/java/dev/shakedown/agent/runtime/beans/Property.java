@@ -17,18 +17,20 @@ import java.util.stream.Stream;
 
 /** A field of a bean, with the annotations of its accessors and of its constructor's parameter. */
 final class Property {
-  private static final ClassValue<List<Property>> DECLARED = new ClassValue<List<Property>>() {
-    @Override
-    protected List<Property> computeValue(Class<?> type) {
-      List<Property> properties = new ArrayList<>();
-      for (Field field : Reflection.declaredFields(type)) {
-        if ((field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0 && !field.isSynthetic()) {
-          properties.add(new Property(field));
+  private static final ClassValue<List<Property>> DECLARED =
+      new ClassValue<List<Property>>() {
+        @Override
+        protected List<Property> computeValue(Class<?> type) {
+          List<Property> properties = new ArrayList<>();
+          for (Field field : Reflection.declaredFields(type)) {
+            if ((field.getModifiers() & (Modifier.STATIC | Modifier.TRANSIENT)) == 0
+                && !field.isSynthetic()) {
+              properties.add(new Property(field));
+            }
+          }
+          return properties;
         }
-      }
-      return properties;
-    }
-  };
+      };
 
   final Field field;
   final List<Annotation> annotations;
@@ -38,7 +40,8 @@ final class Property {
     Set<Annotation> all = new LinkedHashSet<>(Arrays.asList(field.getAnnotations()));
     String name = field.getName();
     for (Method method : field.getDeclaringClass().getDeclaredMethods()) {
-      if (Stream.of("", "get", "set", "is").anyMatch(verb -> method.getName().equalsIgnoreCase(verb + name))) {
+      if (Stream.of("", "get", "set", "is")
+          .anyMatch(verb -> method.getName().equalsIgnoreCase(verb + name))) {
         all.addAll(Arrays.asList(method.getAnnotations()));
       }
     }
@@ -55,7 +58,9 @@ final class Property {
   /** The properties of a bean, own and inherited, each with the shape of its value. */
   static Map<Property, Shape> of(Shape bean) {
     Map<Property, Shape> all = new LinkedHashMap<>();
-    for (Shape level = bean; level.isBean(); level = level.resolve(level.raw.getGenericSuperclass())) {
+    for (Shape level = bean;
+        level.isBean();
+        level = level.resolve(level.raw.getGenericSuperclass())) {
       for (Property property : DECLARED.get(level.raw)) {
         all.put(property, level.resolve(property.field.getGenericType()));
       }
@@ -65,7 +70,8 @@ final class Property {
 
   /** The name that an annotation gives to a field or a constant, or null. */
   static String declaredName(List<Annotation> annotations) {
-    for (String kind : Arrays.asList("JsonProperty", "JsonSetter", "SerializedName", "JsonbProperty")) {
+    for (String kind :
+        Arrays.asList("JsonProperty", "JsonSetter", "SerializedName", "JsonbProperty")) {
       Object name = Reflection.call(Reflection.annotation(annotations, kind), "value");
       if (name instanceof String && !name.equals("")) {
         return (String) name;
@@ -82,9 +88,11 @@ final class Property {
   /** Whether a parser never sets it. */
   boolean isIgnored() {
     List<Annotation> ofClass = Arrays.asList(field.getDeclaringClass().getAnnotations());
-    Object listed = Reflection.call(Reflection.annotation(ofClass, "JsonIgnoreProperties"), "value");
+    Object listed =
+        Reflection.call(Reflection.annotation(ofClass, "JsonIgnoreProperties"), "value");
     Object access = Reflection.call(Reflection.annotation(annotations, "JsonProperty"), "access");
-    return Boolean.TRUE.equals(Reflection.call(Reflection.annotation(annotations, "JsonIgnore"), "value"))
+    return Boolean.TRUE.equals(
+            Reflection.call(Reflection.annotation(annotations, "JsonIgnore"), "value"))
         || Reflection.annotation(annotations, "JsonbTransient") != null
         || String.valueOf(access).equals("READ_ONLY")
         || listed instanceof String[] && Arrays.asList((String[]) listed).contains(field.getName());

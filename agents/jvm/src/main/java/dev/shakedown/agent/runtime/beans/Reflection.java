@@ -10,12 +10,13 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Reaches libraries that the agent's loader cannot see. */
 public final class Reflection {
-  private static final ClassValue<Map<String, Optional<Method>>> METHODS = new ClassValue<Map<String, Optional<Method>>>() {
-    @Override
-    protected Map<String, Optional<Method>> computeValue(Class<?> type) {
-      return new ConcurrentHashMap<>();
-    }
-  };
+  private static final ClassValue<Map<String, Optional<Method>>> METHODS =
+      new ClassValue<Map<String, Optional<Method>>>() {
+        @Override
+        protected Map<String, Optional<Method>> computeValue(Class<?> type) {
+          return new ConcurrentHashMap<>();
+        }
+      };
 
   private Reflection() {}
 
@@ -24,7 +25,10 @@ public final class Reflection {
     if (receiver == null) {
       return null;
     }
-    Class<?> type = receiver instanceof Annotation ? ((Annotation) receiver).annotationType() : receiver.getClass();
+    Class<?> type =
+        receiver instanceof Annotation
+            ? ((Annotation) receiver).annotationType()
+            : receiver.getClass();
     Method method = METHODS.get(type).computeIfAbsent(name, key -> find(type, key)).orElse(null);
     try {
       return method == null ? null : method.invoke(receiver);

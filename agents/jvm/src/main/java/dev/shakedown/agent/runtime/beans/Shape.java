@@ -44,12 +44,16 @@ public final class Shape {
       return ANY;
     } else if (type instanceof Class) {
       Class<?> plain = (Class<?>) type;
-      return shape(plain, depth, plain.isArray() ? new Object[] {plain.getComponentType()} : new Object[0]);
+      return shape(
+          plain, depth, plain.isArray() ? new Object[] {plain.getComponentType()} : new Object[0]);
     } else if (type instanceof ParameterizedType) {
       ParameterizedType generic = (ParameterizedType) type;
       return shape((Class<?>) generic.getRawType(), depth, generic.getActualTypeArguments());
     } else if (type instanceof GenericArrayType) {
-      return shape(Object[].class, depth, new Object[] {((GenericArrayType) type).getGenericComponentType()});
+      return shape(
+          Object[].class,
+          depth,
+          new Object[] {((GenericArrayType) type).getGenericComponentType()});
     } else if (type instanceof WildcardType) {
       return resolve(((WildcardType) type).getUpperBounds()[0], depth + 1);
     } else if (type instanceof TypeVariable) {
@@ -69,9 +73,15 @@ public final class Shape {
     }
     Object content = Reflection.call(type, "getContentType");
     if (content != null) {
-      return shape(plain, depth, Map.class.isAssignableFrom(plain) ? new Object[] {String.class, content} : new Object[] {content});
+      return shape(
+          plain,
+          depth,
+          Map.class.isAssignableFrom(plain)
+              ? new Object[] {String.class, content}
+              : new Object[] {content});
     }
-    List<?> bound = (List<?>) Reflection.call(Reflection.call(type, "getBindings"), "getTypeParameters");
+    List<?> bound =
+        (List<?>) Reflection.call(Reflection.call(type, "getBindings"), "getTypeParameters");
     return shape(plain, depth, bound == null ? new Object[0] : bound.toArray());
   }
 
@@ -102,12 +112,18 @@ public final class Shape {
 
   /** Whether it may have properties of its own. */
   boolean isBean() {
-    return !raw.isPrimitive() && !raw.isEnum() && !isList() && !isMap() && !raw.getName().startsWith("java.");
+    return !raw.isPrimitive()
+        && !raw.isEnum()
+        && !isList()
+        && !isMap()
+        && !raw.getName().startsWith("java.");
   }
 
   @Override
   public boolean equals(Object other) {
-    return other instanceof Shape && raw == ((Shape) other).raw && arguments.equals(((Shape) other).arguments);
+    return other instanceof Shape
+        && raw == ((Shape) other).raw
+        && arguments.equals(((Shape) other).arguments);
   }
 
   @Override
@@ -120,7 +136,9 @@ public final class Shape {
     if (raw.isArray()) {
       return content() + "[]";
     }
-    return raw.getName() + (arguments.isEmpty() ? ""
-        : arguments.stream().map(Shape::toString).collect(Collectors.joining(",", "<", ">")));
+    return raw.getName()
+        + (arguments.isEmpty()
+            ? ""
+            : arguments.stream().map(Shape::toString).collect(Collectors.joining(",", "<", ">")));
   }
 }

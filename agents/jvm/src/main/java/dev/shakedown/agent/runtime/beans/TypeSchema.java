@@ -40,11 +40,24 @@ public final class TypeSchema {
     simple(Schemas.of("type", "integer", "format", "int64"), "long", "Long", "BigInteger");
     simple(Schemas.type("number"), "float", "Float", "double", "Double", "BigDecimal", "Number");
     simple(format("date"), "LocalDate");
-    simple(format("date-time"), "Date", "Calendar", "Timestamp", "Instant", "OffsetDateTime", "ZonedDateTime");
+    simple(
+        format("date-time"),
+        "Date",
+        "Calendar",
+        "Timestamp",
+        "Instant",
+        "OffsetDateTime",
+        "ZonedDateTime");
     // The formats of JSON Schema demand an offset, which these refuse.
     String time = "([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]";
     simple(Schemas.of("type", "string", "pattern", "^" + time + "$"), "LocalTime");
-    simple(Schemas.of("type", "string", "pattern", "^(19|20)[0-9]{2}-(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])T" + time + "$"), "LocalDateTime");
+    simple(
+        Schemas.of(
+            "type",
+            "string",
+            "pattern",
+            "^(19|20)[0-9]{2}-(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])T" + time + "$"),
+        "LocalDateTime");
     simple(format("duration"), "Duration");
     simple(format("uuid"), "UUID");
     simple(format("uri"), "URI");
@@ -74,24 +87,31 @@ public final class TypeSchema {
 
   /** The schema of a whole document. Only types that contain themselves are under {@code $defs}. */
   public static Map<String, Object> of(Shape shape, Naming naming) {
-    return CACHE.get(shape.raw).computeIfAbsent(Arrays.asList(shape, naming), key -> {
-      TypeSchema builder = new TypeSchema(naming);
-      Map<String, Object> schema = builder.describe(shape);
-      if (!builder.definitions.isEmpty()) {
-        schema.put("$defs", builder.definitions);
-      }
-      return schema.isEmpty() ? Schemas.type("object") : schema;
-    });
+    return CACHE
+        .get(shape.raw)
+        .computeIfAbsent(
+            Arrays.asList(shape, naming),
+            key -> {
+              TypeSchema builder = new TypeSchema(naming);
+              Map<String, Object> schema = builder.describe(shape);
+              if (!builder.definitions.isEmpty()) {
+                schema.put("$defs", builder.definitions);
+              }
+              return schema.isEmpty() ? Schemas.type("object") : schema;
+            });
   }
 
   /** The JSON type of a class's values, or null. */
   static String jsonType(Class<?> type) {
     Shape shape = Shape.of(type);
-    return shape.isBean() ? "object" : (String) new TypeSchema(Naming.AS_IS).describe(shape).get("type");
+    return shape.isBean()
+        ? "object"
+        : (String) new TypeSchema(Naming.AS_IS).describe(shape).get("type");
   }
 
   private Map<String, Object> describe(Shape shape) {
-    Map<String, Object> simple = shape.isBean() || shape.raw.isEnum() ? null : SIMPLE.get(shape.raw.getSimpleName());
+    Map<String, Object> simple =
+        shape.isBean() || shape.raw.isEnum() ? null : SIMPLE.get(shape.raw.getSimpleName());
     if (simple != null) {
       return new LinkedHashMap<>(simple);
     } else if (shape.raw.isEnum()) {
@@ -100,7 +120,9 @@ public final class TypeSchema {
       return Schemas.of("type", "array", "items", describe(shape.content()));
     } else if (shape.isMap()) {
       Map<String, Object> values = describe(shape.content());
-      return values.isEmpty() ? Schemas.type("object") : Schemas.of("type", "object", "additionalProperties", values);
+      return values.isEmpty()
+          ? Schemas.type("object")
+          : Schemas.of("type", "object", "additionalProperties", values);
     } else if (shape.raw == Optional.class || shape.raw.getSimpleName().equals("JsonNullable")) {
       return describe(shape.content());
     }
@@ -122,7 +144,8 @@ public final class TypeSchema {
 
   private Map<String, Object> bean(Shape shape) {
     if (open.contains(shape) || recursive.containsKey(shape)) {
-      recursive.putIfAbsent(shape, shape.raw.getSimpleName().replaceAll("\\W", "") + (recursive.size() + 1));
+      recursive.putIfAbsent(
+          shape, shape.raw.getSimpleName().replaceAll("\\W", "") + (recursive.size() + 1));
       return Schemas.of("$ref", "#/$defs/" + recursive.get(shape));
     } else if (++beans > MAX_BEANS || open.size() >= MAX_NESTING) {
       return Schemas.type("object");
@@ -130,19 +153,21 @@ public final class TypeSchema {
     open.push(shape);
     Map<String, Object> properties = new LinkedHashMap<>();
     Set<String> required = new LinkedHashSet<>();
-    Property.of(shape).forEach((property, type) -> {
-      String name = property.jsonName(naming.within(shape.raw));
-      if (!property.isIgnored() && !properties.containsKey(name)) {
-        Map<String, Object> schema = describe(type);
-        for (Annotation rule : property.annotations) {
-          Constraints.schema(rule, type.raw).forEach(schema::putIfAbsent);
-          if (Constraints.demandsValue(rule)) {
-            required.add(name);
-          }
-        }
-        properties.put(name, schema);
-      }
-    });
+    Property.of(shape)
+        .forEach(
+            (property, type) -> {
+              String name = property.jsonName(naming.within(shape.raw));
+              if (!property.isIgnored() && !properties.containsKey(name)) {
+                Map<String, Object> schema = describe(type);
+                for (Annotation rule : property.annotations) {
+                  Constraints.schema(rule, type.raw).forEach(schema::putIfAbsent);
+                  if (Constraints.demandsValue(rule)) {
+                    required.add(name);
+                  }
+                }
+                properties.put(name, schema);
+              }
+            });
     open.pop();
     Map<String, Object> schema = Schemas.of("type", "object", "properties", properties);
     if (!required.isEmpty()) {

@@ -35,7 +35,8 @@ public final class Attempts {
     } else if (text == null) {
       Targets.reach(site, Scores.NOTHING);
     } else if (Targets.isOpen(site) && Targets.affords(site)) {
-      Targets.reach(site, Scores.of(Math.max(1, grammar.distance(text))), text, grammar.schema(text));
+      Targets.reach(
+          site, Scores.of(Math.max(1, grammar.distance(text))), text, grammar.schema(text));
     }
   }
 

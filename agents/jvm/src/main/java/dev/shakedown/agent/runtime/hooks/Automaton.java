@@ -32,7 +32,8 @@ final class Automaton {
     if (CACHE.size() > MAX_CACHED) {
       CACHE.clear();
     }
-    Optional<Automaton> automaton = CACHE.computeIfAbsent(Arrays.asList(regex, flags), key -> compile(regex, flags));
+    Optional<Automaton> automaton =
+        CACHE.computeIfAbsent(Arrays.asList(regex, flags), key -> compile(regex, flags));
     return automaton.isPresent() ? automaton.get().edits(text, whole) : 1;
   }
 
@@ -87,7 +88,10 @@ final class Automaton {
       for (int state = last(); state >= 0; state--) {
         costs[state]++;
         if (state > 0 && steps.get(state - 1) != null) {
-          costs[state] = Math.min(costs[state], costs[state - 1] + (steps.get(state - 1).test(text.charAt(i)) ? 0 : 1));
+          costs[state] =
+              Math.min(
+                  costs[state],
+                  costs[state - 1] + (steps.get(state - 1).test(text.charAt(i)) ? 0 : 1));
         }
       }
       costs[0] = whole ? costs[0] : 0;

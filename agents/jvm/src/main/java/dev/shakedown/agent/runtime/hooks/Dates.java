@@ -80,15 +80,21 @@ public final class Dates {
     if (value instanceof Date) {
       return value.getClass().getName().startsWith("java.");
     }
-    return value instanceof LocalDate || value instanceof LocalDateTime || value instanceof LocalTime
-        || value instanceof Instant || value instanceof OffsetDateTime || value instanceof ZonedDateTime;
+    return value instanceof LocalDate
+        || value instanceof LocalDateTime
+        || value instanceof LocalTime
+        || value instanceof Instant
+        || value instanceof OffsetDateTime
+        || value instanceof ZonedDateTime;
   }
 
   static Temporal temporal(Object date) {
     return date instanceof Date ? Instant.ofEpochMilli(((Date) date).getTime()) : (Temporal) date;
   }
 
-  /** In days for dates, seconds for times and milliseconds for the rest; infinite for unlike types. */
+  /**
+   * In days for dates, seconds for times and milliseconds for the rest; infinite for unlike types.
+   */
   static double gap(Object a, Object b) {
     if (!isDate(a) || !isDate(b) || temporal(a).getClass() != temporal(b).getClass()) {
       return Double.POSITIVE_INFINITY;

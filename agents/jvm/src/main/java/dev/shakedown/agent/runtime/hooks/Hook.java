@@ -31,7 +31,9 @@ public final class Hook {
 
   /** One of the two methods. */
   public static final class Part {
-    /** An Integer is an operand's position, counting the receiver; the rest stand for themselves. */
+    /**
+     * An Integer is an operand's position, counting the receiver; the rest stand for themselves.
+     */
     public final List<Object> inputs;
 
     private final Class<?> home;
@@ -47,7 +49,11 @@ public final class Hook {
     /** The public method of that name, of which there must be one. */
     public Method method() {
       if (method == null) {
-        method = Arrays.stream(home.getMethods()).filter(each -> each.getName().equals(name)).findAny().get();
+        method =
+            Arrays.stream(home.getMethods())
+                .filter(each -> each.getName().equals(name))
+                .findAny()
+                .get();
       }
       return method;
     }
@@ -124,8 +130,12 @@ public final class Hook {
   public List<String> labels(String owner, String name) {
     List<String> labels = new ArrayList<>();
     for (String outcome : outcomes) {
-      String type = family != null ? family : owner.substring(owner.lastIndexOf('/') + 1).replace('$', '.');
-      labels.add((name.equals("<init>") ? "new " + type : type + "." + name.replace("$default", "")) + " " + outcome);
+      String type =
+          family != null ? family : owner.substring(owner.lastIndexOf('/') + 1).replace('$', '.');
+      labels.add(
+          (name.equals("<init>") ? "new " + type : type + "." + name.replace("$default", ""))
+              + " "
+              + outcome);
     }
     return labels;
   }

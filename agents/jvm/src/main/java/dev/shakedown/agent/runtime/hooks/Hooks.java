@@ -1,5 +1,8 @@
 package dev.shakedown.agent.runtime.hooks;
 
+import static dev.shakedown.agent.runtime.hooks.Hook.Input.LAST_IS_CONSTANT;
+import static dev.shakedown.agent.runtime.hooks.Hook.Input.OWNER;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -9,8 +12,6 @@ import java.util.Map;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import static dev.shakedown.agent.runtime.hooks.Hook.Input.LAST_IS_CONSTANT;
-import static dev.shakedown.agent.runtime.hooks.Hook.Input.OWNER;
 
 /** The table of all watched library methods. */
 public final class Hooks {
@@ -36,8 +37,10 @@ public final class Hooks {
     validation();
     time();
     method("invoke", is("java/lang/reflect/Method", "(" + OBJECT + "[" + OBJECT + ")" + OBJECT))
-        .outcomes("true", "false").inLibraries(false, false)
-        .before(Reflective.class, "invoking", 0, 1, 2).after(Reflective.class, "invoked", 0, 1, 2);
+        .outcomes("true", "false")
+        .inLibraries(false, false)
+        .before(Reflective.class, "invoking", 0, 1, 2)
+        .after(Reflective.class, "invoked", 0, 1, 2);
   }
 
   private Hooks() {}
@@ -60,11 +63,13 @@ public final class Hooks {
     String one = "(" + OBJECT + ")Z";
     String two = "(" + OBJECT + OBJECT + ")Z";
     test(method("equals", is("java/lang/String", one)))
-        .before(Strings.class, "comparing", 0, 1).after(Strings.class, "equal", 0, 1, false);
-    for (Hook hook : Arrays.asList(
-        method("equals", (owner, descriptor) -> descriptor.equals(one)),
-        function("equals", is("java/util/Objects", two)),
-        function("areEqual", is("kotlin/jvm/internal/Intrinsics", two)))) {
+        .before(Strings.class, "comparing", 0, 1)
+        .after(Strings.class, "equal", 0, 1, false);
+    for (Hook hook :
+        Arrays.asList(
+            method("equals", (owner, descriptor) -> descriptor.equals(one)),
+            function("equals", is("java/util/Objects", two)),
+            function("areEqual", is("kotlin/jvm/internal/Intrinsics", two)))) {
       test(hook).before(Equality.class, "comparing", 0, 1).after(Equality.class, "equal", 0, 1);
     }
   }
@@ -72,10 +77,13 @@ public final class Hooks {
   private static void strings() {
     String string = "java/lang/String";
     test(method("contentEquals", is(string, "(" + CHARS + ")Z", "(Ljava/lang/StringBuffer;)Z")))
-        .before(Strings.class, "comparing", 0, 1).after(Strings.class, "equal", 0, 1, false);
+        .before(Strings.class, "comparing", 0, 1)
+        .after(Strings.class, "equal", 0, 1, false);
     test(method("equalsIgnoreCase", is(string, "(" + STRING + ")Z")))
-        .before(Strings.class, "comparing", 0, 1).after(Strings.class, "equal", 0, 1, true);
-    test(method("startsWith", is(string, "(" + STRING + "I)Z"))).after(Strings.class, "startsAt", 0, 1, 2);
+        .before(Strings.class, "comparing", 0, 1)
+        .after(Strings.class, "equal", 0, 1, true);
+    test(method("startsWith", is(string, "(" + STRING + "I)Z")))
+        .after(Strings.class, "startsAt", 0, 1, 2);
     for (String name : Arrays.asList("startsWith", "endsWith", "contains")) {
       test(method(name, is(string, "(" + STRING + ")Z", "(" + CHARS + ")Z")))
           .after(Strings.class, name, 0, 1, false, LAST_IS_CONSTANT);
@@ -83,14 +91,18 @@ public final class Hooks {
     test(method("isEmpty", is(string, "()Z"))).after(Strings.class, "isEmpty", 0);
   }
 
-  /** Where the caller leaves out {@code ignoreCase}, the compiler passes false to a $default twin. */
+  /**
+   * Where the caller leaves out {@code ignoreCase}, the compiler passes false to a $default twin.
+   */
   private static void kotlinStrings() {
     String owner = "kotlin/text/StringsKt";
     for (String twin : Arrays.asList("", "$default")) {
       String rest = twin.isEmpty() ? "Z)Z" : "ZI" + OBJECT + ")Z";
-      BiPredicate<String, String> texts = is(owner, "(" + STRING + STRING + rest, "(" + CHARS + CHARS + rest);
+      BiPredicate<String, String> texts =
+          is(owner, "(" + STRING + STRING + rest, "(" + CHARS + CHARS + rest);
       test(function("equals" + twin, texts))
-          .before(Strings.class, "comparing", 0, 1).after(Strings.class, "equal", 0, 1, 2);
+          .before(Strings.class, "comparing", 0, 1)
+          .after(Strings.class, "equal", 0, 1, 2);
       for (String name : Arrays.asList("startsWith", "endsWith", "contains")) {
         test(function(name + twin, texts)).after(Strings.class, name, 0, 1, 2, true);
       }
@@ -99,7 +111,11 @@ public final class Hooks {
 
   private static void patterns() {
     regex(method("matches", is("java/lang/String", "(" + STRING + ")Z")), 1, 0, true);
-    regex(function("matches", is("java/util/regex/Pattern", "(" + STRING + CHARS + ")Z")), 0, 1, true);
+    regex(
+        function("matches", is("java/util/regex/Pattern", "(" + STRING + CHARS + ")Z")),
+        0,
+        1,
+        true);
     regex(method("matches", is("java/util/regex/Matcher", "()Z")), 0, 0, true);
     regex(method("find", is("java/util/regex/Matcher", "()Z")), 0, 0, false);
     regex(method("matches", is("kotlin/text/Regex", "(" + CHARS + ")Z")), 0, 1, true);
@@ -107,55 +123,87 @@ public final class Hooks {
   }
 
   private static void regex(Hook hook, int pattern, int text, boolean whole) {
-    test(hook).before(Regexes.class, "matching", pattern, text, whole).after(Regexes.class, "matched", pattern, text, whole);
+    test(hook)
+        .before(Regexes.class, "matching", pattern, text, whole)
+        .after(Regexes.class, "matched", pattern, text, whole);
   }
 
   private static void numbers() {
     for (String type : Arrays.asList("Byte", "Short", "Integer", "Long", "Float", "Double")) {
       BiPredicate<String, String> signature = begins("java/lang/" + type, "(" + STRING + ")");
-      for (String name : Arrays.asList(type.equals("Integer") ? "parseInt" : "parse" + type, "valueOf")) {
+      for (String name :
+          Arrays.asList(type.equals("Integer") ? "parseInt" : "parse" + type, "valueOf")) {
         attempt(function(name, signature)).before(Numbers.class, "parsing", 0, type);
       }
     }
-    attempt(method("<init>", is("java/math/BigDecimal", "(" + STRING + ")V"))).before(Numbers.class, "parsing", 0, "Double");
+    attempt(method("<init>", is("java/math/BigDecimal", "(" + STRING + ")V")))
+        .before(Numbers.class, "parsing", 0, "Double");
     for (String name : Arrays.asList("parseBoolean", "valueOf")) {
       test(function(name, begins("java/lang/Boolean", "(" + STRING + ")")))
-          .before(Numbers.class, "parsingBoolean", 0).after(Numbers.class, "parsedBoolean", 0);
+          .before(Numbers.class, "parsingBoolean", 0)
+          .after(Numbers.class, "parsedBoolean", 0);
     }
   }
 
   private static void dates() {
-    for (String type : Arrays.asList("LocalDate", "LocalDateTime", "LocalTime", "OffsetDateTime", "ZonedDateTime", "Instant")) {
+    for (String type :
+        Arrays.asList(
+            "LocalDate",
+            "LocalDateTime",
+            "LocalTime",
+            "OffsetDateTime",
+            "ZonedDateTime",
+            "Instant")) {
       String owner = "java/time/" + type;
       BiPredicate<String, String> any = begins(owner, "(L");
       test(method("isBefore", any)).after(Dates.class, "before", 0, 1);
       test(method("isAfter", any)).after(Dates.class, "before", 1, 0);
       test(method("isEqual", any)).after(Dates.class, "equal", 0, 1);
       dateParser(function("parse", begins(owner, "(" + CHARS + ")")), 0, type, null);
-      dateParser(function("parse", begins(owner, "(" + CHARS + "Ljava/time/format/DateTimeFormatter;)")), 0, type, 1);
+      dateParser(
+          function("parse", begins(owner, "(" + CHARS + "Ljava/time/format/DateTimeFormatter;)")),
+          0,
+          type,
+          1);
     }
-    BiPredicate<String, String> date = among(descriptor -> descriptor.equals("(Ljava/util/Date;)Z"),
-        "java/util/Date", "java/sql/Date", "java/sql/Timestamp");
+    BiPredicate<String, String> date =
+        among(
+            descriptor -> descriptor.equals("(Ljava/util/Date;)Z"),
+            "java/util/Date",
+            "java/sql/Date",
+            "java/sql/Timestamp");
     test(method("before", date)).after(Dates.class, "before", 0, 1);
     test(method("after", date)).after(Dates.class, "before", 1, 0);
-    dateParser(method("parse", among(descriptor -> descriptor.equals("(" + STRING + ")Ljava/util/Date;"),
-        "java/text/DateFormat", "java/text/SimpleDateFormat")), 1, "Date", 0);
+    dateParser(
+        method(
+            "parse",
+            among(
+                descriptor -> descriptor.equals("(" + STRING + ")Ljava/util/Date;"),
+                "java/text/DateFormat",
+                "java/text/SimpleDateFormat")),
+        1,
+        "Date",
+        0);
   }
 
   /** Frameworks parse most of an app's dates, so the result is wanted from libraries too. */
   private static void dateParser(Hook hook, int text, String type, Integer format) {
-    attempt(hook).inLibraries(true, true)
-        .before(Dates.class, "parsing", text, type, format).after(Dates.class, "parsed", text, type, format);
+    attempt(hook)
+        .inLibraries(true, true)
+        .before(Dates.class, "parsing", text, type, format)
+        .after(Dates.class, "parsed", text, type, format);
   }
 
   private static void collections() {
     for (String name : Arrays.asList("contains", "remove")) {
       test(collection(name, "(" + OBJECT + ")Z"))
-          .before(Lookups.class, "searching", 0, 1).after(Lookups.class, "contains", 0, 1, LAST_IS_CONSTANT);
+          .before(Lookups.class, "searching", 0, 1)
+          .after(Lookups.class, "contains", 0, 1, LAST_IS_CONSTANT);
     }
     for (String name : Arrays.asList("containsAll", "removeAll")) {
       test(collection(name, "(" + COLLECTION + ")Z"))
-          .before(Lookups.class, "searchingAll", 0, 1).after(Lookups.class, name, 0, 1);
+          .before(Lookups.class, "searchingAll", 0, 1)
+          .after(Lookups.class, name, 0, 1);
     }
     test(collection("isEmpty", "()Z")).after(Lookups.class, "isEmpty", 0);
   }
@@ -163,16 +211,24 @@ public final class Hooks {
   private static void maps() {
     String key = "(" + OBJECT + ")";
     String pair = "(" + OBJECT + OBJECT + ")";
-    test(keyed("containsKey", key + "Z")).after(MapLookups.class, "containsKey", 0, 1, LAST_IS_CONSTANT);
-    keyed("get", key + OBJECT).outcomes("non-null", "null").after(MapLookups.class, "got", 0, 1, null, LAST_IS_CONSTANT);
-    keyed("getOrDefault", pair + OBJECT).outcomes("found", "default").after(MapLookups.class, "got", 0, 1, 2, false);
+    test(keyed("containsKey", key + "Z"))
+        .after(MapLookups.class, "containsKey", 0, 1, LAST_IS_CONSTANT);
+    keyed("get", key + OBJECT)
+        .outcomes("non-null", "null")
+        .after(MapLookups.class, "got", 0, 1, null, LAST_IS_CONSTANT);
+    keyed("getOrDefault", pair + OBJECT)
+        .outcomes("found", "default")
+        .after(MapLookups.class, "got", 0, 1, 2, false);
     test(keyed("remove", pair + "Z")).after(MapLookups.class, "hasEntry", 0, 1, 2);
-    test(keyed("replace", "(" + OBJECT + OBJECT + OBJECT + ")Z")).after(MapLookups.class, "hasEntry", 0, 1, 2);
+    test(keyed("replace", "(" + OBJECT + OBJECT + OBJECT + ")Z"))
+        .after(MapLookups.class, "hasEntry", 0, 1, 2);
     test(map("containsValue", key + "Z"))
-        .before(MapLookups.class, "searchingValues", 0, 1).after(MapLookups.class, "containsValue", 0, 1);
+        .before(MapLookups.class, "searchingValues", 0, 1)
+        .after(MapLookups.class, "containsValue", 0, 1);
     test(map("isEmpty", "()Z")).after(Lookups.class, "isEmpty", 0);
     map("put", pair + OBJECT).before(MapLookups.class, "storing", 1);
-    map("computeIfAbsent", "(" + OBJECT + "Ljava/util/function/Function;)" + OBJECT).before(MapLookups.class, "storing", 1);
+    map("computeIfAbsent", "(" + OBJECT + "Ljava/util/function/Function;)" + OBJECT)
+        .before(MapLookups.class, "storing", 1);
   }
 
   private static void identifiers() {
@@ -189,7 +245,8 @@ public final class Hooks {
         .before(Enums.class, "parsing", 0, 1);
     // In a library, the enum's own valueOf goes on to the one above.
     attempt(function("valueOf", (owner, descriptor) -> descriptor.equals(text + "L" + owner + ";")))
-        .inLibraries(false, false).before(Enums.class, "parsing", OWNER, 0);
+        .inLibraries(false, false)
+        .before(Enums.class, "parsing", OWNER, 0);
   }
 
   private static void identifier(Hook hook, int text, String kind) {
@@ -200,26 +257,39 @@ public final class Hooks {
     for (String name : Arrays.asList("getParameter", "getParameterValues")) {
       request(name, "(" + STRING + ")").before(Requests.class, "lookingUp", "query", 1);
     }
-    for (String name : Arrays.asList("getHeader", "getHeaders", "getHeaderValues", "getIntHeader", "getDateHeader")) {
+    for (String name :
+        Arrays.asList(
+            "getHeader", "getHeaders", "getHeaderValues", "getIntHeader", "getDateHeader")) {
       request(name, "(" + STRING + ")").before(Requests.class, "lookingUp", "header", 1);
     }
     request("getInputStream", "()").before(Requests.class, "readingBody");
     request("getReader", "()").before(Requests.class, "readingBody");
-    method("getRequestBody", begins("com/sun/net/httpserver/HttpExchange", "()")).before(Requests.class, "readingBody");
-    method("readEntity", begins("org/glassfish/jersey/server/ContainerRequest", "(")).before(Requests.class, "readingEntity");
-    method("getBody", begins("org/springframework/http/ReactiveHttpInputMessage", "()")).before(Requests.class, "readingEntity");
-    method("getMaxKeepAliveRequests", (owner, descriptor) -> owner.startsWith("org/apache/") && descriptor.equals("()I"))
-        .inLibraries(false, true).after(Requests.class, "keepAliveLimit");
-    function("handleThrowable", is("org/apache/tomcat/util/ExceptionUtils", "(Ljava/lang/Throwable;)V"))
+    method("getRequestBody", begins("com/sun/net/httpserver/HttpExchange", "()"))
+        .before(Requests.class, "readingBody");
+    method("readEntity", begins("org/glassfish/jersey/server/ContainerRequest", "("))
+        .before(Requests.class, "readingEntity");
+    method("getBody", begins("org/springframework/http/ReactiveHttpInputMessage", "()"))
+        .before(Requests.class, "readingEntity");
+    method(
+            "getMaxKeepAliveRequests",
+            (owner, descriptor) -> owner.startsWith("org/apache/") && descriptor.equals("()I"))
+        .inLibraries(false, true)
+        .after(Requests.class, "keepAliveLimit");
+    function(
+            "handleThrowable",
+            is("org/apache/tomcat/util/ExceptionUtils", "(Ljava/lang/Throwable;)V"))
         .before(Requests.class, "failing", 0);
   }
 
   private static void bodies() {
     String[] mappers = {
-      "com/fasterxml/jackson/databind/ObjectMapper", "com/fasterxml/jackson/databind/json/JsonMapper",
+      "com/fasterxml/jackson/databind/ObjectMapper",
+          "com/fasterxml/jackson/databind/json/JsonMapper",
       "tools/jackson/databind/ObjectMapper", "tools/jackson/databind/json/JsonMapper"
     };
-    String[] readers = {"com/fasterxml/jackson/databind/ObjectReader", "tools/jackson/databind/ObjectReader"};
+    String[] readers = {
+      "com/fasterxml/jackson/databind/ObjectReader", "tools/jackson/databind/ObjectReader"
+    };
     Predicate<String> one = Pattern.compile("^\\(\\[?(B|L[^;]*;)\\)").asPredicate();
     Predicate<String> two = Pattern.compile("^\\((\\[B|L[^;]*;)L[^;]*;\\)").asPredicate();
     for (String name : Arrays.asList("readValue", "convertValue", "treeToValue")) {
@@ -229,26 +299,38 @@ public final class Hooks {
     method("readValue", among(one, readers)).before(Bodies.class, "parsing", 0, 1, 0);
     method("readTree", among(one, mappers)).before(Bodies.class, "parsing", 0, 1, null);
     method("fromJson", among(two, "com/google/gson/Gson")).before(Bodies.class, "parsing", 0, 1, 2);
-    function("parse", begins("org/bson/Document", "(" + STRING)).before(Bodies.class, "parsing", null, 0, null);
-    method("readFrom", (owner, descriptor) -> descriptor.startsWith("(Ljava/lang/Class;Ljava/lang/reflect/Type;")
-        && descriptor.contains("/ws/rs/core/MediaType;")).before(Bodies.class, "parsing", null, null, 2);
+    function("parse", begins("org/bson/Document", "(" + STRING))
+        .before(Bodies.class, "parsing", null, 0, null);
+    method(
+            "readFrom",
+            (owner, descriptor) ->
+                descriptor.startsWith("(Ljava/lang/Class;Ljava/lang/reflect/Type;")
+                    && descriptor.contains("/ws/rs/core/MediaType;"))
+        .before(Bodies.class, "parsing", null, null, 2);
   }
 
   private static void validation() {
     String groups = "[Ljava/lang/Class;)Ljava/util/Set;";
     for (String root : Arrays.asList("javax", "jakarta")) {
       method("validate", is(root + "/validation/Validator", "(" + OBJECT + groups))
-          .inLibraries(false, true).after(Validation.class, "validated", 1);
-      method("validateParameters", begins(root + "/validation/executable/ExecutableValidator",
-          "(" + OBJECT + "Ljava/lang/reflect/Method;"))
-          .inLibraries(false, true).after(Validation.class, "validated", 2);
+          .inLibraries(false, true)
+          .after(Validation.class, "validated", 1);
+      method(
+              "validateParameters",
+              begins(
+                  root + "/validation/executable/ExecutableValidator",
+                  "(" + OBJECT + "Ljava/lang/reflect/Method;"))
+          .inLibraries(false, true)
+          .after(Validation.class, "validated", 2);
     }
   }
 
   private static void time() {
     function("sleep", is("java/lang/Thread", "(J)V", "(JI)V")).before(Sleeps.class, "millis", 0);
-    function("sleep", is("java/lang/Thread", "(Ljava/time/Duration;)V")).before(Sleeps.class, "duration", 0);
-    method("sleep", is("java/util/concurrent/TimeUnit", "(J)V")).before(Sleeps.class, "units", 1, 0);
+    function("sleep", is("java/lang/Thread", "(Ljava/time/Duration;)V"))
+        .before(Sleeps.class, "duration", 0);
+    method("sleep", is("java/util/concurrent/TimeUnit", "(J)V"))
+        .before(Sleeps.class, "units", 1, 0);
   }
 
   private static Hook test(Hook hook) {
@@ -261,13 +343,23 @@ public final class Hooks {
 
   // No class may be loaded to learn its supertypes, so names decide; the hooks check the rest.
   private static Hook collection(String name, String wanted) {
-    return method(name, (owner, descriptor) -> descriptor.equals(wanted)
-        && endsWithAny(owner, "List", "Set", "Collection", "Queue", "Deque", "/Vector", "/Stack")).labelled("Collection");
+    return method(
+            name,
+            (owner, descriptor) ->
+                descriptor.equals(wanted)
+                    && endsWithAny(
+                        owner, "List", "Set", "Collection", "Queue", "Deque", "/Vector", "/Stack"))
+        .labelled("Collection");
   }
 
   private static Hook map(String name, String wanted) {
-    return method(name, (owner, descriptor) -> descriptor.equals(wanted)
-        && endsWithAny(owner, "Map", "/Hashtable", "/Properties", "/Document", "/HttpHeaders")).labelled("Map");
+    return method(
+            name,
+            (owner, descriptor) ->
+                descriptor.equals(wanted)
+                    && endsWithAny(
+                        owner, "Map", "/Hashtable", "/Properties", "/Document", "/HttpHeaders"))
+        .labelled("Map");
   }
 
   private static Hook keyed(String name, String descriptor) {
@@ -275,8 +367,11 @@ public final class Hooks {
   }
 
   private static Hook request(String name, String arguments) {
-    return method(name, (owner, descriptor) -> descriptor.startsWith(arguments)
-        && endsWithAny(owner, "ServletRequest", "ServletRequestWrapper", "WebRequest"));
+    return method(
+        name,
+        (owner, descriptor) ->
+            descriptor.startsWith(arguments)
+                && endsWithAny(owner, "ServletRequest", "ServletRequestWrapper", "WebRequest"));
   }
 
   private static boolean endsWithAny(String name, String... suffixes) {
@@ -296,7 +391,8 @@ public final class Hooks {
     return among(descriptor -> descriptor.startsWith(start), owner);
   }
 
-  private static BiPredicate<String, String> among(Predicate<String> descriptors, String... owners) {
+  private static BiPredicate<String, String> among(
+      Predicate<String> descriptors, String... owners) {
     List<String> all = Arrays.asList(owners);
     return (owner, descriptor) -> all.contains(owner) && descriptors.test(descriptor);
   }

@@ -2,10 +2,7 @@ package dev.shakedown.agent.runtime.hooks;
 
 import dev.shakedown.agent.runtime.Heuristic;
 import dev.shakedown.agent.runtime.Schemas;
-import java.net.URI;
-import java.net.URL;
 import java.util.Map;
-import java.util.UUID;
 
 /** Watches the parsers of UUIDs, addresses, Base64 and MongoDB's ids. */
 public final class Identifiers {
@@ -35,7 +32,9 @@ public final class Identifiers {
 
     @Override
     public double distance(String text) {
-      return keyword.equals("pattern") ? Automaton.edits(value, 0, text, true) : Double.POSITIVE_INFINITY;
+      return keyword.equals("pattern")
+          ? Automaton.edits(value, 0, text, true)
+          : Double.POSITIVE_INFINITY;
     }
 
     @Override

@@ -21,12 +21,18 @@ import java.util.Objects;
 /** How a kind of date is written, and so what its parser accepts. */
 final class Layout implements Grammar {
   /** Between them, these have the lowest and the highest digit of nearly every position. */
-  private static final List<LocalDateTime> SAMPLES = Arrays.asList(
-      LocalDateTime.of(1990, 10, 10, 10, 10, 10), LocalDateTime.of(2000, 1, 31, 0, 0, 0),
-      LocalDateTime.of(2029, 9, 29, 19, 59, 59), LocalDateTime.of(2099, 12, 1, 23, 30, 30));
+  private static final List<LocalDateTime> SAMPLES =
+      Arrays.asList(
+          LocalDateTime.of(1990, 10, 10, 10, 10, 10), LocalDateTime.of(2000, 1, 31, 0, 0, 0),
+          LocalDateTime.of(2029, 9, 29, 19, 59, 59), LocalDateTime.of(2099, 12, 1, 23, 30, 30));
 
   private static final ChronoUnit[] STEPS = {
-    ChronoUnit.SECONDS, ChronoUnit.MINUTES, ChronoUnit.HOURS, ChronoUnit.DAYS, ChronoUnit.MONTHS, ChronoUnit.YEARS
+    ChronoUnit.SECONDS,
+    ChronoUnit.MINUTES,
+    ChronoUnit.HOURS,
+    ChronoUnit.DAYS,
+    ChronoUnit.MONTHS,
+    ChronoUnit.YEARS
   };
 
   private final String type;
@@ -44,11 +50,13 @@ final class Layout implements Grammar {
   String print(Object date) {
     try {
       if (format instanceof DateFormat) {
-        Date old = date instanceof Date ? (Date) date : Date.from(Instant.from((TemporalAccessor) date));
+        Date old =
+            date instanceof Date ? (Date) date : Date.from(Instant.from((TemporalAccessor) date));
         // A copy, since formatting changes it and the app may be using it.
         return ((DateFormat) ((DateFormat) format).clone()).format(old);
       }
-      TemporalAccessor value = date instanceof Date ? Dates.temporal(date) : (TemporalAccessor) date;
+      TemporalAccessor value =
+          date instanceof Date ? Dates.temporal(date) : (TemporalAccessor) date;
       return (format == null ? iso(value) : (DateTimeFormatter) format).format(value);
     } catch (RuntimeException e) {
       return null;
@@ -64,7 +72,9 @@ final class Layout implements Grammar {
       case "LocalDateTime":
         return DateTimeFormatter.ISO_LOCAL_DATE_TIME;
       default:
-        return value instanceof Instant ? DateTimeFormatter.ISO_INSTANT : DateTimeFormatter.ISO_OFFSET_DATE_TIME;
+        return value instanceof Instant
+            ? DateTimeFormatter.ISO_INSTANT
+            : DateTimeFormatter.ISO_OFFSET_DATE_TIME;
     }
   }
 
@@ -73,7 +83,8 @@ final class Layout implements Grammar {
     String same = print(date);
     Temporal value = Dates.temporal(date);
     Temporal middle = value instanceof Instant ? ((Instant) value).atOffset(ZoneOffset.UTC) : value;
-    List<String> texts = new ArrayList<>(Arrays.asList(step(middle, -1, same), same, step(middle, 1, same)));
+    List<String> texts =
+        new ArrayList<>(Arrays.asList(step(middle, -1, same), same, step(middle, 1, same)));
     texts.removeIf(Objects::isNull);
     return texts;
   }

@@ -31,14 +31,18 @@ public final class Lookups {
   /** Whether a search for the value may show something about a marker or a decoy. */
   static boolean isTelling(Object value, int site) {
     return value instanceof String
-        && (Markers.mayBe(value) || (site == Hook.IN_LIBRARY ? Step.current().isDecoySeen() : Run.isActive()));
+        && (Markers.mayBe(value)
+            || (site == Hook.IN_LIBRARY ? Step.current().isDecoySeen() : Run.isActive()));
   }
 
   /** Reports what the search shows. Gives the elements or keys if they are few, or else null. */
   static List<Object> inspect(Object container, Object value, Heuristic family, int site) {
     boolean marker = Markers.is(value);
     int size = Contents.size(container);
-    List<Object> elements = size > 0 && (marker || size <= MAX_NAMES) ? Contents.keys(container, Nearest.MAX_SEEN) : null;
+    List<Object> elements =
+        size > 0 && (marker || size <= MAX_NAMES)
+            ? Contents.keys(container, Nearest.MAX_SEEN)
+            : null;
     if (elements == null) {
       return null;
     }
@@ -78,7 +82,8 @@ public final class Lookups {
     }
   }
 
-  public static void contains(boolean result, Object collection, Object value, boolean constant, int site) {
+  public static void contains(
+      boolean result, Object collection, Object value, boolean constant, int site) {
     if (Outcomes.affordsTrue(result, site, Heuristic.COLLECTIONS)) {
       Nearest nearest = new Nearest(value, Contents.keys(collection, Nearest.MAX_SEEN));
       nearest.offer(site, nearest.score, constant);
@@ -91,7 +96,8 @@ public final class Lookups {
     }
     List<Nearest> all = nearestOfEach(collection, values);
     double sum = all.stream().mapToDouble(each -> each.score).sum();
-    double score = Scores.NOTHING + (1 - Scores.NOTHING) * sum / (all.size() + Math.log(all.size()));
+    double score =
+        Scores.NOTHING + (1 - Scores.NOTHING) * sum / (all.size() + Math.log(all.size()));
     all.removeIf(each -> each.score == 1);
     if (all.isEmpty()) {
       Targets.reach(site, Scores.FLAT);
@@ -103,8 +109,10 @@ public final class Lookups {
 
   public static void removeAll(boolean result, Object collection, Object values, int site) {
     if (Outcomes.affordsTrue(result, site, Heuristic.COLLECTIONS)) {
-      Nearest best = nearestOfEach(collection, values).stream()
-          .max(Comparator.comparingDouble(each -> each.score)).orElse(new Nearest(null, null));
+      Nearest best =
+          nearestOfEach(collection, values).stream()
+              .max(Comparator.comparingDouble(each -> each.score))
+              .orElse(new Nearest(null, null));
       best.offer(site, best.score, Run.turn(2) == 1);
     }
   }
@@ -120,7 +128,8 @@ public final class Lookups {
   }
 
   public static void isEmpty(boolean result, Object container, int site) {
-    if (Outcomes.wantsTrue(result, site, container instanceof Map ? Heuristic.MAPS : Heuristic.COLLECTIONS)) {
+    if (Outcomes.wantsTrue(
+        result, site, container instanceof Map ? Heuristic.MAPS : Heuristic.COLLECTIONS)) {
       int size = Contents.size(container);
       Targets.reach(site, size > 0 ? 1.0 / (1 + size) : Scores.FLAT);
     }

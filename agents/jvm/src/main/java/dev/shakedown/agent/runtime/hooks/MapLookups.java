@@ -28,7 +28,10 @@ public final class MapLookups {
 
   private static void inspect(Object map, String key, int site) {
     List<Object> keys = Lookups.inspect(map, key, Heuristic.MAPS, site);
-    if (keys != null && keys.contains(Decoys.MEMBER) && !keys.contains(key) && Heuristic.UNTYPED_MAPS.isOnAt(site)) {
+    if (keys != null
+        && keys.contains(Decoys.MEMBER)
+        && !keys.contains(key)
+        && Heuristic.UNTYPED_MAPS.isOnAt(site)) {
       Object marker = Contents.value(map, Decoys.MEMBER, Lookups.MAX_NAMES);
       if (Markers.is(marker)) {
         Step.current().hints.member((String) marker, key);
@@ -42,7 +45,8 @@ public final class MapLookups {
     }
   }
 
-  public static void containsKey(boolean result, Object map, Object key, boolean constant, int site) {
+  public static void containsKey(
+      boolean result, Object map, Object key, boolean constant, int site) {
     if (Outcomes.affordsTrue(result, site, Heuristic.MAPS)) {
       Nearest nearest = new Nearest(key, Contents.keys(map, Nearest.MAX_SEEN));
       if (nearest.score == 1) {
@@ -54,7 +58,8 @@ public final class MapLookups {
     }
   }
 
-  public static void got(Object result, Object map, Object key, Object missing, boolean constant, int site) {
+  public static void got(
+      Object result, Object map, Object key, Object missing, boolean constant, int site) {
     containsKey(result != missing, map, key, constant, site);
   }
 
@@ -74,7 +79,8 @@ public final class MapLookups {
     if (byKey.score < 1) {
       byKey.offer(site, (byKey.score + Scores.NOTHING) / 2, false);
     } else {
-      Nearest byValue = new Nearest(value, Collections.singletonList(Contents.value(map, key, Nearest.MAX_SEEN)));
+      Nearest byValue =
+          new Nearest(value, Collections.singletonList(Contents.value(map, key, Nearest.MAX_SEEN)));
       byValue.offer(site, (1 + byValue.score) / 2, false);
     }
   }

@@ -15,8 +15,16 @@ public final class Numbers {
   private static final Map<String, Grammar> GRAMMARS = new HashMap<>();
 
   static {
-    GRAMMARS.put("Byte", new Digits(2, Schemas.of("type", "integer", "minimum", Byte.MIN_VALUE, "maximum", Byte.MAX_VALUE)));
-    GRAMMARS.put("Short", new Digits(4, Schemas.of("type", "integer", "minimum", Short.MIN_VALUE, "maximum", Short.MAX_VALUE)));
+    GRAMMARS.put(
+        "Byte",
+        new Digits(
+            2,
+            Schemas.of("type", "integer", "minimum", Byte.MIN_VALUE, "maximum", Byte.MAX_VALUE)));
+    GRAMMARS.put(
+        "Short",
+        new Digits(
+            4,
+            Schemas.of("type", "integer", "minimum", Short.MIN_VALUE, "maximum", Short.MAX_VALUE)));
     GRAMMARS.put("Integer", new Digits(9, Schemas.of("type", "integer", "format", "int32")));
     GRAMMARS.put("Long", new Digits(18, Schemas.of("type", "integer", "format", "int64")));
     GRAMMARS.put("Float", new Digits(Integer.MAX_VALUE, Schemas.type("number")));
@@ -48,7 +56,8 @@ public final class Numbers {
     } else if (text == null) {
       Targets.reach(site, Scores.NOTHING);
     } else {
-      Targets.reach(site, Scores.of(Scores.gap(text.toLowerCase(Locale.ROOT), "true")), text, "true");
+      Targets.reach(
+          site, Scores.of(Scores.gap(text.toLowerCase(Locale.ROOT), "true")), text, "true");
     }
   }
 

@@ -20,7 +20,17 @@ public final class Reflective {
   private static final Map<Class<?>, String> PRIMITIVES = new HashMap<>();
 
   static {
-    Class<?>[] types = {boolean.class, byte.class, char.class, short.class, int.class, long.class, float.class, double.class, void.class};
+    Class<?>[] types = {
+      boolean.class,
+      byte.class,
+      char.class,
+      short.class,
+      int.class,
+      long.class,
+      float.class,
+      double.class,
+      void.class
+    };
     for (int i = 0; i < types.length; i++) {
       PRIMITIVES.put(types[i], "ZBCSIJFDV".substring(i, i + 1));
     }
@@ -35,7 +45,8 @@ public final class Reflective {
     }
   }
 
-  public static void invoked(Object result, Method method, Object receiver, Object[] arguments, int site) {
+  public static void invoked(
+      Object result, Method method, Object receiver, Object[] arguments, int site) {
     Hook hook = hookOf(method);
     if (hook != null) {
       forward(hook.after(site), result, method, receiver, arguments, site);
@@ -55,9 +66,13 @@ public final class Reflective {
 
   private static Optional<Hook> find(Method method) {
     String owner = method.getDeclaringClass().getName().replace('.', '/');
-    String descriptor = Arrays.stream(method.getParameterTypes()).map(Reflective::descriptor)
-        .collect(Collectors.joining("", "(", ")" + descriptor(method.getReturnType())));
-    return Optional.ofNullable(Hooks.find(owner, method.getName(), descriptor, Modifier.isStatic(method.getModifiers())))
+    String descriptor =
+        Arrays.stream(method.getParameterTypes())
+            .map(Reflective::descriptor)
+            .collect(Collectors.joining("", "(", ")" + descriptor(method.getReturnType())));
+    return Optional.ofNullable(
+            Hooks.find(
+                owner, method.getName(), descriptor, Modifier.isStatic(method.getModifiers())))
         .filter(hook -> !hook.labels(owner, method.getName()).isEmpty());
   }
 
@@ -66,8 +81,10 @@ public final class Reflective {
     return type.isArray() ? name : PRIMITIVES.getOrDefault(type, "L" + name + ";");
   }
 
-  private static void forward(Hook.Part part, Object result, Method method, Object receiver, Object[] arguments, int site) {
-    List<Object> operands = new ArrayList<>(Arrays.asList(arguments == null ? new Object[0] : arguments));
+  private static void forward(
+      Hook.Part part, Object result, Method method, Object receiver, Object[] arguments, int site) {
+    List<Object> operands =
+        new ArrayList<>(Arrays.asList(arguments == null ? new Object[0] : arguments));
     if (part == null || operands.size() != method.getParameterCount()) {
       return;
     }

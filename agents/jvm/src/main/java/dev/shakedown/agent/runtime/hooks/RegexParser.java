@@ -13,10 +13,12 @@ import java.util.regex.Pattern;
 final class RegexParser {
   private static final int ASCII = 128;
   private static final Fragment NOTHING = automaton -> {};
-  private static final Pattern ESCAPE = Pattern.compile(
-      "\\\\(?:[pPxN]\\{[^}]*}|[pPc].|x..|u....|0[0-7]{1,3}|[^1-9k])", Pattern.DOTALL);
+  private static final Pattern ESCAPE =
+      Pattern.compile(
+          "\\\\(?:[pPxN]\\{[^}]*}|[pPc].|x..|u....|0[0-7]{1,3}|[^1-9k])", Pattern.DOTALL);
   private static final Pattern COUNT = Pattern.compile("(?:([*+?])|\\{(\\d+)(,?)(\\d*)})[?+]?");
-  private static final Pattern GROUP = Pattern.compile("\\((?:\\?(?:(<?[=!])|<\\w+>|>|([a-zA-Z-]*)([:)])))?");
+  private static final Pattern GROUP =
+      Pattern.compile("\\((?:\\?(?:(<?[=!])|<\\w+>|>|([a-zA-Z-]*)([:)])))?");
 
   private final String regex;
   private int flags;
@@ -38,17 +40,19 @@ final class RegexParser {
       at++;
       choices.add(sequence());
     }
-    return choices.size() == 1 ? choices.get(0) : automaton -> {
-      int start = automaton.last();
-      List<Integer> ends = new ArrayList<>();
-      for (Fragment choice : choices) {
-        automaton.follow(start);
-        choice.build(automaton);
-        ends.add(automaton.last());
-      }
-      int end = automaton.add();
-      ends.forEach(each -> automaton.jump(each, end));
-    };
+    return choices.size() == 1
+        ? choices.get(0)
+        : automaton -> {
+          int start = automaton.last();
+          List<Integer> ends = new ArrayList<>();
+          for (Fragment choice : choices) {
+            automaton.follow(start);
+            choice.build(automaton);
+            ends.add(automaton.last());
+          }
+          int end = automaton.add();
+          ends.forEach(each -> automaton.jump(each, end));
+        };
   }
 
   private Fragment sequence() {
@@ -70,8 +74,12 @@ final class RegexParser {
     }
     String sign = count.group(1);
     int min = sign == null ? Integer.parseInt(count.group(2)) : sign.equals("+") ? 1 : 0;
-    boolean endless = sign == null ? !count.group(3).isEmpty() && count.group(4).isEmpty() : !sign.equals("?");
-    int max = endless ? min + 1 : sign != null ? 1 : count.group(4).isEmpty() ? min : Integer.parseInt(count.group(4));
+    boolean endless =
+        sign == null ? !count.group(3).isEmpty() && count.group(4).isEmpty() : !sign.equals("?");
+    int max =
+        endless
+            ? min + 1
+            : sign != null ? 1 : count.group(4).isEmpty() ? min : Integer.parseInt(count.group(4));
     return automaton -> {
       for (int i = 0; i < max; i++) {
         int before = automaton.last();
@@ -110,7 +118,9 @@ final class RegexParser {
     Matcher opening = take(GROUP);
     int outerFlags = flags;
     String letters = opening.group(2) == null ? "" : opening.group(2).split("-", -1)[0];
-    flags |= (letters.contains("i") ? Pattern.CASE_INSENSITIVE : 0) | (letters.contains("s") ? Pattern.DOTALL : 0);
+    flags |=
+        (letters.contains("i") ? Pattern.CASE_INSENSITIVE : 0)
+            | (letters.contains("s") ? Pattern.DOTALL : 0);
     if (")".equals(opening.group(3))) {
       return NOTHING;
     }
@@ -149,7 +159,9 @@ final class RegexParser {
     for (char c = 0; c < ASCII; c++) {
       ascii[c] = pattern.matcher(String.valueOf(c)).matches();
     }
-    return automaton -> automaton.step(c -> c < ASCII ? ascii[c] : pattern.matcher(String.valueOf((char) c)).matches());
+    return automaton ->
+        automaton.step(
+            c -> c < ASCII ? ascii[c] : pattern.matcher(String.valueOf((char) c)).matches());
   }
 
   private Matcher take(Pattern token) {

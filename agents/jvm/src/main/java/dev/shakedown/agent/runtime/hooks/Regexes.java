@@ -15,7 +15,9 @@ import java.util.regex.Pattern;
 /** Watches the tests of regular expressions. */
 public final class Regexes {
   private static final Field MATCHER_TEXT = matcherText();
-  private static final int[] FLAGS = {Pattern.CASE_INSENSITIVE, Pattern.DOTALL, Pattern.MULTILINE, Pattern.COMMENTS};
+  private static final int[] FLAGS = {
+    Pattern.CASE_INSENSITIVE, Pattern.DOTALL, Pattern.MULTILINE, Pattern.COMMENTS
+  };
   private static final String FLAG_LETTERS = "ismx";
 
   private Regexes() {}
@@ -34,7 +36,8 @@ public final class Regexes {
   public static void matching(Object source, Object input, boolean whole, int site) {
     String text = Heuristic.REGEX.isOnAt(site) ? text(input) : null;
     Pattern pattern = Markers.is(text) ? pattern(source) : null;
-    if (pattern != null && !(whole ? pattern.matcher(text).matches() : pattern.matcher(text).find())) {
+    if (pattern != null
+        && !(whole ? pattern.matcher(text).matches() : pattern.matcher(text).find())) {
       Step.current().hints.schema(text, schema(pattern.pattern(), pattern.flags(), whole));
     }
   }
@@ -55,7 +58,8 @@ public final class Regexes {
 
   private static String text(Object input) {
     try {
-      return Values.text(input instanceof Matcher && MATCHER_TEXT != null ? MATCHER_TEXT.get(input) : input);
+      return Values.text(
+          input instanceof Matcher && MATCHER_TEXT != null ? MATCHER_TEXT.get(input) : input);
     } catch (IllegalAccessException e) {
       return null;
     }
@@ -66,7 +70,9 @@ public final class Regexes {
       if (source instanceof String) {
         return Pattern.compile((String) source);
       }
-      return source instanceof Matcher ? ((Matcher) source).pattern() : (Pattern) Reflection.call(source, "toPattern");
+      return source instanceof Matcher
+          ? ((Matcher) source).pattern()
+          : (Pattern) Reflection.call(source, "toPattern");
     } catch (IllegalArgumentException e) {
       // The call itself will say what is wrong with it.
       return null;
@@ -82,7 +88,10 @@ public final class Regexes {
       }
     }
     String prefix = letters.length() == 0 ? "" : "(?" + letters + ")";
-    String body = (flags & Pattern.LITERAL) == 0 ? regex : regex.replaceAll("[\\\\^$.|?*+()\\[\\]{}]", "\\\\$0");
+    String body =
+        (flags & Pattern.LITERAL) == 0
+            ? regex
+            : regex.replaceAll("[\\\\^$.|?*+()\\[\\]{}]", "\\\\$0");
     // A pattern's own leading flags are among those that it reports.
     body = body.startsWith(prefix) ? body.substring(prefix.length()) : body;
     return Schemas.of("pattern", prefix + (whole ? "^(?:" + body + ")$" : body));

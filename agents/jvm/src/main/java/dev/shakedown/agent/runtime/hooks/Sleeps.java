@@ -18,12 +18,19 @@ public final class Sleeps {
   }
 
   public static Duration duration(Duration duration, int site) {
-    boolean cut = duration != null
-        && cuts(duration.compareTo(CAP) > 0 ? TimeUnit.SECONDS.toNanos(duration.getSeconds() + 1L) : 0, site);
+    boolean cut =
+        duration != null
+            && cuts(
+                duration.compareTo(CAP) > 0
+                    ? TimeUnit.SECONDS.toNanos(duration.getSeconds() + 1L)
+                    : 0,
+                site);
     return cut ? CAP : duration;
   }
 
-  /** Gives 0 for a unit such as minutes, which cannot spell the cap; the second is then slept here. */
+  /**
+   * Gives 0 for a unit such as minutes, which cannot spell the cap; the second is then slept here.
+   */
   public static long units(long count, TimeUnit unit, int site) {
     if (unit == null || !cuts(unit.toNanos(count), site)) {
       return count;

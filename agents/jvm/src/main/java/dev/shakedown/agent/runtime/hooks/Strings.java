@@ -24,11 +24,13 @@ public final class Strings {
     if (Outcomes.wantsTrue(result, site, Heuristic.STRINGS) && areTexts(a, b, site)) {
       String left = Values.text(a);
       String right = Values.text(b);
-      Targets.reach(site, Scores.of(Scores.gap(fold(left, anyCase), fold(right, anyCase))), left, right);
+      Targets.reach(
+          site, Scores.of(Scores.gap(fold(left, anyCase), fold(right, anyCase))), left, right);
     }
   }
 
-  public static void startsWith(boolean result, Object a, Object b, boolean anyCase, boolean constant, int site) {
+  public static void startsWith(
+      boolean result, Object a, Object b, boolean anyCase, boolean constant, int site) {
     if (Outcomes.wantsTrue(result, site, Heuristic.STRINGS) && areTexts(a, b, site)) {
       String text = Values.text(a);
       String part = Values.text(b);
@@ -53,16 +55,25 @@ public final class Strings {
     }
   }
 
-  public static void endsWith(boolean result, Object a, Object b, boolean anyCase, boolean constant, int site) {
+  public static void endsWith(
+      boolean result, Object a, Object b, boolean anyCase, boolean constant, int site) {
     if (Outcomes.wantsTrue(result, site, Heuristic.STRINGS) && areTexts(a, b, site)) {
       String text = Values.text(a);
       String part = Values.text(b);
       int offset = Math.max(0, text.length() - part.length());
-      offer(site, sliceScore(text, part, offset, anyCase), text, part, constant, offset, text.length());
+      offer(
+          site,
+          sliceScore(text, part, offset, anyCase),
+          text,
+          part,
+          constant,
+          offset,
+          text.length());
     }
   }
 
-  public static void contains(boolean result, Object a, Object b, boolean anyCase, boolean constant, int site) {
+  public static void contains(
+      boolean result, Object a, Object b, boolean anyCase, boolean constant, int site) {
     if (!Outcomes.affordsTrue(result, site, Heuristic.STRINGS) || !areTexts(a, b, site)) {
       return;
     }
@@ -119,7 +130,14 @@ public final class Strings {
    * holds; an earlier test may need either, so they take turns. So does the part, unless it is a
    * literal: it may be the side that came from the request.
    */
-  private static void offer(int site, double score, String text, String part, boolean constant, int over, int... inserts) {
+  private static void offer(
+      int site,
+      double score,
+      String text,
+      String part,
+      boolean constant,
+      int over,
+      int... inserts) {
     if (!Targets.improves(site, score)) {
       return;
     }

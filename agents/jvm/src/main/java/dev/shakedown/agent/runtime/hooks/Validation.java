@@ -37,25 +37,40 @@ public final class Validation {
 
   private static void judge(Set<?> violations, Object subject) {
     Method method = subject instanceof Method ? (Method) subject : null;
-    int constraints = method == null ? Constraints.count(subject.getClass()) : method.getParameterCount();
+    int constraints =
+        method == null ? Constraints.count(subject.getClass()) : method.getParameterCount();
     if (constraints == 0 && violations.isEmpty()) {
       return;
     }
     double lost = 0;
     List<Map<String, Object>> broken = new ArrayList<>();
     for (Object violation : violations) {
-      Annotation rule = (Annotation) Reflection.call(Reflection.call(violation, "getConstraintDescriptor"), "getAnnotation");
+      Annotation rule =
+          (Annotation)
+              Reflection.call(
+                  Reflection.call(violation, "getConstraintDescriptor"), "getAnnotation");
       Object value = Reflection.call(violation, "getInvalidValue");
-      Pointer pointer = new Pointer(subject, (Iterable<?>) Reflection.call(violation, "getPropertyPath"));
-      Map<String, Object> schema = Constraints.schema(rule, value == null ? pointer.type() : value.getClass());
-      lost += 1 - Constraints.score(rule, schema, value, Values.text(value) != null ? Values.text(value).length() : size(value));
+      Pointer pointer =
+          new Pointer(subject, (Iterable<?>) Reflection.call(violation, "getPropertyPath"));
+      Map<String, Object> schema =
+          Constraints.schema(rule, value == null ? pointer.type() : value.getClass());
+      lost +=
+          1
+              - Constraints.score(
+                  rule,
+                  schema,
+                  value,
+                  Values.text(value) != null ? Values.text(value).length() : size(value));
       broken.add(Schemas.of("pointer", pointer.toString(), "schema", schema));
       if (Markers.is(value) && (schema.containsKey("pattern") || schema.containsKey("format"))) {
         Step.current().hints.schema((String) value, schema);
       }
     }
     double total = PER_CONSTRAINT * Math.max(constraints, violations.size());
-    String name = method == null ? subject.getClass().getName() : method.getDeclaringClass().getName() + "." + method.getName();
+    String name =
+        method == null
+            ? subject.getClass().getName()
+            : method.getDeclaringClass().getName() + "." + method.getName();
     Map<String, Object> verdict = Schemas.of("name", name, "valid", (total - lost) / total);
     if (!broken.isEmpty()) {
       // The validator's order changes from run to run.
@@ -66,6 +81,8 @@ public final class Validation {
   }
 
   private static int size(Object value) {
-    return value != null && value.getClass().isArray() ? Array.getLength(value) : Contents.size(value);
+    return value != null && value.getClass().isArray()
+        ? Array.getLength(value)
+        : Contents.size(value);
   }
 }

@@ -20,12 +20,18 @@ final class Values {
       return value;
     } else if (value instanceof Enum) {
       return ((Enum<?>) value).name();
-    } else if (value instanceof Character || value instanceof UUID || value instanceof StringBuilder
+    } else if (value instanceof Character
+        || value instanceof UUID
+        || value instanceof StringBuilder
         || value instanceof StringBuffer) {
       return value.toString();
     }
-    boolean number = isWhole(value) || value instanceof Double || value instanceof Float
-        || value != null && (value.getClass() == BigDecimal.class || value.getClass() == BigInteger.class);
+    boolean number =
+        isWhole(value)
+            || value instanceof Double
+            || value instanceof Float
+            || value != null
+                && (value.getClass() == BigDecimal.class || value.getClass() == BigInteger.class);
     return number ? value : null;
   }
 
@@ -35,7 +41,10 @@ final class Values {
   }
 
   private static boolean isWhole(Object value) {
-    return value instanceof Integer || value instanceof Long || value instanceof Short || value instanceof Byte;
+    return value instanceof Integer
+        || value instanceof Long
+        || value instanceof Short
+        || value instanceof Byte;
   }
 
   /** Whether one could equal the other, and both have a plain form. */
@@ -79,8 +88,10 @@ final class Values {
   static void hint(String marker, Object other, int site) {
     Object constant = other instanceof Enum ? null : plain(other);
     // Libraries test every text for being empty, and decoys are the tester's own.
-    boolean noise = site == Hook.IN_LIBRARY && "".equals(constant)
-        || Decoys.place(constant) != null || Decoys.MEMBER.equals(constant);
+    boolean noise =
+        site == Hook.IN_LIBRARY && "".equals(constant)
+            || Decoys.place(constant) != null
+            || Decoys.MEMBER.equals(constant);
     if (constant != null && !noise) {
       Step.current().hints.constant(marker, constant, site != Hook.IN_LIBRARY);
     }
