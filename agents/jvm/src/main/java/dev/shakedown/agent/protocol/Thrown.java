@@ -3,6 +3,7 @@ package dev.shakedown.agent.protocol;
 import dev.shakedown.agent.instrument.Sites;
 import dev.shakedown.agent.instrument.Unit;
 import dev.shakedown.agent.instrument.Units;
+import dev.shakedown.agent.runtime.Halted;
 import dev.shakedown.agent.runtime.Schemas;
 import dev.shakedown.agent.runtime.Step;
 import java.util.ArrayList;
@@ -22,7 +23,9 @@ final class Thrown {
     }
     List<Throwable> chain = rootFirst(step.thrown());
     Throwable root = chain.get(0);
-    if (root instanceof OutOfMemoryError) {
+    if (root instanceof Halted) {
+      return null;
+    } else if (root instanceof OutOfMemoryError) {
       Step.markExhausted();
     }
     Map<String, Object> thrown = Schemas.of("type", root.getClass().getName());

@@ -1,7 +1,7 @@
 package dev.shakedown.agent.runtime;
 
 /** Ends work that outlived its scenario. An Error, so that few handlers stop it. */
-final class Halted extends Error {
+public final class Halted extends Error {
   private static final long serialVersionUID = 1;
 
   Halted() {

@@ -1,5 +1,6 @@
 package dev.shakedown.agent.runtime;
 
+import dev.shakedown.agent.runtime.beans.Naming;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
@@ -26,6 +27,7 @@ public final class Step {
   private final Set<Map<String, Object>> checked = new LinkedHashSet<>();
   private final Map<String, Object> parsed = new LinkedHashMap<>();
   private final Map<Object, Object> origins = new IdentityHashMap<>(4);
+  private Naming naming = Naming.AS_IS;
   private boolean bodyRead;
   private boolean decoySeen;
   private Throwable thrown;
@@ -57,7 +59,11 @@ public final class Step {
 
   /** Notes a look-up in the request. */
   public synchronized void read(String place, String name) {
-    if (read.size() < MAX_ITEMS) {
+    // Spring tries each missing parameter again with brackets.
+    boolean retry =
+        name.endsWith("[]")
+            && read.contains(Arrays.asList(place, name.substring(0, name.length() - 2)));
+    if (read.size() < MAX_ITEMS && !retry) {
       read.add(Arrays.asList(place, name));
     }
   }
@@ -95,7 +101,8 @@ public final class Step {
   }
 
   /** Notes a type that the body was parsed into. */
-  public synchronized void parsed(String name, Object schema) {
+  public synchronized void parsed(String name, Object schema, Naming spelling) {
+    naming = spelling;
     if (parsed.size() < MAX_ITEMS) {
       parsed.put(name, schema);
     }
@@ -103,6 +110,11 @@ public final class Step {
 
   public synchronized Map<String, Object> parsed() {
     return new LinkedHashMap<>(parsed);
+  }
+
+  /** How the body spells the names of fields. */
+  public synchronized Naming naming() {
+    return naming;
   }
 
   /** Remembers what a value was made from. */

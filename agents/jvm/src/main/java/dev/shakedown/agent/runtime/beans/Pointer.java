@@ -6,10 +6,12 @@ import java.util.Map;
 /** The place that a violation's path names, as a JSON pointer within the bean. */
 public final class Pointer {
   private final StringBuilder text = new StringBuilder();
+  private final Naming naming;
   private Shape shape;
 
   /** The subject is the bean, or a method: then the pointer begins with a parameter's name. */
-  public Pointer(Object subject, Iterable<?> path) {
+  public Pointer(Object subject, Iterable<?> path, Naming naming) {
+    this.naming = naming;
     shape = Shape.of(subject.getClass());
     for (Object node : path) {
       // A node carries the position in its parent, as in items[0].name.
@@ -40,7 +42,7 @@ public final class Pointer {
   private void enter(String field) {
     for (Map.Entry<Property, Shape> each : Property.of(shape).entrySet()) {
       if (each.getKey().field.getName().equals(field)) {
-        append(each.getKey().jsonName(Naming.AS_IS.within(shape.raw)));
+        append(each.getKey().jsonName(naming.within(shape.raw)));
         shape = each.getValue();
         return;
       }

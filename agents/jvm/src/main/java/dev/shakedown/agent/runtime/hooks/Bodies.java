@@ -19,16 +19,18 @@ public final class Bodies {
     }
     Step step = Step.current();
     boolean marker = Markers.is(source);
-    if (!marker && !step.isBodyRead()) {
+    // A text that is parsed after the body is one of its fields, or some other service's answer.
+    if (!marker && (!step.isBodyRead() || source instanceof String && !step.parsed().isEmpty())) {
       return;
     }
     try {
       Shape shape = Shape.of(target);
-      Map<String, Object> schema = TypeSchema.of(shape, Naming.of(mapper));
+      Naming naming = Naming.of(mapper);
+      Map<String, Object> schema = TypeSchema.of(shape, naming);
       if (marker) {
         step.hints.schema((String) source, schema);
       } else {
-        step.parsed(shape.toString(), schema);
+        step.parsed(shape.toString(), schema, naming);
       }
     } catch (RuntimeException | LinkageError expected) {
       // The type mentions a class that is not there.

@@ -51,7 +51,10 @@ public final class Validation {
                   Reflection.call(violation, "getConstraintDescriptor"), "getAnnotation");
       Object value = Reflection.call(violation, "getInvalidValue");
       Pointer pointer =
-          new Pointer(subject, (Iterable<?>) Reflection.call(violation, "getPropertyPath"));
+          new Pointer(
+              subject,
+              (Iterable<?>) Reflection.call(violation, "getPropertyPath"),
+              Step.current().naming());
       Map<String, Object> schema =
           Constraints.schema(rule, value == null ? pointer.type() : value.getClass());
       lost +=
