@@ -101,11 +101,11 @@
   </build>
 
   <profiles>
-    <!-- Apart, so that -DskipTests downloads and compiles nothing for the tests. -->
+    <!-- Apart, so that -Dmaven.test.skip downloads nothing for the tests. -->
     <profile>
       <id>tests</id>
       <activation>
-        <property><name>!skipTests</name></property>
+        <property><name>!maven.test.skip</name></property>
       </activation>
       <dependencies>
         <dependency>

@@ -33,7 +33,7 @@ final class Jars {
       for (Path file : files.filter(Files::isRegularFile).collect(Collectors.toList())) {
         String name = classes.relativize(file).toString().replace('\\', '/');
         if (Names.startsWithAny(
-            name, "dev/shakedown/forked/", "dev/shakedown/library/", "javax/")) {
+            name, "dev/shakedown/forked/", "dev/shakedown/library/", "javax/", "jakarta/")) {
           entries.put(name, Files.readAllBytes(file));
         }
       }

@@ -1,5 +1,7 @@
 package dev.shakedown.library;
 
+import jakarta.ws.rs.core.MediaType;
+import java.lang.reflect.Type;
 import java.time.LocalDate;
 import java.time.format.DateTimeFormatter;
 import java.util.HashMap;
@@ -26,6 +28,15 @@ public final class Library {
 
   public static LocalDate date(String text) {
     return LocalDate.parse(text, DateTimeFormatter.ofPattern("dd.MM.yyyy"));
+  }
+
+  /** A watched call with many operands, as Jersey makes. */
+  public static Object read(Class<?> type) {
+    return new Library().readFrom(type, type, new MediaType(), 1, 2, 3, 4);
+  }
+
+  Object readFrom(Class<?> type, Type generic, MediaType media, long a, long b, long c, long d) {
+    return a + b + c + d;
   }
 
   public static long timeSleep(long millis) throws InterruptedException {

@@ -96,6 +96,13 @@ class RequestsTest extends Measured {
     run(parse, "bodies").has("parsed", null);
   }
 
+  @Test
+  void aJaxRsReaderTellsItsType() {
+    Take take = run(() -> request.getInputStream() == null ? Library.read(Pet.class) : null);
+    assertEquals(10L, result);
+    assertEquals(Tester.json(PET), take.json.at("/parsed/0/schema"));
+  }
+
   private void assertShape(Callable<?> parse, String schema) {
     Take take = run(parse);
     assertEquals(Tester.json(schema), take.json.at("/hints/0/schema"), take::toString);

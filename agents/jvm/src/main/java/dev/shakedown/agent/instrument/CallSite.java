@@ -66,6 +66,11 @@ final class CallSite {
     return hook.labels(call.owner, call.name);
   }
 
+  /** How many locals it may take to copy the operands. */
+  int operandSlots() {
+    return Arrays.stream(operands).mapToInt(Type::getSize).sum();
+  }
+
   boolean isReflective() {
     return call.owner.equals("java/lang/reflect/Method");
   }

@@ -23,7 +23,7 @@ final class LibraryClass extends ClassVisitor {
   private static final int METHOD_REF = 10;
   private static final int INTERFACE_METHOD_REF = 11;
 
-  /** Enough for the operands of any hooked call, and for what its hook is passed. */
+  /** More than any hook is passed. */
   private static final int HEADROOM = 8;
 
   private final ClassNode header = new ClassNode();
@@ -48,15 +48,19 @@ final class LibraryClass extends ClassVisitor {
     return writer.toByteArray();
   }
 
-  /** Hooks the calls of one method. */
+  /** Hooks the calls of one method, and makes room for that in its frame. */
   static void hook(ClassNode type, MethodNode method) {
+    int locals = 0;
     for (AbstractInsnNode insn : method.instructions.toArray()) {
       CallSite site =
           insn instanceof MethodInsnNode ? CallSite.of(type, (MethodInsnNode) insn) : null;
       if (site != null) {
         site.hook(method, Hook.IN_LIBRARY, false);
+        locals = Math.max(locals, site.operandSlots());
       }
     }
+    method.maxLocals += locals;
+    method.maxStack += HEADROOM;
   }
 
   private static BitSet hookedReferences(ClassReader reader) {
@@ -140,8 +144,6 @@ final class LibraryClass extends ClassVisitor {
       @Override
       public void visitEnd() {
         hook(header, this);
-        maxLocals += HEADROOM;
-        maxStack += HEADROOM;
         accept(out);
       }
     };
