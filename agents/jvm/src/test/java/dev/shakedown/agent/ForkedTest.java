@@ -67,7 +67,11 @@ class ForkedTest {
   @ParameterizedTest
   @MethodSource(HOMES)
   void realLibrariesVerifyAsTheApp(String home) throws Exception {
-    verify(home, Jvm.locate("com.google.gson.Gson") + File.pathSeparator + Jvm.locate("junit.framework.Test"));
+    verify(
+        home,
+        Jvm.locate("com.google.gson.Gson")
+            + File.pathSeparator
+            + Jvm.locate("junit.framework.Test"));
   }
 
   @Test

@@ -112,6 +112,7 @@ class TimeTest extends Measured {
         started,
         "sleep-cap");
     assertEquals(1, halt());
+    tester.take("").has("thrown", null).has("busy", null);
   }
 
   @Test

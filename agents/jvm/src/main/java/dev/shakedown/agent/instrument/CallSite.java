@@ -143,6 +143,8 @@ final class CallSite {
         emit.push((Boolean) input ? 1 : 0);
       } else if (input == Hook.Input.LAST_IS_CONSTANT) {
         emit.push(lastIsConstant ? 1 : 0);
+      } else if (input == Hook.Input.CALLER) {
+        emit.constant(type.name);
       } else if (input == Hook.Input.OWNER) {
         emit.constant(
             (type.version & 0xFFFF) >= Opcodes.V1_5 ? Type.getObjectType(call.owner) : null);

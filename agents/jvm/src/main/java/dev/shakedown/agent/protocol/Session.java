@@ -86,9 +86,19 @@ public final class Session {
     } else if ("take".equals(op)) {
       return take(request);
     } else if ("halt".equals(op)) {
-      return Schemas.of("ended", Halting.halt(units::isApp));
+      return halt();
     }
     throw new IllegalArgumentException("unknown op: " + op);
+  }
+
+  private Map<String, Object> halt() throws InterruptedException {
+    int ended = Halting.halt(units::isApp);
+    if (ended > 0) {
+      // How the work ended, and that it ran, says nothing about the next request.
+      Workers.endStep();
+      Step.next();
+    }
+    return Schemas.of("ended", ended);
   }
 
   private Map<String, Object> take(Map<String, Object> request) {

@@ -25,6 +25,8 @@ public final class Hook {
   public enum Input {
     /** The class that the call names. */
     OWNER,
+    /** The name, with slashes, of the class that makes the call. */
+    CALLER,
     /** Whether the last argument is a literal, and so not from the request. */
     LAST_IS_CONSTANT
   }

@@ -1,5 +1,6 @@
 package dev.shakedown.agent.runtime.hooks;
 
+import static dev.shakedown.agent.runtime.hooks.Hook.Input.CALLER;
 import static dev.shakedown.agent.runtime.hooks.Hook.Input.LAST_IS_CONSTANT;
 import static dev.shakedown.agent.runtime.hooks.Hook.Input.OWNER;
 
@@ -262,14 +263,14 @@ public final class Hooks {
             "getHeader", "getHeaders", "getHeaderValues", "getIntHeader", "getDateHeader")) {
       request(name, "(" + STRING + ")").before(Requests.class, "lookingUp", "header", 1);
     }
-    request("getInputStream", "()").before(Requests.class, "readingBody");
-    request("getReader", "()").before(Requests.class, "readingBody");
+    request("getInputStream", "()").before(Requests.class, "openingBody", CALLER);
+    request("getReader", "()").before(Requests.class, "openingBody", CALLER);
     method("getRequestBody", begins("com/sun/net/httpserver/HttpExchange", "()"))
-        .before(Requests.class, "readingBody");
+        .before(Requests.class, "openingBody", CALLER);
     method("readEntity", begins("org/glassfish/jersey/server/ContainerRequest", "("))
-        .before(Requests.class, "readingEntity");
+        .before(Requests.class, "readingBody");
     method("getBody", begins("org/springframework/http/ReactiveHttpInputMessage", "()"))
-        .before(Requests.class, "readingEntity");
+        .before(Requests.class, "readingMessage");
     method(
             "getMaxKeepAliveRequests",
             (owner, descriptor) -> owner.startsWith("org/apache/") && descriptor.equals("()I"))

@@ -36,8 +36,11 @@ public final class Regexes {
   public static void matching(Object source, Object input, boolean whole, int site) {
     String text = Heuristic.REGEX.isOnAt(site) ? text(input) : null;
     Pattern pattern = Markers.is(text) ? pattern(source) : null;
-    if (pattern != null
-        && !(whole ? pattern.matcher(text).matches() : pattern.matcher(text).find())) {
+    // Routers try each part of a path on other routes' names, which they quote.
+    if (pattern == null || site == Hook.IN_LIBRARY && pattern.pattern().contains("\\Q")) {
+      return;
+    }
+    if (!(whole ? pattern.matcher(text).matches() : pattern.matcher(text).find())) {
       Step.current().hints.schema(text, schema(pattern.pattern(), pattern.flags(), whole));
     }
   }

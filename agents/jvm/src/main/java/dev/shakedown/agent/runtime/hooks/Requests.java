@@ -16,15 +16,22 @@ public final class Requests {
     Decoys.read(place, name);
   }
 
+  /** Jersey opens the body of every request, whether or not anything will read it. */
+  public static void openingBody(String caller, int site) {
+    if (!caller.startsWith("org/glassfish/jersey/")) {
+      readingBody(site);
+    }
+  }
+
   public static void readingBody(int site) {
-    readingEntity(site);
+    readingMessage(site);
     if (Heuristic.PARAMETERS.isOn() || Heuristic.BODIES.isOn()) {
       Step.current().read("body", "");
     }
   }
 
-  /** A framework is about to parse the body. */
-  public static void readingEntity(int site) {
+  /** A reactive message is being read, which may also be the answer to a call that the app made. */
+  public static void readingMessage(int site) {
     if (Run.isActive()) {
       Step.current().markBodyRead();
     }
