@@ -8,6 +8,12 @@ import java.util.Map;
 /** Keeps track of the threads that run the app's code. */
 public final class Workers {
   private static final int SLOTS = 256;
+
+  /**
+   * A further slot for the latest arrival. Most steps have one thread, which then needs no hash.
+   */
+  private static final int LATEST = SLOTS;
+
   private static final int MAX_IN_STEP = 1024;
   private static final ThreadLocal<Worker> OWN = new ThreadLocal<>();
 
@@ -15,10 +21,10 @@ public final class Workers {
   private static final Map<Thread, Worker> KNOWN = new IdentityHashMap<>();
 
   /**
-   * The threads that have checked in during this step, by id. Replacing the array sends each one
+   * The threads that have checked in during this step, by hash. Replacing the array sends each one
    * through the slow path again; being volatile, it is read afresh even in a compiled loop.
    */
-  private static volatile Worker[] present = new Worker[SLOTS];
+  private static volatile Worker[] present = new Worker[SLOTS + 1];
 
   private static List<Worker> inStep = new ArrayList<>();
   private static int sweepAt = SLOTS;
@@ -42,6 +48,11 @@ public final class Workers {
 
   /** The calling thread's record, unless it is to be halted: then this throws. */
   static Worker checkIn() {
+    Worker worker = present[LATEST];
+    return worker != null && worker.thread == Thread.currentThread() ? worker : lookUp();
+  }
+
+  private static Worker lookUp() {
     Thread thread = Thread.currentThread();
     Worker worker = present[slot(thread)];
     return worker != null && worker.thread == thread ? worker : arrive(thread);
@@ -63,6 +74,7 @@ public final class Workers {
       join(worker);
     }
     table[slot(thread)] = worker;
+    table[LATEST] = worker;
     return worker;
   }
 
@@ -117,7 +129,7 @@ public final class Workers {
 
   /** Makes every thread check in anew at its next line. */
   static void recall() {
-    present = new Worker[SLOTS];
+    present = new Worker[SLOTS + 1];
   }
 
   static synchronized List<Worker> haltable() {
