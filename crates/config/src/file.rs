@@ -76,6 +76,8 @@ pub(crate) struct File {
     pub chromium: Option<String>,
     /// The app under test: how to start and reset it.
     pub app: App,
+    /// White-box testing. A JVM that Shakedown starts gets the agent with no setting here.
+    pub agent: crate::agent::AgentTable,
     /// Certificates for HTTPS, as PEM files.
     pub tls: Tls,
     /// How users log in. Cookies that a login sets are always kept.
@@ -110,7 +112,7 @@ pub(crate) struct App {
     pub start_timeout: Option<String>,
     /// Puts the app's data back to a known state, at the start and before confirmations. It is never fuzzed.
     pub reset: Option<Hook>,
-    /// Packages for the agent to instrument. Not used by this version.
+    /// The packages of the app's own code, which the agent measures. Default: found from the main class.
     #[schemars(extend("x-shown" = true))]
     pub packages: Vec<String>,
     /// A command that moves the app's clock by `{seconds}`, for waits longer than 5 s. When the scenario

@@ -5,6 +5,7 @@
 //! repeats a value that could be a secret: see `source`.
 
 mod access;
+mod agent;
 mod check;
 mod crawl;
 mod error;
@@ -22,6 +23,7 @@ use std::time::Duration;
 use shakedown_model::filter::Pattern;
 use shakedown_model::{Severity, Target, Warning, text};
 
+pub use agent::{BadAddress, parse_agent_address};
 pub use crawl::Crawl;
 pub use error::ConfigError;
 pub use relate::Relate;

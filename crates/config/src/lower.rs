@@ -14,7 +14,7 @@ use crate::values::{self, ValueError};
 use crate::{Accepted, Config, ConfigError, file};
 
 /// Keys that are checked and then ignored.
-const UNUSED: [&str; 2] = ["/app/packages", "/database"];
+const UNUSED: [&str; 1] = ["/database"];
 
 pub(crate) struct Lower<'a> {
     source: &'a Source<'a>,
@@ -53,6 +53,7 @@ impl<'a> Lower<'a> {
                 include: self.patterns("/include", &file.include)?,
                 exclude: self.patterns("/exclude", &file.exclude)?,
             },
+            agent: self.agent(file.agent, file.app.packages.clone())?,
             app: self.app(file.app)?,
             upstreams: self.upstreams(file.upstreams)?,
             authority: None,

@@ -5,12 +5,11 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
-use futures_util::future::LocalBoxFuture;
+use futures_util::future::{LocalBoxFuture, join_all};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use rand::SeedableRng;
-use shakedown_model::event::{Inconclusive, Skipped};
-use shakedown_model::finding::finding_id;
+use shakedown_model::coverage::Gap;
 use shakedown_model::{Api, Event, Events, Finding, Scenario, Severity, Target, Trace};
 use shakedown_oracle::{Check, Checks, Confirmation, Inspector, Lab, Suspect};
 use shakedown_runner::{Mode, Runner};
@@ -18,11 +17,13 @@ use shakedown_schema::Rng;
 
 use crate::budget::{Budget, Pace};
 use crate::build::Builder;
+use crate::conclusion::conclude;
+use crate::guide::Guide;
 use crate::litter::Sweep;
 use crate::search::{Search, Trial};
 use crate::sources::Sources;
 use crate::suite::Candidate;
-use crate::surface::{Surface, selected};
+use crate::surface::Surface;
 
 /// How many created things may wait for their DELETE. Some must stay, so that lists have something to show.
 const LITTER: usize = 48;
@@ -43,6 +44,8 @@ pub struct Settings {
     pub checks: Checks,
     /// Delete what the run created.
     pub cleanup: bool,
+    /// Further instances of an app that has an agent. Only the search's own tests go to them.
+    pub copies: Vec<Runner>,
 }
 
 /// Fuzzes the API until the budget is spent or the runner stops. Everything that it finds goes to `events`.
@@ -91,6 +94,11 @@ async fn run(
     let builder = Builder::new(&surface, Rng::seed_from_u64(settings.seed));
     let search =
         RefCell::new(Search::new(builder, &inspector, runner.has_reset(), runner.can_restart()));
+    let guide = runner.agent().map(|_| Guide::new(&surface, target.agent.without.clone()));
+    // With an agent, an instance runs one scenario at a time.
+    let instances =
+        Vec::from_iter(guide.iter().flat_map(|_| [runner].into_iter().chain(&settings.copies)));
+    search.borrow_mut().guide = guide;
     let (hurry, lab_requests) = (Cell::new(false), Cell::new(0));
     let observe = |scenario: &Scenario, trace: &Trace| {
         let search = &mut *search.borrow_mut();
@@ -118,6 +126,8 @@ async fn run(
         events,
         hurry: &hurry,
         lab_requests: &lab_requests,
+        workers: if instances.is_empty() { settings.workers } else { instances.len() },
+        instances,
         jobs: FuturesUnordered::new(),
         in_lab: 0,
         pace: Pace::new(runner.requests()),
@@ -135,18 +145,20 @@ async fn run(
         engine.use_the_rest().await;
     }
     drop(engine);
+    join_all(settings.copies.iter().map(Runner::shutdown)).await;
     conclude(runner, &search.borrow(), target, settings, events);
 }
 
-enum Done {
-    Tried(Trial, Trace, bool),
+enum Done<'a> {
+    /// With whether its time limit was cut short, and the instance that it had to itself.
+    Tried(Trial, Trace, bool, Option<&'a Runner>),
     Judged(Box<Suspect>, Confirmation),
     Verified(Candidate, Trace),
     Rechecked(Option<Box<Finding>>),
     Cleaned(Sweep, Trace),
 }
 
-type Job<'a> = LocalBoxFuture<'a, Done>;
+type Job<'a> = LocalBoxFuture<'a, Done<'a>>;
 
 struct Engine<'a, 's> {
     runner: &'a Runner,
@@ -159,6 +171,9 @@ struct Engine<'a, 's> {
     events: &'a Events,
     hurry: &'a Cell<bool>,
     lab_requests: &'a Cell<u64>,
+    workers: usize,
+    /// Those that have an agent and no test. The one that the lab uses is taken last.
+    instances: Vec<&'a Runner>,
     jobs: FuturesUnordered<Job<'a>>,
     /// How many of the jobs are confirmations.
     in_lab: usize,
@@ -231,7 +246,7 @@ impl<'a> Engine<'a, '_> {
     async fn pump(&mut self, all: bool, mut next: impl FnMut(&mut Self) -> Option<Job<'a>>) {
         loop {
             let mut dry = false;
-            while self.jobs.len() < self.settings.workers && !dry {
+            while self.jobs.len() < self.workers && !dry {
                 let job = if self.runner.is_over() { None } else { next(self) };
                 dry = job.is_none();
                 self.jobs.extend(job);
@@ -279,7 +294,7 @@ impl<'a> Engine<'a, '_> {
         let sent = self.runner.requests();
         let (opening, littered) =
             (self.search.borrow().is_opening(), self.search.borrow().litter.len() > LITTER);
-        if !opening && self.in_lab < self.settings.workers.div_ceil(2) {
+        if !opening && self.in_lab < self.workers.div_ceil(2) {
             let least = if (self.lab_requests.get() as f64) < sent as f64 * CONTRACT_SHARE {
                 Severity::Info
             } else {
@@ -313,17 +328,19 @@ impl<'a> Engine<'a, '_> {
             .time_left()
             .map_or(Duration::MAX, |left| left.saturating_sub(closing) + Duration::from_secs(1));
         mode.timeout = Some(limit.min(self.runner.timeout()).min(left));
-        let (runner, impatient) = (self.runner, left < limit);
+        let instance = self.instances.pop();
+        let (runner, impatient) = (instance.unwrap_or(self.runner), left < limit);
+        self.search.borrow().guide.iter().for_each(|guide| runner.watch(guide.watched()));
         Some(
             async move {
                 let goes_on = |trace: &Trace, step| {
                     let is_long =
                         || trace.steps.iter().map(|step| step.elapsed).sum::<Duration>() > LONG;
                     trial.ladder.as_ref().is_none_or(|ladder| ladder.holds(trace, step))
-                        && !(runner.is_wanted_alone() && is_long())
+                        && !(instance.is_none() && runner.is_wanted_alone() && is_long())
                 };
                 let trace = runner.run_while(&trial.scenario, mode, &goes_on).await;
-                Done::Tried(trial, trace, impatient)
+                Done::Tried(trial, trace, impatient, instance)
             }
             .boxed_local(),
         )
@@ -401,10 +418,10 @@ impl<'a> Engine<'a, '_> {
     async fn verify_suite(&mut self) {
         let mut candidates = self.search.borrow_mut().suite.minimize().into_iter();
         self.pump(false, |engine| {
-            let owed = engine.search.borrow().litter.len() as f64 * 1.3
-                + 3.0 * engine.settings.workers as f64;
+            let owed =
+                engine.search.borrow().litter.len() as f64 * 1.3 + 3.0 * engine.workers as f64;
             let candidate = (engine.room() > owed).then(|| candidates.next())??;
-            let (runner, mode) = (engine.runner, engine.mode());
+            let (runner, mode) = (engine.runner, Mode { whole_coverage: true, ..engine.mode() });
             Some(
                 async move {
                     let trace = runner.run(&candidate.scenario, mode).await;
@@ -419,10 +436,21 @@ impl<'a> Engine<'a, '_> {
         }
     }
 
-    fn finish(&mut self, done: Done) {
+    fn release(&mut self, instance: &'a Runner) {
+        if std::ptr::eq(instance, self.runner) {
+            self.instances.insert(0, instance);
+        } else if instance.is_lost() {
+            self.workers -= 1;
+        } else {
+            self.instances.push(instance);
+        }
+    }
+
+    fn finish(&mut self, done: Done<'a>) {
         let search = &mut *self.search.borrow_mut();
         match done {
-            Done::Tried(trial, trace, impatient) => {
+            Done::Tried(trial, trace, impatient, instance) => {
+                instance.into_iter().for_each(|instance| self.release(instance));
                 let sent = trace
                     .steps
                     .iter()
@@ -452,7 +480,7 @@ impl<'a> Engine<'a, '_> {
             }
             Done::Verified(candidate, trace) => {
                 search.litter.collect(&mut search.builder, &candidate.scenario, &trace);
-                if let Some(scenario) = candidate.verify(&trace, self.lab.inspector) {
+                if let Some(scenario) = search.suite.verify(candidate, &trace, self.lab.inspector) {
                     self.events.send(Event::Scenario(Box::new(
                         self.runner.redactor().scenario(&scenario),
                     )));
@@ -463,97 +491,12 @@ impl<'a> Engine<'a, '_> {
             }
             Done::Cleaned(sweep, trace) => search.litter.settle(sweep, &trace),
         }
-    }
-}
-
-/// Says what was not proven, not run and not reached.
-fn conclude(
-    runner: &Runner,
-    search: &Search<'_>,
-    target: &Target,
-    settings: &Settings,
-    events: &Events,
-) {
-    let (surface, redactor, tallies) =
-        (search.builder.surface, runner.redactor(), runner.tallies());
-    let unfinished = if runner.is_lost() {
-        "the app went down and did not come back; let Shakedown start it (-- COMMAND), so that it can find the cause"
-    } else {
-        "the run ended before it could be confirmed"
-    };
-    search
-        .ledger
-        .inconclusive(unfinished)
-        .into_iter()
-        .for_each(|entry| events.send(Event::Inconclusive(entry)));
-    if runner.is_lost() {
-        for suspect in
-            search.ledger.waiting().filter(|suspect| suspect.symptom.check == Check::AppDied)
-        {
-            let name = format!("{} was open when the app went down", suspect.symptom.operation);
-            events.send(Event::Scenario(Box::new(
-                redactor.scenario(&Scenario { name, ..suspect.scenario.clone() }),
-            )));
+        let Some(guide) = &mut search.guide else { return };
+        guide.close(&self.runner.covered_after(guide.closed));
+        for gap in guide.new_gaps() {
+            let [name, detail] =
+                [&gap.name, &gap.detail].map(|own| self.runner.redactor().text(own));
+            self.events.send(Event::Gap(Gap { name, detail, ..gap }));
         }
-    }
-    for (op, field, length) in search
-        .probation
-        .iter()
-        .flat_map(|probation| probation.explosive())
-        .filter(|_| settings.checks.has(Check::Hang))
-    {
-        let (check, operation) = (Check::Hang.name(), surface.ops[op].name.clone());
-        let reason = format!(
-            "it slows down steeply once `{field}` has {length} characters, as a backtracking pattern does; longer values were not sent, \
-             since they may freeze the app; let Shakedown start it (-- COMMAND) to confirm this"
-        );
-        events.send(Event::Inconclusive(Inconclusive {
-            id: finding_id(check, &operation, ""),
-            check: check.into(),
-            operation,
-            reason,
-        }));
-    }
-    let skip = |check: Check, reason: &str| {
-        if settings.checks.has(check) {
-            events.send(Event::Skipped(Skipped {
-                check: check.name().into(),
-                reason: reason.into(),
-            }));
-        }
-    };
-    let succeeded =
-        |op: usize| tallies.get(&surface.ops[op].name).is_some_and(|tally| tally.succeeded());
-    let readable = |op: usize| {
-        surface.enabled().any(|other| {
-            surface.method(other) == "GET" && surface.ops[other].route == surface.ops[op].route
-        })
-    };
-    if !surface.enabled().any(|op| surface.method(op) == "DELETE" && succeeded(op) && readable(op))
-    {
-        skip(Check::DeletedResource, "needs a DELETE that succeeds, and a GET on the same path");
-    }
-    let responses = || surface.enabled().flat_map(|op| &surface.operation(op).responses);
-    if surface.api.inferred {
-        for check in Inspector::OF_CONTRACT {
-            skip(check, "an inferred document is no contract");
-        }
-    } else if responses().all(|response| response.content.is_empty()) {
-        skip(Check::ResponseSchema, "the document describes no response bodies");
-        skip(Check::UndocumentedMediaType, "the document describes no response bodies");
-    }
-    for op in selected(&surface.api, &target.filter)
-        .filter_map(|operation| surface.named(&operation.name()))
-        .filter(|op| !succeeded(*op))
-    {
-        let reason =
-            search.builder.experience[op].refusals.explain(surface, op, |text| redactor.text(text));
-        events.send(Event::NeverSucceeded { operation: surface.ops[op].name.clone(), reason });
-    }
-    if settings.cleanup && search.litter.len() > 0 && !runner.is_lost() {
-        events.warn(format!(
-            "the run ended before it had deleted {} of the things that it created",
-            search.litter.len()
-        ));
     }
 }

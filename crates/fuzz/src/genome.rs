@@ -1,5 +1,7 @@
 //! What the search evolves: calls with typed values, and the ties between them. A test lowers to a scenario.
 
+use std::rc::Rc;
+
 use serde_json::Value;
 use shakedown_model::api::Field;
 use shakedown_model::{Account, Binding, Extract, Fresh, Scenario, Slot, Source, Step, pointer};
@@ -7,6 +9,7 @@ use shakedown_oracle::Invalid;
 use shakedown_schema::ShapeId;
 
 use crate::edges::Raw;
+use crate::guide::Aim;
 use crate::repair::Lesson;
 use crate::resources::EdgeId;
 use crate::surface::Surface;
@@ -57,6 +60,18 @@ pub struct Call {
     pub lessons: Vec<Lesson>,
     /// The exemplar of which it is an unchanged copy.
     pub exemplar: Option<u32>,
+    /// What it sends beyond its document.
+    pub extras: Vec<(Extra, Value)>,
+    /// Only of a call that the guide made.
+    pub aim: Option<Rc<Aim>>,
+}
+
+/// Something that an operation's code reads and its document lacks.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Extra {
+    Query(String),
+    Header(String),
+    Body,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -172,6 +187,8 @@ impl Call {
             change: None,
             lessons: Vec::new(),
             exemplar: None,
+            extras: Vec::new(),
+            aim: None,
         }
     }
 
@@ -240,6 +257,7 @@ impl Call {
             .iter()
             .flatten()
             .chain(self.body.iter().map(|(_, value)| value))
+            .chain(self.extras.iter().map(|(_, value)| value))
             .map(count)
             .sum()
     }
@@ -313,12 +331,19 @@ impl Test {
             });
         let steps = self.calls.iter().enumerate().map(|(index, call)| {
             let body = call.body.as_ref().map(|(media, value)| (*media, value));
-            let request = shakedown_openapi::encode(
+            let mut request = shakedown_openapi::encode(
                 &surface.api,
                 surface.operation(call.op),
                 &call.params,
                 body,
             );
+            for (extra, value) in call.extras.iter().cloned() {
+                match extra {
+                    Extra::Query(name) => drop(request.set(&Slot::Query(name), value)),
+                    Extra::Header(name) => drop(request.set(&Slot::Header(name), value)),
+                    Extra::Body => request = request.with_json(value),
+                }
+            }
             let mut step = Step::new(shakedown_model::Action::Request(request));
             step.operation = Some(surface.ops[call.op].name.clone());
             step.user = match call.who {

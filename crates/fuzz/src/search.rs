@@ -13,6 +13,7 @@ use crate::build::{Builder, Fill, LONGEST};
 use crate::chance::{Chance, glide};
 use crate::edges::Raw;
 use crate::genome::{Call, Origin, Root, Test, Who};
+use crate::guide::Guide;
 use crate::litter::Litter;
 use crate::probation::{Ladder, Probation};
 use crate::sample::Opening;
@@ -60,6 +61,8 @@ pub struct Search<'a> {
     pub sources: Option<Sources>,
     /// None where the app can be restarted, so that freezing it is a finding and no loss.
     pub probation: Option<Probation>,
+    /// Only with an agent.
+    pub guide: Option<Guide>,
     inspector: &'a Inspector,
     archive: Archive,
     mutator: Mutator,
@@ -95,6 +98,7 @@ impl<'a> Search<'a> {
             litter: Litter::default(),
             suite: Suite::default(),
             sources: None,
+            guide: None,
             probation: (!restarts).then(Probation::default),
             mutator: Mutator::default(),
             repaired: VecDeque::new(),
@@ -117,7 +121,7 @@ impl<'a> Search<'a> {
         self.builder.focus = (spent / 0.8).min(1.0);
         let (mut test, turn, repairs) = match self.repaired.pop_front() {
             Some((test, repairs)) => (test, None, repairs),
-            None => match self.trick().or_else(|| self.opening()).or_else(|| self.haunting()) {
+            None => match self.scripted().or_else(|| self.guided()) {
                 Some(test) => (test, None, 0),
                 None => {
                     let turn = self.archive.choose()?;
@@ -136,6 +140,14 @@ impl<'a> Search<'a> {
         let mut scenario = test.lower(self.builder.surface);
         self.spare_the_app(&mut test, &mut scenario);
         Some(Trial { test, scenario, turn, repairs, ladder })
+    }
+
+    fn scripted(&mut self) -> Option<Test> {
+        self.trick().or_else(|| self.opening()).or_else(|| self.haunting())
+    }
+
+    fn guided(&mut self) -> Option<Test> {
+        self.guide.as_mut()?.next(&mut self.builder, &mut self.mutator)
     }
 
     fn opening(&mut self) -> Option<Test> {
@@ -287,9 +299,14 @@ impl<'a> Search<'a> {
     }
 
     /// `cost` is what the trial took, in average requests. `impatient`: its time limit was cut short by the budget's end.
-    pub fn absorb(&mut self, trial: Trial, trace: &Trace, cost: f64, impatient: bool) {
+    pub fn absorb(&mut self, mut trial: Trial, trace: &Trace, cost: f64, impatient: bool) {
+        let is_guided = trial.test.calls.last().is_some_and(|call| call.aim.is_some());
+        if let Some(guide) = &mut self.guide {
+            guide.absorb(&mut self.builder, &mut trial.test, trace, cost);
+        }
         match (trial.turn, trial.test.calls.last()) {
             (Some(turn), _) => self.archive.settle(turn, cost),
+            _ if is_guided => {}
             (None, Some(call)) if !trial.test.batch => {
                 self.archive.charge(call.op, Goal::Fault, cost)
             }
@@ -450,9 +467,11 @@ impl<'a> Search<'a> {
                 .clone()
         };
         let size = glide(10.0, 1.0, self.builder.focus) as usize;
+        let fresh = ran.sensed.as_ref().and_then(|sensed| sensed.fresh.first());
         let fertile = call.raw.is_none()
             && (test.batch || index < LONGEST + 16)
             && (response.is_success()
+                || (fresh.is_some() && response.status < 500)
                 || (call.honest && !matches!(response.status, 401 | 404 | 500..)));
         if call.honest || response.is_success() {
             self.archive.offer(
@@ -463,7 +482,7 @@ impl<'a> Search<'a> {
                 &mut individual,
             );
         }
-        let covered = targets::covered(
+        let mut covered = targets::covered(
             surface,
             &self.builder.resources,
             call,
@@ -471,6 +490,7 @@ impl<'a> Search<'a> {
             response,
             written.filter(|_| call.change.is_none() && !test.batch),
         );
+        covered.extend(fresh.map(|target| (targets::Kind::Code, u64::from(*target))));
         let novel = self.archive.cover(call.op, &covered, fertile, index + 1, &mut individual) > 0;
         if fertile && (novel || self.builder.rng.chance(0.05)) {
             self.archive.offer(
@@ -552,6 +572,7 @@ impl<'a> Search<'a> {
         {
             self.suite.offer(builder, test, trace, index, self.resets);
         }
+        self.suite.offer_for_code(builder, test, trace, index, self.resets);
     }
 
     fn credit(&mut self, call: &Call, change: &Change, crashed: bool, novel: bool, accepted: bool) {

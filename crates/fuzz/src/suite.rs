@@ -1,7 +1,9 @@
-//! The regression suite: few scenarios that together show each operation's statuses and would on a fresh instance too.
+//! The regression suite: few scenarios that together show each operation's statuses, and with an agent run the code
+//! that the search reached, and would on a fresh instance too.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use shakedown_model::sensed::TargetId;
 use shakedown_model::{Fact, Response, Scenario, Trace};
 use shakedown_oracle::{Check, Inspector, stable_facts};
 
@@ -9,16 +11,26 @@ use crate::build::Builder;
 use crate::genome::{Call, Origin, Test};
 use crate::targets;
 
+const MOST_FOR_CODE: usize = 2000;
+
 /// A scenario, and the answers that it got during the search.
 pub struct Candidate {
     pub scenario: Scenario,
     answers: Vec<Response>,
     covers: Vec<(usize, u16)>,
     size: usize,
+    /// It is there only for the code that it ran.
+    is_for_code: bool,
 }
 
 #[derive(Default)]
-pub struct Suite(BTreeMap<(usize, u16), Candidate>);
+pub struct Suite {
+    by_status: BTreeMap<(usize, u16), Candidate>,
+    /// Each was the first to run some line or branch.
+    for_code: Vec<Candidate>,
+    /// The lines and branches that the kept scenarios ran.
+    ran: HashSet<TargetId>,
+}
 
 impl Suite {
     /// Keeps a call with its set-up if that is the smallest sound way to its status so far.
@@ -31,51 +43,65 @@ impl Suite {
         index: usize,
         resets: bool,
     ) {
-        let (call, surface) = (&test.calls[index], builder.surface);
-        let Some(status) =
-            trace.steps[index].status().filter(|status| *status < 500 && *status != 429)
-        else {
+        let Some(status) = trace.steps[index].status() else { return };
+        let key = (test.calls[index].op, status);
+        let best = self.by_status.get(&key).map_or(usize::MAX, |known| known.size);
+        let candidate = Candidate::new(builder, (test, trace, index), resets, best);
+        self.by_status.extend(candidate.map(|candidate| (key, candidate)));
+    }
+
+    /// Keeps a call with its set-up if it was the first to run some line or branch.
+    pub fn offer_for_code(
+        &mut self,
+        builder: &mut Builder<'_>,
+        test: &Test,
+        trace: &Trace,
+        index: usize,
+        resets: bool,
+    ) {
+        let ran = &trace.steps[index];
+        let Some(place) = ran.sensed.as_ref().and_then(|own| own.first_fresh.as_ref()) else {
             return;
         };
-        let best = self.0.get(&(call.op, status)).map_or(usize::MAX, |known| known.size);
-        if call.raw.is_some() || surface.is_sweeping(call.op) || own_size(call) >= best {
+        // An invalid request that is served shows a flaw, which no regression test should pin.
+        if self.for_code.len() >= MOST_FOR_CODE
+            || (ran.succeeded() && test.calls[index].invalid.is_some())
+        {
             return;
         }
-        let kept = targets::lineage(surface, test, trace, index);
-        let steps = || (0..=index).filter(|step| kept[*step]);
-        // A set-up that the document forbids would fail once the app enforces it.
-        if steps().any(|step| step < index && test.calls[step].invalid.is_some()) {
-            return;
+        if let Some(mut own) = Candidate::new(builder, (test, trace, index), resets, usize::MAX) {
+            let class = place.file.rsplit('/').next().and_then(|name| name.split('.').next());
+            own.scenario.name +=
+                &format!(" through {} line {}", class.unwrap_or_default(), place.line);
+            self.for_code.push(Candidate { is_for_code: true, ..own });
         }
-        let size = steps()
-            .map(|step| own_size(&test.calls[step]) + if step < index { 30 } else { 0 })
-            .sum();
-        if size >= best || !steps().all(|step| stands_alone(builder, &test.calls[step], resets)) {
-            return;
-        }
-        let Some(answers) =
-            steps().map(|step| trace.steps[step].response().cloned()).collect::<Option<Vec<_>>>()
-        else {
-            return;
-        };
-        let covers = steps()
-            .zip(&answers)
-            .map(|(step, answer)| (test.calls[step].op, answer.status))
-            .collect();
-        let mut scenario = test.keep(|step| kept[step]).lower(surface);
-        scenario.name = format!("{} answers {status}", surface.ops[call.op].name);
-        self.0.insert((call.op, status), Candidate { scenario, answers, covers, size });
     }
 
     /// About how many requests checking the suite takes.
     pub fn cost(&self) -> usize {
-        self.0.values().map(|candidate| candidate.answers.len()).sum()
+        self.by_status.values().chain(&self.for_code).map(|own| own.answers.len()).sum()
     }
 
-    /// The candidates that are not covered by longer ones, successes first.
+    /// The scenario with what held in both runs as its expectations; none if it went otherwise, showed a flaw, or
+    /// is there for code that the scenarios before it run too.
+    pub fn verify(
+        &mut self,
+        candidate: Candidate,
+        trace: &Trace,
+        inspector: &Inspector,
+    ) -> Option<Scenario> {
+        let is_for_code = candidate.is_for_code;
+        let scenario = candidate.verify(trace, inspector)?;
+        let known = self.ran.len();
+        self.ran.extend(trace.steps.iter().flat_map(|step| &step.sensed).flat_map(|own| &own.ran));
+        (!is_for_code || self.ran.len() > known).then_some(scenario)
+    }
+
+    /// The candidates that are not covered by longer ones, successes first. Then those for code, the latest first,
+    /// since on its way it runs what earlier ones reached.
     pub fn minimize(&mut self) -> Vec<Candidate> {
         let mut all: Vec<((usize, u16), Candidate)> =
-            std::mem::take(&mut self.0).into_iter().collect();
+            std::mem::take(&mut self.by_status).into_iter().collect();
         all.sort_by_key(|((_, status), candidate)| {
             (*status >= 300, std::cmp::Reverse(candidate.covers.len()))
         });
@@ -85,7 +111,7 @@ impl Suite {
             covered.extend(candidate.covers.iter().copied().filter(|_| adds));
             adds
         });
-        all.into_iter().map(|(_, candidate)| candidate).collect()
+        all.into_iter().map(|(_, own)| own).chain(self.for_code.drain(..).rev()).collect()
     }
 }
 
@@ -124,8 +150,43 @@ fn stands_alone(builder: &mut Builder<'_>, call: &Call, resets: bool) -> bool {
 }
 
 impl Candidate {
-    /// The scenario with what held in both runs as its expectations; none if it went otherwise or showed a flaw.
-    pub fn verify(mut self, trace: &Trace, inspector: &Inspector) -> Option<Scenario> {
+    /// A call with its set-up, if that is sound and its size is below `best`.
+    fn new(
+        builder: &mut Builder<'_>,
+        (test, trace, index): (&Test, &Trace, usize),
+        resets: bool,
+        best: usize,
+    ) -> Option<Self> {
+        let (call, surface) = (&test.calls[index], builder.surface);
+        let status =
+            trace.steps[index].status().filter(|status| *status < 500 && *status != 429)?;
+        if call.raw.is_some() || surface.is_sweeping(call.op) || own_size(call) >= best {
+            return None;
+        }
+        let kept = targets::lineage(surface, test, trace, index);
+        let steps = || (0..=index).filter(|step| kept[*step]);
+        // A set-up that the document forbids would fail once the app enforces it.
+        if steps().any(|step| step < index && test.calls[step].invalid.is_some()) {
+            return None;
+        }
+        let size = steps()
+            .map(|step| own_size(&test.calls[step]) + if step < index { 30 } else { 0 })
+            .sum();
+        if size >= best || !steps().all(|step| stands_alone(builder, &test.calls[step], resets)) {
+            return None;
+        }
+        let answers: Vec<_> =
+            steps().map(|step| trace.steps[step].response().cloned()).collect::<Option<_>>()?;
+        let covers = steps()
+            .zip(&answers)
+            .map(|(step, answer)| (test.calls[step].op, answer.status))
+            .collect();
+        let mut scenario = test.keep(|step| kept[step]).lower(surface);
+        scenario.name = format!("{} answers {status}", surface.ops[call.op].name);
+        Some(Self { scenario, answers, covers, size, is_for_code: false })
+    }
+
+    fn verify(mut self, trace: &Trace, inspector: &Inspector) -> Option<Scenario> {
         for (index, earlier) in self.answers.iter().enumerate() {
             let symptoms = inspector.inspect(&self.scenario, trace, index, None);
             let mut facts = stable_facts(

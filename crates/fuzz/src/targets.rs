@@ -27,15 +27,18 @@ pub enum Kind {
     Message,
     /// The status after another operation wrote.
     Sequence,
+    /// Code that nothing had run before.
+    Code,
 }
 
 impl Kind {
-    pub const COUNT: usize = 8;
+    pub const COUNT: usize = 9;
 
     /// How many of its targets one operation may have. Answers that never repeat would fill the archive.
     pub fn limit(self) -> u16 {
         match self {
             Self::Shape | Self::Message | Self::Sequence => 32,
+            Self::Code => 1000,
             _ => 160,
         }
     }

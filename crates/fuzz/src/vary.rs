@@ -35,6 +35,8 @@ pub enum Operator {
     Orphan,
     SwitchUser,
     Damage,
+    /// Not one of the mutator's: the guide made the change.
+    Aimed,
 }
 
 const OPERATORS: [(Operator, f64); 10] = [
@@ -61,7 +63,7 @@ pub struct Change {
 }
 
 impl Change {
-    fn by(operator: Operator) -> Self {
+    pub fn by(operator: Operator) -> Self {
         Self { operator, place: None, edge: None, forbidden: false }
     }
 }
@@ -101,7 +103,8 @@ impl Default for Mutator {
 impl Mutator {
     /// `crashed`: it brought a new fault. `accepted`: it got a 2xx.
     pub fn record(&mut self, change: &Change, crashed: bool, accepted: bool) {
-        self.operators[change.operator as usize].record(crashed);
+        let Some(odds) = self.operators.get_mut(change.operator as usize) else { return };
+        odds.record(crashed);
         if let Some(edge) = change.edge {
             self.edges[edge].record(crashed);
         }
@@ -133,6 +136,7 @@ impl Mutator {
                 Operator::Orphan => orphan(builder, call, &places),
                 Operator::SwitchUser => switch_user(builder, call),
                 Operator::Damage => damage(builder, call, &places),
+                Operator::Aimed => false,
             };
             if changed {
                 call.honest &= matches!(
@@ -145,7 +149,8 @@ impl Mutator {
         }
     }
 
-    /// The mutants of a call that are likeliest to crash it: the few best edge values, each in every place that allows it.
+    /// The mutants of a call that are likeliest to crash it: the few best edge values, each in every place that allows it;
+    /// and every number at the highest, and at the lowest, that its schema states.
     pub fn first_floods(&mut self, builder: &mut Builder<'_>, base: &Call) -> Vec<Call> {
         let places = builder.surface.places(base);
         let best = (0..EDGES.len()).filter(|edge| EDGES[*edge].prior >= FIRST);
@@ -156,7 +161,11 @@ impl Mutator {
             pour(builder, &mut call, &places, edge, 1.0, &mut change)
                 .then_some(Call { change: Some(change), ..call })
         });
-        flooded.collect()
+        let mut mutants = Vec::from_iter(flooded);
+        mutants.extend(
+            [true, false].into_iter().filter_map(|high| at_bounds(builder, base, &places, high)),
+        );
+        mutants
     }
 
     /// Changes a call in the middle of a test, where no set-up can be added for it.
@@ -314,6 +323,21 @@ fn pour(
     change.edge = Some(edge);
     change.place = written.first().filter(|_| written.len() == 1).map(|place| (*place).clone());
     !written.is_empty()
+}
+
+fn at_bounds(builder: &Builder<'_>, base: &Call, places: &[Place], highest: bool) -> Option<Call> {
+    let (surface, change) = (builder.surface, Some(Change::by(Operator::Boundary)));
+    let mut call = Call { honest: false, exemplar: None, change, ..base.clone() };
+    let free = places
+        .iter()
+        .filter(|own| base.tie_at(&own.spot).is_none() && !surface.is_path(base.op, &own.spot));
+    let written = free.filter(|place| {
+        let value = surface.shapes.get(place.shape).extreme(highest);
+        value.is_some_and(|value| {
+            call.get(&place.spot) != Some(&value) && call.set(&place.spot, value)
+        })
+    });
+    (written.count() > 0).then_some(call)
 }
 
 fn class(builder: &Builder<'_>, place: &Place) -> Class {

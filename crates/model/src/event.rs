@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use crate::access::Access;
+use crate::coverage::{Coverage, Gap, Totals};
 use crate::finding::Finding;
 use crate::scenario::Scenario;
 use crate::site::Site;
@@ -52,6 +53,9 @@ pub enum Event {
     Site(Arc<Site>),
     /// The OpenAPI document that was inferred from a crawl, as JSON.
     Inferred(String),
+    /// What the agent measured, class by class. A later one replaces it.
+    Coverage(Arc<Coverage>),
+    Gap(Gap),
     Finished(Status),
 }
 
@@ -73,6 +77,8 @@ pub struct RunInfo {
     pub checks: Vec<String>,
     pub access: Access,
     pub upstreams: Vec<Upstream>,
+    /// What the agent runs in and measures, such as `Java 17.0.15, com.example`; none in a black-box run.
+    pub agent: Option<String>,
 }
 
 impl RunInfo {
@@ -125,6 +131,8 @@ pub struct Progress {
     /// Everything sent, logins and hooks included.
     pub requests: u64,
     pub operations: BTreeMap<String, Tally>,
+    /// Only with an agent.
+    pub code: Option<Totals>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

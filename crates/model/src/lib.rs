@@ -6,17 +6,20 @@
 pub mod access;
 pub mod api;
 pub mod assertion;
+pub mod coverage;
 pub mod event;
 pub mod filter;
 pub mod finding;
 pub mod gesture;
 pub mod hello;
+pub mod heuristic;
 pub mod iots;
 pub mod media;
 pub mod pointer;
 pub mod recording;
 pub mod request;
 pub mod scenario;
+pub mod sensed;
 pub mod site;
 pub mod stored;
 pub mod stub;
@@ -31,6 +34,7 @@ pub use api::{Api, Operation};
 pub use assertion::{Assertion, Fact, JsonFact, JsonType};
 pub use event::{Event, Events, Place, Warning};
 pub use finding::{Finding, Role, Run, Severity};
+pub use heuristic::Heuristic;
 pub use request::{Body, Content, Param, Part, Request, Slot};
 pub use scenario::{
     Account, Action, Binding, Channel, Credentials, Extract, Forgery, Fresh, Label, Scenario,

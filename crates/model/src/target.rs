@@ -1,10 +1,12 @@
 //! What the runner is told about the app under test.
 
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::access::{Access, Endpoint};
 use crate::filter::Filter;
+use crate::heuristic::Heuristic;
 use crate::stub::Upstream;
 
 #[derive(Clone, Debug)]
@@ -16,6 +18,7 @@ pub struct Target {
     pub access: Access,
     pub filter: Filter,
     pub app: App,
+    pub agent: Agent,
     /// The services that mocks stand in for.
     pub upstreams: Vec<Upstream>,
     /// The folder of the authority that mocks use for an app started elsewhere, which cannot be told a new one.
@@ -48,6 +51,25 @@ pub struct App {
     pub files: Option<PathBuf>,
 }
 
+/// How the app is measured from inside. An app that the runner starts gets the agent unasked.
+#[derive(Clone, Debug, Default)]
+pub struct Agent {
+    pub black_box: bool,
+    /// Where the agent of an app that was started elsewhere listens.
+    pub address: Option<SocketAddr>,
+    /// The app's own code. Empty: the agent finds it.
+    pub packages: Vec<String>,
+    pub without: Vec<Heuristic>,
+    /// How many copies of the app the search uses beside the first.
+    pub copies: usize,
+}
+
+impl Agent {
+    pub fn uses(&self, heuristic: Heuristic) -> bool {
+        !self.without.contains(&heuristic)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Hook {
     Request(Endpoint),
@@ -78,6 +100,7 @@ impl Default for Target {
             access: Access::default(),
             filter: Filter::default(),
             app: App::default(),
+            agent: Agent::default(),
             upstreams: Vec::new(),
             authority: None,
             tls: Tls::default(),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use crate::request::{Param, Request};
 use crate::scenario::{Extract, Source};
+use crate::sensed::Sensed;
 use crate::stub::UpstreamCall;
 use crate::watch::Watched;
 use crate::{is_default, media, text, wire};
@@ -35,6 +36,8 @@ pub struct StepTrace {
     /// The redirects that were followed before the outcome, in order.
     pub redirects: Vec<Redirect>,
     pub watched: Watched,
+    /// Only with an agent.
+    pub sensed: Option<Arc<Sensed>>,
 }
 
 #[derive(Clone, Debug)]
@@ -197,8 +200,8 @@ fn sole_tag<'a>(page: &'a str, text: &str) -> Option<&'a str> {
 impl StepTrace {
     /// A step that sent no request of its own and took no time.
     pub fn new(outcome: Outcome) -> Self {
-        let (elapsed, calls, redirects, watched) = Default::default();
-        Self { request: None, outcome, elapsed, calls, called_back: false, redirects, watched }
+        let (request, elapsed, calls, redirects, watched, sensed) = Default::default();
+        Self { request, outcome, elapsed, calls, called_back: false, redirects, watched, sensed }
     }
 
     /// The redirects that were followed, then the last answer.

@@ -243,7 +243,11 @@ impl Lab<'_> {
             scenario: redactor.scenario(scenario),
             evidence: trace.steps.iter().map(|step| redactor.exchange(step)).collect(),
         });
+        let decisive =
+            claim.verdict.last().and_then(|own| traces.get(own.run)?.steps.get(own.step));
+        let location = decisive.and_then(|step| step.sensed.as_ref()?.origin());
         Finding {
+            location,
             id: claim.id(),
             cause: redactor.text(&claim.cause),
             detail: redactor.text(&format!("{} {}.", claim.operation, claim.detail)),

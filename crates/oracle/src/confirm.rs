@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use shakedown_model::sensed::Sensed;
 use shakedown_model::text::clip;
 use shakedown_model::{
     Assertion, Fact, Finding, Role, Run, Scenario, Severity, Slot, Trace, pointer,
@@ -199,6 +200,7 @@ impl Lab<'_> {
             seed: self.seed.replace(self.seed.get().wrapping_add(1)),
             fresh_sessions: setting != Setting::Shared,
             timeout,
+            ..Mode::default()
         };
         let trace = if setting == Setting::Clean {
             let alone = self.runner.exclusive().await;
@@ -400,6 +402,17 @@ impl Lab<'_> {
         if let Some(said) = said.filter(|said| !said.is_empty()) {
             detail += &format!(" It says: \"{}\"", clip(&redactor.text(&said), 160));
         }
+        let sensed = trace.steps[symptom.step].sensed.as_deref();
+        let thrown = sensed.and_then(|sensed| sensed.thrown.as_ref());
+        if let Some(thrown) = thrown.filter(|_| symptom.check == Check::ServerError) {
+            detail += &format!(" {} throws {}", thrown.function, thrown.short_kind());
+            let message = thrown.message.as_deref().filter(|message| !message.is_empty());
+            detail += &message.map_or(".".to_owned(), |message| {
+                format!(": \"{}\"", clip(&redactor.text(message), 160))
+            });
+        }
+        let is_failure = symptom.check.severity() >= Severity::Medium;
+        let location = sensed.filter(|_| is_failure).and_then(Sensed::origin);
         let facts = symptom.given.iter().cloned().chain([(symptom.step, symptom.fact.clone())]);
         verdict.extend(facts.map(|(step, fact)| Assertion {
             run: 0,
@@ -416,6 +429,7 @@ impl Lab<'_> {
             cause: redactor.text(&symptom.cause),
             operation: symptom.operation,
             detail: redactor.text(&detail),
+            location,
             ..self.bare_finding(symptom.check, runs, verdict)
         }
     }

@@ -37,6 +37,13 @@ impl Symptom {
     pub fn is_of_parser(&self) -> bool {
         self.cause.ends_with(MALFORMED)
     }
+
+    /// More causes than this of its check in its operation are one problem, seen through noise. What the agent
+    /// tells apart is no noise.
+    pub(crate) fn most_causes(&self) -> usize {
+        if self.cause.contains(signature::THROWN_IN) { 40 } else { 8 }
+    }
+
     pub fn id(&self) -> String {
         finding_id(self.check.name(), &self.operation, &self.cause)
     }
@@ -272,10 +279,15 @@ fn server_error(case: &mut Case<'_>, response: &Response, operation: Option<&Ope
         _ => false,
     };
     if !deliberate {
-        let (mut cause, mut detail) =
-            (signature::signature(response, Some(case.request)), format!("answers {status}"));
+        let sensed = case.trace.steps[case.index].sensed.as_ref();
+        let thrown = sensed.and_then(|sensed| sensed.thrown.as_ref());
+        let mut cause = match thrown {
+            Some(thrown) => signature::of_thrown(status, thrown),
+            None => signature::signature(response, Some(case.request)),
+        };
+        let mut detail = format!("answers {status}");
         // Such a crash is the parser's, and with a generic answer it would hide every crash of the operation's own code.
-        if let Some(defect) = json_defect(case.request) {
+        if let Some(defect) = json_defect(case.request).filter(|_| thrown.is_none()) {
             cause += MALFORMED;
             detail += &format!(" when the body is malformed JSON ({defect})");
         }

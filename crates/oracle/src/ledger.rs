@@ -10,8 +10,6 @@ use crate::catalogue::Check;
 use crate::confirm::{Confirmation, Suspect};
 use crate::inspect::Symptom;
 
-/// More causes than this of one check in one operation are one problem, seen through noise.
-const CAUSES: usize = 8;
 /// How often a cause that failed confirmation is tried with another scenario.
 const ATTEMPTS: u32 = 8;
 
@@ -59,7 +57,7 @@ impl Ledger {
         let new = !self.entries.contains_key(&key);
         if new {
             let causes = self.causes.entry((symptom.check, symptom.operation.clone())).or_default();
-            if *causes >= CAUSES {
+            if *causes >= symptom.most_causes() {
                 return false;
             }
             *causes += 1;

@@ -21,7 +21,12 @@ pub async fn replay(runner: &Runner, finding: &Finding, seed: u64) -> (Replayed,
         Duration::try_from_secs_f64(finding.timeout).ok().filter(|limit| !limit.is_zero());
     let mut traces = Vec::new();
     for (run, offset) in finding.runs.iter().zip(0..) {
-        let mode = Mode { seed: seed.wrapping_add(offset), fresh_sessions: true, timeout };
+        let mode = Mode {
+            seed: seed.wrapping_add(offset),
+            fresh_sessions: true,
+            timeout,
+            ..Mode::default()
+        };
         traces.push(alone.run(&run.scenario, mode).await);
     }
     (judge(finding, &traces), traces)

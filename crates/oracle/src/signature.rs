@@ -4,9 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
+use shakedown_model::sensed::Thrown;
 use shakedown_model::text::clip;
 use shakedown_model::{Request, Response, pointer};
 
+/// No other signature has a colon.
+pub(crate) const THROWN_IN: &str = " thrown in: ";
 /// How much of a body is read for a message.
 const READ: usize = 8192;
 /// Members that hold prose, the most telling first.
@@ -89,6 +92,11 @@ pub(crate) fn signature(response: &Response, request: Option<&Request>) -> Strin
     let message = message(response);
     let opening = message.split(": ").next().unwrap_or_default();
     format!("{} {}", response.status, template(opening, request, 6)).trim_end().to_owned()
+}
+
+/// The same from inside the app. It has no line number, so that a finding keeps its id when the file is edited.
+pub(crate) fn of_thrown(status: u16, thrown: &Thrown) -> String {
+    format!("{status} {}{THROWN_IN}{} {}", thrown.short_kind(), thrown.function, thrown.site)
 }
 
 #[cfg(test)]

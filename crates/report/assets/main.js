@@ -27,7 +27,7 @@ function showVerdict({ report, judgement, ground, caveat, duration }) {
     ),
   );
   if (!report.verdict) return;
-  const { imported } = report;
+  const { imported, coverage } = report;
   byId("verdict").append(
     el(
       "dl",
@@ -36,14 +36,15 @@ function showVerdict({ report, judgement, ground, caveat, duration }) {
       figure("Findings", NUMBERS.format(report.findings.length), report.findings.length > 0 && bar),
       report.baseline && figure("Fixed", NUMBERS.format(report.fixed.length)),
       figure("Operations succeeded", NUMBERS.format(succeeded), el("small", "muted", ` of ${NUMBERS.format(report.operations.length)}`)),
+      coverage && figure("Lines covered", percent(coverage.lines), el("small", "muted", ` of ${NUMBERS.format(coverage.lines.total)}`)),
       figure("Requests", NUMBERS.format(report.requests)),
       figure("Duration", duration),
     ),
   );
 }
 
-/** @param {RunReport} report */
-function showNotes(report) {
+/** @param {Data} data */
+function showNotes({ report, gaps: leftOut }) {
   const earlier = (/** @type {Earlier} */ finding) => [
     severityBadge(finding.severity),
     el("b", "", finding.title),
@@ -68,6 +69,7 @@ function showNotes(report) {
       operationName(operation),
       reason,
     ]),
+    noteList("Left out of the document", "the agent saw the code do this", leftOut, ([operation, text]) => [operationName(operation), text]),
     noteList("Warnings", "about the document and the run", report.warnings, ({ message, place }) => [
       place && el("code", "muted", place.file, place.line !== null && `:${place.line}`, ` ${place.pointer}`),
       message,
@@ -111,6 +113,7 @@ function offerThemes() {
   showTallies("operators", ["Operator", "Mutants"], data.operators);
   showTallies("relations", ["Relation", "Cases"], data.relations);
   showCases(data.trees);
-  showNotes(data.report);
+  showCoverage(data.report.coverage);
+  showNotes(data);
   showFooter(data);
 }

@@ -20,7 +20,13 @@ function clock(seconds) {
 }
 
 /** @param {RunReport} report */
-function showProgress({ timeline, operations }) {
+function showProgress({ timeline, operations, coverage }) {
+  if (coverage) {
+    byId("plots").append(
+      plot("Lines covered", timeline, "lines", coverage.lines.total),
+      plot("Branches covered", timeline, "branches", coverage.branches.total),
+    );
+  }
   byId("plots").append(
     plot("Operations that succeeded", timeline, "succeeded", operations.length),
     plot("Findings", timeline, "findings", 0),
@@ -31,22 +37,23 @@ function showProgress({ timeline, operations }) {
 /**
  * @param {string} title
  * @param {Point[]} points At least one.
- * @param {"succeeded" | "findings" | "requests"} key
+ * @param {Exclude<keyof Point, "seconds">} key
  * @param {number} goal The value that the axis reaches at least.
  */
 function plot(title, points, key, goal) {
   const { width, height, left, right, top, bottom } = PLOT;
   const last = points[points.length - 1];
-  const most = Math.max(goal, last[key], 1);
+  const total = (/** @type {Point} */ point) => point[key] ?? 0;
+  const most = Math.max(goal, total(last), 1);
   const x = (/** @type {number} */ seconds) => left + ((right - left) * seconds) / (last.seconds || 1);
   const y = (/** @type {number} */ value) => bottom - ((bottom - top) * value) / most;
   // Counts of operations and findings rise in steps; requests flow.
   const segments = points.map((point) =>
-    key === "requests" ? `L${x(point.seconds)} ${y(point[key])}` : `H${x(point.seconds)}V${y(point[key])}`,
+    key === "requests" ? `L${x(point.seconds)} ${y(total(point))}` : `H${x(point.seconds)}V${y(total(point))}`,
   );
   const line = `M${left} ${bottom}${segments.join("")}`;
-  const reached = points.find((point) => point[key] === last[key]) ?? last;
-  const label = `${title}: ${NUMBERS.format(last[key])} after ${clock(reached.seconds)}`;
+  const reached = points.find((point) => total(point) === total(last)) ?? last;
+  const label = `${title}: ${NUMBERS.format(total(last))} after ${clock(reached.seconds)}`;
 
   const picture = shape("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label });
   for (const value of new Set([0, Math.round(most / 2), most])) {
@@ -64,8 +71,8 @@ function plot(title, points, key, goal) {
 
   const readout = el("span", "muted");
   const select = (/** @type {Point} */ point) => {
-    having(dot, { cx: x(point.seconds), cy: y(point[key]) });
-    readout.textContent = `${NUMBERS.format(point[key])} at ${clock(point.seconds)}`;
+    having(dot, { cx: x(point.seconds), cy: y(total(point)) });
+    readout.textContent = `${NUMBERS.format(total(point))} at ${clock(point.seconds)}`;
   };
   picture.addEventListener("pointermove", (event) => {
     const box = picture.getBoundingClientRect();

@@ -12,6 +12,8 @@ interface Data {
   /** A name, and the numbers of mutants, pass, fail and inconclusive. */
   operators: [string, number[]][];
   relations: [string, number[]][];
+  /** An operation, and what its document leaves out. */
+  gaps: [string, string][];
   judgement: string;
   ground: string;
   caveat: string | null;
@@ -41,6 +43,28 @@ interface RunReport {
   inconclusive: { check: string; operation: string; reason: string }[];
   warnings: { message: string; place: { file: string; pointer: string; line: number | null } | null }[];
   timeline: Point[];
+  coverage: Coverage | null;
+}
+
+interface Ratio {
+  covered: number;
+  total: number;
+}
+
+interface ClassCoverage {
+  name: string;
+  lines: Ratio;
+  branches: Ratio;
+}
+
+interface Coverage {
+  lines: Ratio;
+  branches: Ratio;
+  startup_lines: number;
+  agent: string | null;
+  classes: ClassCoverage[];
+  unflipped: { file: string; line: number; never: string[] }[];
+  uninstrumented: { name: string; reason: string }[];
 }
 
 interface Earlier {
@@ -136,6 +160,8 @@ interface Point {
   requests: number;
   succeeded: number;
   findings: number;
+  lines?: number;
+  branches?: number;
 }
 
 interface Site {

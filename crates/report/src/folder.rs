@@ -18,18 +18,20 @@ pub const HTML: &str = "report.html";
 pub const SARIF: &str = "report.sarif";
 pub const JUNIT: &str = "junit.xml";
 pub const MARKDOWN: &str = "summary.md";
+pub const LCOV: &str = "coverage.lcov";
 pub const SITE: &str = "site.json";
 pub const INFERRED: &str = "inferred-openapi.json";
 pub const FINDINGS: &str = "findings";
 pub const SCENARIOS: &str = "scenarios";
 
 /// Each report, and the text near its start by which a later run knows it from a user's own file.
-const REPORTS: [(&str, &str); 5] = [
+const REPORTS: [(&str, &str); 6] = [
     (REPORT, r#""tool": "Shakedown""#),
     (HTML, r#"<meta name="generator" content="Shakedown">"#),
     (SARIF, r#""name": "Shakedown""#),
     (JUNIT, r#"<testsuites name="Shakedown""#),
     (MARKDOWN, "<!-- Shakedown summary -->"),
+    (LCOV, "TN:Shakedown\n"),
 ];
 
 /// The same for what a crawl leaves. Later runs read these, so only another crawl replaces them.

@@ -5,6 +5,7 @@
 //! it inert in the way that its own format needs.
 
 mod baseline;
+mod coverage;
 mod error;
 mod folder;
 mod formats;

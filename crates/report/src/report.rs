@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use shakedown_model::coverage::{self, Gap};
 use shakedown_model::event::{
     Inconclusive, OperatorTally, RelationTally, RunInfo, Skipped, Status,
 };
@@ -10,6 +11,7 @@ use shakedown_model::finding::Location;
 use shakedown_model::site::Site;
 use shakedown_model::{Access, Finding, Severity, Upstream, Warning, text};
 
+use crate::coverage::Coverage;
 use crate::trees::Trees;
 
 /// Whether a subcommand tests the app. The others only make test cases.
@@ -46,8 +48,9 @@ pub struct Report {
     pub fixed: Vec<Earlier>,
     pub not_tested: Vec<NotTested>,
     pub unused_acceptances: Vec<String>,
-    /// Null: a black-box run measures no code.
-    pub coverage: (),
+    /// None in a black-box run.
+    pub coverage: Option<Coverage>,
+    pub document_gaps: Vec<Gap>,
     pub imported: Option<Imported>,
     /// Empty without a crawl.
     pub crawled: Vec<Crawled>,
@@ -151,6 +154,11 @@ pub struct Point {
     /// Operations that have answered with a 2xx.
     pub succeeded: usize,
     pub findings: usize,
+    /// Covered so far; only with an agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lines: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branches: Option<usize>,
 }
 
 impl Report {
@@ -175,6 +183,7 @@ pub struct View<'a> {
     pub replay: &'a str,
     pub trees: &'a Trees,
     pub site: Option<&'a Site>,
+    pub code: Option<&'a coverage::Coverage>,
 }
 
 impl View<'_> {

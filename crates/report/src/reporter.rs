@@ -166,6 +166,8 @@ impl Reporter {
                 self.store_own(INFERRED, document);
                 self.state.inferred = true;
             }
+            Event::Coverage(code) => self.state.code = Some(code),
+            Event::Gap(gap) => drop(self.state.gaps.insert(gap)),
             Event::Finished(status) => self.state.status = status,
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use indexmap::{IndexMap, IndexSet};
+use shakedown_model::coverage::{self, Gap};
 use shakedown_model::event::{
     Inconclusive, OperatorTally, Progress, RelationTally, RunInfo, Skipped, Status, Tally,
 };
@@ -12,6 +13,7 @@ use shakedown_model::site::Site;
 use shakedown_model::{Finding, Warning};
 
 use crate::baseline::Baseline;
+use crate::coverage::Coverage;
 use crate::folder;
 use crate::report::{Earlier, Entry, Judgement, NotTested, Operation, Point, Report, State, View};
 use crate::report::{Imported, is_test};
@@ -43,6 +45,8 @@ pub struct RunState {
     pub operators: Vec<OperatorTally>,
     pub relations: Vec<RelationTally>,
     pub site: Option<Arc<Site>>,
+    pub code: Option<Arc<coverage::Coverage>>,
+    pub gaps: IndexSet<Gap>,
     /// An inferred document was written.
     pub inferred: bool,
     warnings: IndexMap<String, Warning>,
@@ -70,6 +74,8 @@ impl RunState {
             operators: Vec::new(),
             relations: Vec::new(),
             site: None,
+            code: None,
+            gaps: IndexSet::new(),
             inferred: false,
             warnings: IndexMap::new(),
             started: SystemTime::now(),
@@ -107,6 +113,8 @@ impl RunState {
             requests: self.progress.requests,
             succeeded: self.info.operations.iter().filter(|(name, _)| succeeded(name)).count(),
             findings: self.findings.len(),
+            lines: self.progress.code.map(|code| code.lines.covered),
+            branches: self.progress.code.map(|code| code.branches.covered),
         }
     }
 
@@ -150,8 +158,8 @@ impl RunState {
         });
         let (findings, full) = findings.into_iter().unzip();
         let (replay, trees) = (&self.options.replay, &self.trees);
-        let site = self.site.as_deref();
-        View { report: self.report(findings), info: &self.info, full, replay, trees, site }
+        let (site, code) = (self.site.as_deref(), self.code.as_deref());
+        View { report: self.report(findings), info: &self.info, full, replay, trees, site, code }
     }
 
     fn report(&self, findings: Vec<Entry>) -> Report {
@@ -190,7 +198,11 @@ impl RunState {
             fixed,
             not_tested,
             unused_acceptances: self.unused_acceptances(),
-            coverage: (),
+            coverage: self.progress.code.map(|totals| {
+                let detail = self.code.clone().unwrap_or_default();
+                Coverage::new(totals, self.info.agent.clone(), &detail)
+            }),
+            document_gaps: self.gaps.iter().cloned().collect(),
             imported: self.imported,
             crawled: self.site.as_deref().map(site::summary).unwrap_or_default(),
             inferred: self.inferred.then_some(folder::INFERRED),

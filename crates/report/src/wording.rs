@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use chrono::{DateTime, SecondsFormat, Utc};
 use indicatif::HumanCount;
+use shakedown_model::coverage::{Gap, GapKind, Ratio, Totals};
 use shakedown_model::event::Status;
 use shakedown_model::{Finding, Severity, text};
 
@@ -141,6 +142,33 @@ pub fn detail(finding: &Finding) -> String {
         finding.detail.strip_prefix(&finding.operation).and_then(|rest| rest.strip_prefix(' '));
     let Some(mut letters) = rest.map(str::chars) else { return finding.detail.clone() };
     letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+}
+
+/// `310 of 402 lines (77%), 88 of 140 branches (62%)`, if an agent measured them.
+pub fn coverage(report: &Report) -> Option<String> {
+    let code = report.coverage.as_ref()?;
+    let share = |Ratio { covered, total }: Ratio, noun: &str| {
+        let [shown, of] = [covered, total].map(|count| HumanCount(count as u64));
+        format!("{shown} of {of} {noun} ({}%)", covered * 100 / total.max(1))
+    };
+    let unmeasured = match code.uninstrumented.len() {
+        0 => String::new(),
+        count => format!("; classes not measured: {count}"),
+    };
+    let Totals { lines, branches, .. } = code.totals;
+    Some(format!("{}, {}{unmeasured}", share(lines, "lines"), share(branches, "branches")))
+}
+
+/// What the operation's code does that its document does not say.
+pub fn gap(Gap { kind, name, detail, .. }: &Gap) -> String {
+    let (name, detail) = (line(name, 120), line(detail, 300));
+    match kind {
+        GapKind::Query => format!("reads the query parameter {name}"),
+        GapKind::Header => format!("reads the header {name}"),
+        GapKind::Body => format!("takes a JSON body, {name}: {detail}"),
+        GapKind::Field => format!("reads the body field {name}"),
+        GapKind::Rule => format!("demands {detail} of {name}"),
+    }
 }
 
 pub fn effort(report: &Report) -> String {

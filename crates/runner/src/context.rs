@@ -14,6 +14,7 @@ use crate::Options;
 use crate::browsing::Browsing;
 use crate::error::{HookError, RunnerError};
 use crate::guard::Guard;
+use crate::inside::Inside;
 use crate::link::{Call, Link, redirect};
 use crate::members::Member;
 use crate::scope::{is_url, parse_url};
@@ -29,6 +30,7 @@ pub(crate) struct Context {
     /// Scenarios hold it for reading; one that needs the app to itself holds it for writing.
     pub gate: Arc<RwLock<()>>,
     pub upstreams: Option<Upstreams>,
+    pub inside: Inside,
     /// Listens from its first use on.
     pub callback: OnceCell<Callback>,
     /// How many seconds the app's clock is ahead.
@@ -39,9 +41,14 @@ pub(crate) struct Context {
 
 impl Context {
     /// Checks the configuration. The mocks are started, but not the app, and nothing is sent yet.
-    pub async fn new(mut target: Target, options: Options) -> Result<Self, RunnerError> {
+    /// A copy of the app shares the counts, the secrets and the coverage of the `first`.
+    pub async fn new(
+        mut target: Target,
+        options: Options,
+        first: Option<&Self>,
+    ) -> Result<Self, RunnerError> {
         let upstreams = Upstreams::start(&mut target, &options.events).await?;
-        let link = Link::new(&target, options)?;
+        let link = Link::new(&target, options, first.map(|first| &first.link))?;
         let access = &target.access;
         let members: Vec<_> =
             access.users.iter().map(|user| Member::new(user, access.login_of(user))).collect();
@@ -53,6 +60,7 @@ impl Context {
             target,
             gate: Arc::default(),
             upstreams,
+            inside: Inside::sharing(first.map(|own| own.inside.atlas.clone()).unwrap_or_default()),
             callback: OnceCell::new(),
             clock_shift: AtomicI64::new(0),
             recovering: Mutex::default(),
@@ -228,11 +236,17 @@ impl Context {
         if !link.health.is_down() || link.is_over() {
             return;
         }
-        let how = link
+        let mut how = link
             .app
             .ended()
             .map_or("stopped answering".to_owned(), |status| format!("ended ({status})"));
         let output = link.app.output(&link.secrets.redactor()).await;
+        let mut said = output.last_line();
+        if link.app.has_printed("OutOfMemoryError").await {
+            how = format!("ran out of memory, {how}");
+            let is_first = self.inside.is_first_exhaustion();
+            said = if is_first { format!("; give it more (-Xmx){output}") } else { String::new() };
+        }
         if let Err(error) = link.revive(self.target.url.is_some()).await {
             if !link.is_over() {
                 link.health.set_lost();
@@ -242,7 +256,7 @@ impl Context {
         }
         if !self.has_died_before.swap(true, Ordering::Relaxed) {
             let then = if link.app.is_ours() { "was restarted" } else { "came back" };
-            link.options.events.warn(format!("The app {how} and {then}{}", output.last_line()));
+            link.options.events.warn(format!("The app {how} and {then}{said}"));
         }
         self.forget_state();
         if let Err(error) = self.reset().await

@@ -24,7 +24,7 @@ pub enum RunnerError {
     BadRequest(&'static str),
     #[error("cannot use {} as {role}: {problem}", path.display())]
     Pem { path: PathBuf, role: &'static str, problem: String },
-    #[error("cannot run `{program}`: {source}; check the command and its directory")]
+    #[error("cannot run `{program}`: {source}; {}", spawn_advice(program))]
     Spawn { program: String, source: io::Error },
     #[error("the directory {} does not exist; correct app.directory", .0.display())]
     NoDirectory(PathBuf),
@@ -63,6 +63,12 @@ pub enum RunnerError {
     Mock(#[from] shakedown_mock::MockError),
     #[error(transparent)]
     Browser(#[from] shakedown_browser::BrowserError),
+    #[error("{cause}{output}")]
+    Agent { cause: shakedown_agent::AgentError, output: Output },
+    #[error(
+        "--instances needs a command that starts the app on any port; put {{port}} in it, and in --url if you give one"
+    )]
+    NoCopies,
     #[error("{user} could not log in: {cause}")]
     Login { user: String, cause: LoginError },
     #[error("the run was stopped")]
@@ -147,6 +153,13 @@ impl std::fmt::Display for Said {
     }
 }
 
+fn spawn_advice(program: &str) -> &'static str {
+    match program {
+        "java" => "install Java and put it on the PATH, or give its whole path",
+        _ => "check the command and its directory",
+    }
+}
+
 fn document_advice(status: u16) -> &'static str {
     match status {
         401 | 403 => "configure a user who may read it, or pass a header with -H",
@@ -171,8 +184,10 @@ impl RunnerError {
             | Self::DocumentUnreadable { .. }
             | Self::OutOfRequests
             | Self::Mock(_)
+            | Self::NoCopies
             | Self::Login { cause: LoginError::Missing(_), .. } => true,
             Self::Browser(error) => error.is_unavailable(),
+            Self::Agent { cause, .. } => cause.is_usage(),
             Self::Document { status, .. } => *status < 500,
             Self::Unreachable { .. }
             | Self::Tls { .. }

@@ -63,6 +63,10 @@ impl Health {
         self.epoch.fetch_add(self.epoch() % 2, SeqCst);
     }
 
+    pub fn set_down(&self) {
+        self.epoch.fetch_or(1, SeqCst);
+    }
+
     pub fn excuse(&self, excused: bool) {
         self.excused.store(excused, SeqCst);
     }
@@ -214,6 +218,18 @@ impl Link {
     async fn pulse(&self, peer: &Peer, time: Duration) -> Option<Failure> {
         let result = self.ping(peer, self.health.pulse.get()?, time).await?;
         result.err().map(|fault| fault.failure)
+    }
+
+    /// Whether the app no longer serves a request that it used to. It then counts as dead.
+    pub async fn is_failing(&self) -> bool {
+        let Some(Base { peer, .. }) = self.base() else { return false };
+        let fails = peer.knock(KNOCK).await.is_err()
+            || self.app.ended().is_some()
+            || self.pulse(&peer, self.limits.time).await.is_some();
+        if fails {
+            self.health.set_down();
+        }
+        fails
     }
 
     /// What a failure means, given the epoch in which the request began and whether it had gone out before.

@@ -2,8 +2,8 @@
 //!
 //! From the bottom up: `scope` says where requests may go and `http` carries them; `link` paces, counts
 //! and logs each one; `app` and `health` keep the app alive; `login` and `members` keep the users logged
-//! in; `guard` says what must not be sent; `upstreams` arms the mocks; `run` plays a scenario;
-//! `browsing` relays what Chromium loads; `redact` makes the result fit to show.
+//! in; `guard` says what must not be sent; `upstreams` arms the mocks; `inside` reads the agent;
+//! `run` plays a scenario; `browsing` relays what Chromium loads; `redact` makes the result fit to show.
 
 mod alter;
 mod app;
@@ -16,6 +16,7 @@ mod guard;
 mod health;
 mod holdings;
 mod http;
+mod inside;
 mod lane;
 mod link;
 mod login;

@@ -107,19 +107,25 @@ pub(crate) struct Link {
     pub scope: Scope,
     pub secrets: Secrets,
     pub app: App,
-    pub meter: Meter,
-    pub pace: Pace,
+    pub meter: Arc<Meter>,
+    pub pace: Arc<Pace>,
     lane: Lane,
     pub health: Health,
     pub common: Session,
     pub limits: Limits,
     base: Mutex<Option<Base>>,
     closed: AtomicBool,
+    /// A request has gone out since the agent was last read.
+    stirred: AtomicBool,
 }
 
 impl Link {
-    pub fn new(target: &Target, options: Options) -> Result<Self, RunnerError> {
-        let secrets = Secrets::new(&target.access);
+    pub fn new(
+        target: &Target,
+        options: Options,
+        first: Option<&Self>,
+    ) -> Result<Self, RunnerError> {
+        let secrets = first.map_or_else(|| Secrets::new(&target.access), |own| own.secrets.clone());
         let mut common = Session::default();
         common.add_headers(&target.access.headers)?;
         for (name, value) in &target.app.env {
@@ -129,9 +135,10 @@ impl Link {
         Ok(Self {
             scope: Scope::new(target.allow_hosts.clone(), tls, secrets.clone()),
             secrets,
-            app: App::new(target.app.clone())?,
-            meter: Meter::new(options.max_requests),
-            pace: Pace::new(target.rate),
+            app: App::new(target.app.clone(), crate::inside::kit(target, &options))?,
+            meter: first
+                .map_or_else(|| Meter::new(options.max_requests).into(), |own| own.meter.clone()),
+            pace: first.map_or_else(|| Pace::new(target.rate).into(), |own| own.pace.clone()),
             lane: Lane::default(),
             health: Health::default(),
             common,
@@ -139,6 +146,7 @@ impl Link {
             options,
             base: Mutex::default(),
             closed: AtomicBool::new(false),
+            stirred: AtomicBool::new(true),
         })
     }
 
@@ -161,6 +169,14 @@ impl Link {
 
     pub fn close(&self) {
         self.closed.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_stirred(&self) -> bool {
+        self.stirred.load(Ordering::Relaxed)
+    }
+
+    pub fn calm(&self) {
+        self.stirred.store(false, Ordering::Relaxed);
     }
 
     pub fn is_over(&self) -> bool {
@@ -207,6 +223,7 @@ impl Link {
             if self.is_over() || !self.meter.take() {
                 return unsent(Unanswered::Over);
             }
+            self.stirred.store(true, Ordering::Relaxed);
             let start = Instant::now();
             let result = peer.send(&message, call.limits, reuse).await;
             let elapsed = start.elapsed();

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use shakedown_model::coverage::{Coverage, Totals};
 use shakedown_model::event::Tally;
+use shakedown_model::sensed::TargetId;
 use shakedown_model::{
     Access, Channel, Events, Request, Scenario, Skip, StepTrace, Stub, Target, Trace,
 };
@@ -13,7 +15,7 @@ use tokio::sync::OwnedRwLockWriteGuard;
 use crate::context::Context;
 use crate::link::Base;
 use crate::scope::parse_url;
-use crate::{AppFiles, Holdings, LogMark, Redactor, RunnerError, Stop, run};
+use crate::{AppFiles, Holdings, LogMark, Redactor, RunnerError, Stop, lock, run};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -23,6 +25,8 @@ pub struct Options {
     /// Never exceeded; logins, hooks and retries count too.
     pub max_requests: Option<u64>,
     pub stop: Stop,
+    /// Uses the agent, where the target has or can be given one.
+    pub measure: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +37,8 @@ pub struct Mode {
     pub fresh_sessions: bool,
     /// Replaces the target's time limit for each request.
     pub timeout: Option<Duration>,
+    /// Asks the agent for every line and branch that ran, and not only for the new ones.
+    pub whole_coverage: bool,
 }
 
 /// Turns scenarios into traces. Clones share one app, one pool of connections and one session a user.
@@ -48,10 +54,18 @@ pub struct Exclusive {
 impl Runner {
     /// Checks the scope, then starts the mocks and the app and waits until it answers HTTP, or checks that its port is open.
     pub async fn start(target: Target, options: Options) -> Result<Self, RunnerError> {
-        let runner = Self(Arc::new(Context::new(target, options).await?));
+        Self::open(Context::new(target, options, None).await?).await
+    }
+
+    async fn open(context: Context) -> Result<Self, RunnerError> {
+        let runner = Self(Arc::new(context));
         let Context { link, target, browsing, .. } = &*runner.0;
         browsing.attach(&runner.0);
-        let opened = runner.until_stopped(link.open(target.url.as_deref())).await;
+        let open = async {
+            link.open(target.url.as_deref()).await?;
+            runner.0.attach().await
+        };
+        let opened = runner.until_stopped(open).await;
         let allow_named =
             || runner.0.named_urls().try_for_each(|url| link.scope.allow(&url?).map(drop));
         match opened.and_then(|()| allow_named()) {
@@ -61,6 +75,45 @@ impl Runner {
                 Err(error)
             }
         }
+    }
+
+    /// Starts one more instance of the app, and logs the users in there. It shares this one's counts and coverage.
+    pub async fn copy(&self) -> Result<Self, RunnerError> {
+        let Context { link, target, .. } = &*self.0;
+        let is_fixed = target.url.as_ref().is_some_and(|url| !url.contains("{port}"));
+        if link.app.told_port().is_none() || is_fixed {
+            return Err(RunnerError::NoCopies);
+        }
+        // The variables that lead to this instance's mocks are in the app's environment already.
+        let target = Target { upstreams: Vec::new(), access: self.access(), ..target.clone() };
+        let copy =
+            Self::open(Context::new(target, link.options.clone(), Some(&self.0)).await?).await?;
+        copy.default_base_path(&link.base_path());
+        copy.prepare(&[]).await?;
+        Ok(copy)
+    }
+
+    /// What the agent runs in and measures; none in a black-box run. With an agent, scenarios take turns.
+    pub fn agent(&self) -> Option<&str> {
+        self.0.inside.about.get().map(String::as_str)
+    }
+
+    pub fn code_totals(&self) -> Option<Totals> {
+        self.agent().map(|_| lock(&self.0.inside.atlas).totals())
+    }
+
+    pub fn coverage(&self) -> Option<Coverage> {
+        self.agent().map(|_| lock(&self.0.inside.atlas).coverage())
+    }
+
+    /// The targets that any request has covered after the first `known` ones.
+    pub fn covered_after(&self, known: usize) -> Vec<TargetId> {
+        lock(&self.0.inside.atlas).covered_after(known).to_vec()
+    }
+
+    /// Has the agent follow these texts like markers, from the next step on.
+    pub fn watch(&self, texts: Vec<String>) {
+        self.0.inside.watch(texts);
     }
 
     /// The base URL, without a trailing slash, a user or a password.

@@ -134,14 +134,14 @@ impl Range {
     }
 
     /// The whole number of the range nearest to `wanted`.
-    fn nearest_whole(&self, wanted: i128) -> Value {
+    pub fn nearest_whole(&self, wanted: i128) -> Value {
         let ((first, last), step) = (self.whole_steps(), self.whole_step());
         let value = (wanted / step).min(last).max(first).saturating_mul(step);
         whole(value).unwrap_or_else(|| real(if value > 0 { self.low } else { self.high }))
     }
 
     /// The number of the range nearest to `wanted`.
-    fn nearest(&self, wanted: f64) -> Value {
+    pub fn nearest(&self, wanted: f64) -> Value {
         let value = wanted.clamp(-self.largest, self.largest).min(self.high).max(self.low);
         let Some(step) = self.step else { return real(value) };
         let count = (value / step).round().clamp(-MOST_STEPS, MOST_STEPS);

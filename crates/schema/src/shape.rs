@@ -149,6 +149,17 @@ impl Shape {
         &self.choices
     }
 
+    /// The highest or the lowest number that it allows, if it states that bound.
+    pub fn extreme(&self, highest: bool) -> Option<Value> {
+        let range = &self.substantial().next()?.limits.range;
+        let bound = if highest { range.maximum } else { range.minimum }?;
+        Some(if self.is_integer() {
+            range.nearest_whole(bound as i128)
+        } else {
+            range.nearest(bound)
+        })
+    }
+
     pub fn has_pattern(&self) -> bool {
         self.substantial().any(|form| !form.limits.patterns.is_empty())
     }

@@ -1,15 +1,16 @@
 //! The command line. Its doc comments are the help, and the tables in `docs/commands.md`.
 
+use std::net::SocketAddr;
 use std::num::{NonZeroU16, NonZeroU64};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use clap_complete::Shell;
-use shakedown_config::parse_duration;
+use shakedown_config::{parse_agent_address, parse_duration};
 use shakedown_export::Format;
-use shakedown_model::Severity;
 use shakedown_model::filter::Pattern;
+use shakedown_model::{Heuristic, Severity};
 
 const OVERVIEW: &str = "\
 Examples:
@@ -63,6 +64,7 @@ Examples:
   shakedown fuzz http://localhost:8080/openapi.json
   shakedown fuzz api.yaml --url http://localhost:8080 -H \"Authorization: Bearer $TOKEN\"
   shakedown fuzz api.yaml --budget 5m --exclude 'DELETE /tenants/*' -- npm start
+  shakedown fuzz api.yaml -- java -jar app.jar        white-box, through the JVM agent
   shakedown fuzz --baseline main-report.json")]
     Fuzz(Fuzz),
     /// Walk a web app as the visitor and as each user, and keep the paths as scenarios
@@ -124,6 +126,9 @@ Examples:
         #[arg(value_hint = ValueHint::FilePath)]
         file: PathBuf,
     },
+    /// Print the flag that gives an app started elsewhere the agent
+    #[command(subcommand)]
+    Agent(Agent),
     /// List an API's operations, the checks, the mutation operators, or the relations
     #[command(subcommand)]
     List(List),
@@ -313,6 +318,23 @@ pub struct Export {
 }
 
 #[derive(Subcommand)]
+pub enum Agent {
+    /// Write the JVM agent with a new secret, and print its -javaagent flag
+    #[command(after_help = "\
+Examples:
+  JAVA_TOOL_OPTIONS=$(shakedown agent jvm) java -jar app.jar
+  shakedown fuzz api.yaml --url http://localhost:8080 --agent 6480")]
+    Jvm {
+        /// The loopback port on which the agent listens
+        #[arg(long, default_value = "6480")]
+        port: NonZeroU16,
+        /// The folder for the agent's files [default: the user's cache, where --agent finds the secret]
+        #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+        to: Option<PathBuf>,
+    },
+}
+
+#[derive(Subcommand)]
 pub enum List {
     /// Print one "METHOD /path" a line, after --include and --exclude
     Operations {
@@ -419,6 +441,18 @@ pub struct Shared {
     /// An earlier report.json; only findings that it lacks fail the run
     #[arg(long, global = true, value_name = "REPORT", env = "SHAKEDOWN_BASELINE")]
     pub baseline: Option<PathBuf>,
+    /// The agent of an app started elsewhere: a port, or a loopback address with one
+    #[arg(long, global = true, value_name = "ADDR", env = "SHAKEDOWN_AGENT", value_parser = parse_agent_address)]
+    pub agent: Option<SocketAddr>,
+    /// Use no agent
+    #[arg(long, global = true)]
+    pub black_box: bool,
+    /// Turn white-box heuristics off
+    #[arg(long, global = true, value_name = "HEURISTIC", value_delimiter = ',')]
+    pub without: Vec<Heuristic>,
+    /// How many copies of the app a white-box search starts; the command needs {port} [default: 1]
+    #[arg(long, global = true, value_name = "N", env = "SHAKEDOWN_INSTANCES", value_parser = clap::value_parser!(u8).range(1..=64))]
+    pub instances: Option<u8>,
     /// Leave what the run created in place
     #[arg(long, global = true)]
     pub no_cleanup: bool,

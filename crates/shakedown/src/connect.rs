@@ -1,11 +1,12 @@
 //! Finds the app and its document, and gets both ready for an engine.
 
+use futures_util::future::try_join_all;
 use shakedown_init::{
     find_base_path, find_document, find_login, is_url, lacks_login, load_document, origin_of,
     probes,
 };
 use shakedown_model::text::inert;
-use shakedown_model::{Api, Target, Warning};
+use shakedown_model::{Api, Events, Target, Warning};
 use shakedown_openapi::Loaded;
 use shakedown_runner::{Options, Runner, RunnerError};
 
@@ -129,6 +130,21 @@ pub async fn prepare(runner: &Runner, target: &Target, document: &Document) -> R
     let mut probes = probes(api);
     probes.retain(|probe| target.filter.allows(&probe.method, &probe.path));
     Ok(runner.prepare(&probes).await?)
+}
+
+/// Starts the further instances that a white-box search is to use.
+pub async fn copies(
+    runner: &Runner,
+    target: &Target,
+    events: &Events,
+) -> Result<Vec<Runner>, Error> {
+    if runner.agent().is_none() {
+        if target.agent.copies > 0 {
+            events.warn("only a white-box search uses --instances; a black-box one has --workers");
+        }
+        return Ok(Vec::new());
+    }
+    Ok(try_join_all((0..target.agent.copies).map(|_| runner.copy())).await?)
 }
 
 /// A document's location without what may be a key: a URL's user and query.

@@ -51,6 +51,8 @@ pub enum Error {
     #[error(transparent)]
     Runner(#[from] RunnerError),
     #[error(transparent)]
+    Agent(#[from] shakedown_agent::AgentError),
+    #[error(transparent)]
     Report(#[from] ReportError),
     #[error(transparent)]
     Recording(#[from] shakedown_traffic::ReadError),

@@ -66,6 +66,7 @@ async fn run(cli: Cli, started: Instant) -> Result<Exit, Error> {
         Command::Replay(replay) => commands::replay::run(shared, &replay).await,
         Command::Export(export) => commands::export::run(shared, &export),
         Command::Mock { file } => commands::mock::run(shared, &file, started).await,
+        Command::Agent(agent) => commands::agent::run(shared, agent),
         Command::List(list) => commands::list::run(shared, list).await,
         Command::Smrl(smrl) => commands::smrl::run(&smrl),
         Command::Completions { shell } => Ok(manual::completions(shell)),

@@ -93,6 +93,14 @@ mod tests {
     }
 
     #[test]
+    fn the_manual_lists_the_heuristics() {
+        let rows =
+            shakedown_model::Heuristic::ALL.map(|(name, does)| format!("| `{name}` | {does} |\n"));
+        let table = format!("| Heuristic | What it does |\n| --- | --- |\n{}", rows.concat());
+        check("white-box.md", "heuristics", &table);
+    }
+
+    #[test]
     fn the_manual_lists_the_operators() {
         let mut table =
             "| Operator | CAPEC | Applies to | Change | Passes when | Reports |\n".to_owned();

@@ -68,6 +68,8 @@ impl<'a> Session<'a> {
             log_exchanges: shared.verbose || shared.har.is_some(),
             max_requests: config.max_requests,
             stop: interrupt.stop.clone(),
+            // A crawl finds nothing by the agent, and would lose its concurrency to it.
+            measure: self.command != "crawl",
         };
         let outcome = match connect::start(&config.target, config.openapi.as_deref(), options).await
         {
@@ -107,6 +109,7 @@ impl<'a> Session<'a> {
             checks: checks.iter().map(|check| check.name().to_owned()).collect(),
             access: runner.access(),
             upstreams: self.config.target.upstreams.clone(),
+            agent: runner.agent().map(str::to_owned),
             ..RunInfo::default()
         }
     }
@@ -123,6 +126,7 @@ impl<'a> Session<'a> {
                 elapsed: self.started.elapsed(),
                 requests: runner.requests(),
                 operations: runner.tallies(),
+                code: runner.code_totals(),
             }));
         };
         let mut engine = Box::pin(AssertUnwindSafe(engine).catch_unwind());
@@ -136,6 +140,7 @@ impl<'a> Session<'a> {
             }
         };
         progress();
+        runner.coverage().into_iter().for_each(|own| events.send(Event::Coverage(own.into())));
         ended.map_err(|_| Error::Bug)?;
         Ok(match (self.interrupt.signalled(), runner.is_lost()) {
             (true, _) => Status::Interrupted,

@@ -63,6 +63,11 @@ pub fn overlay(mut config: Config, shared: &Shared, app: &App) -> Result<Config,
     // What the file excludes stays excluded: it may be there for safety.
     target.filter.exclude.extend(shared.exclude.iter().cloned());
     target.allow_hosts.extend(shared.allow_hosts.iter().cloned());
+    let agent = &mut target.agent;
+    agent.address = shared.agent.or(agent.address);
+    agent.black_box = shared.black_box || (agent.black_box && shared.agent.is_none());
+    agent.without.extend(&shared.without);
+    agent.copies = shared.instances.map_or(agent.copies, |count| usize::from(count) - 1);
     target.rate = shared.rate.or(target.rate);
     target.timeout = shared.timeout.unwrap_or(target.timeout);
     config.out = shared.out.clone().or(config.out);

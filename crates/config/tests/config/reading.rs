@@ -33,9 +33,10 @@ fn a_full_file_is_read() {
     assert_eq!(root.password, Some(Secret::new("${not expanded}", "ROOT_PASSWORD")));
     assert_eq!(
         config.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        ["project/shakedown.toml:8: this version of Shakedown does not use `app.packages`, \
-          `database`, `upstreams.openapi`, `upstreams.harvest`"]
+        ["project/shakedown.toml:30: this version of Shakedown does not use `database`, \
+          `upstreams.openapi`, `upstreams.harvest`"]
     );
+    assert_eq!(target.agent.packages, ["com.example"]);
     assert_eq!(target.app.clock.as_deref().unwrap(), ["./shift-clock", "{seconds}"]);
     assert_eq!(target.upstreams[0].env.as_deref(), Some("RATES_URL"));
 }

@@ -28,6 +28,7 @@ const SCRIPT: &str = concat!(
     include_str!("../../assets/findings.js"),
     include_str!("../../assets/operations.js"),
     include_str!("../../assets/plot.js"),
+    include_str!("../../assets/coverage.js"),
     include_str!("../../assets/tree.js"),
     include_str!("../../assets/site.js"),
     include_str!("../../assets/main.js"),
@@ -81,6 +82,7 @@ fn data(view: &View) -> Value {
         "site": view.site.map(site::data),
         "operators": wording::operator_rows(report),
         "relations": wording::relation_rows(report),
+        "gaps": Vec::from_iter(report.document_gaps.iter().map(|own| (&own.operation, wording::gap(own)))),
         "judgement": wording::judgement(report),
         "ground": wording::ground(report),
         "caveat": wording::caveat(report),
@@ -92,7 +94,7 @@ fn data(view: &View) -> Value {
         report.retain(|key, _| {
             !matches!(
                 key.as_str(),
-                "access" | "scenarios" | "upstreams" | "operators" | "relations"
+                "access" | "scenarios" | "upstreams" | "operators" | "relations" | "document_gaps"
             )
         });
     }

@@ -23,6 +23,7 @@ pub fn render(view: &View) -> String {
     if report.verdict.is_some() {
         page.extend(wording::imported(report).map(|read| format!("- **Imported:** {read}\n")));
         page += &format!("- **Tested:** {}\n", wording::effort(report));
+        page.extend(wording::coverage(report).map(|code| format!("- **Coverage:** {code}\n")));
     }
     let failing = view.findings().filter(|(entry, _)| entry.failing);
     let failing = failing.map(|(_, finding)| failing_finding(view, finding));

@@ -3,13 +3,14 @@
 mod evidence;
 mod html;
 mod junit;
+mod lcov;
 mod markdown;
 mod repository;
 mod sarif;
 
 use shakedown_model::stored;
 
-use crate::folder::{HTML, JUNIT, MARKDOWN, REPORT, SARIF};
+use crate::folder::{HTML, JUNIT, LCOV, MARKDOWN, REPORT, SARIF};
 use crate::report::View;
 
 /// Each file's name and content, rendered one at a time. `report.json` comes first: on a disk that
@@ -23,5 +24,6 @@ pub fn all<'a>(view: &'a View) -> impl Iterator<Item = (&'a str, String)> {
         (JUNIT, junit::render),
         (MARKDOWN, markdown::render),
     ];
-    formats.into_iter().map(move |(name, render)| (name, render(view)))
+    let coverage = view.code.into_iter().map(|code| (LCOV, lcov::render(code)));
+    formats.into_iter().map(move |(name, render)| (name, render(view))).chain(coverage)
 }

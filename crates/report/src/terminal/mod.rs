@@ -27,6 +27,7 @@ const BAR_LENGTH: u64 = 1000;
 /// How many lines a run may print for warnings about the document, for other warnings, and for
 /// findings that do not fail it.
 const DOCUMENT_WARNINGS: usize = 5;
+const OUTPUT_LINES: usize = 20;
 const OTHER_WARNINGS: usize = 30;
 const MINOR_FINDINGS: usize = 10;
 
@@ -98,6 +99,7 @@ impl Terminal {
             info.budget.map(|budget| format!("up to {}", duration(budget.as_secs_f64()))),
             info.max_requests.map(|limit| format!("up to {}", counted(limit, "request"))),
             Some(format!("seed {}", info.seed)),
+            info.agent.as_ref().map(|agent| format!("white-box ({})", line(agent, 120))),
         ];
         let facts: Vec<_> = facts.into_iter().flatten().collect();
         self.say(&format!("Testing {target}: {}", facts.join(", ")));
@@ -135,8 +137,11 @@ impl Terminal {
             0 => String::new(),
             known => format!("{}/{known} operations ok, ", now.succeeded),
         };
+        let lines = state.progress.code.map(|code| code.lines);
+        let lines = lines.map(|own| format!("{}/{} lines, ", own.covered, own.total));
+        let lines = lines.unwrap_or_default();
         let status = format!(
-            "{}, {}, {operations}{} ({}/s)",
+            "{}, {}, {operations}{lines}{} ({}/s)",
             duration(now.seconds),
             counted(now.findings, "finding"),
             counted(now.requests, "request"),
@@ -173,7 +178,11 @@ impl Terminal {
     }
 
     fn caution(&mut self, text: &str) {
-        self.say(&format!("{} {}", self.look.caution("warning:"), line(text, 600)));
+        // The further lines are an app's last output, which is indented.
+        let mut lines = text.split("\n  ").map(|own| line(own, 600));
+        let first = lines.next().unwrap_or_default();
+        let rest = String::from_iter(lines.take(OUTPUT_LINES).map(|own| format!("\n  {own}")));
+        self.say(&format!("{} {first}{rest}", self.look.caution("warning:")));
     }
 
     pub fn count_hidden_warnings(&mut self, out: Option<&Path>) {

@@ -180,6 +180,11 @@ impl Page {
             "Skipped checks",
             report.skipped.iter().map(|entry| (line(&entry.check, 60), line(&entry.reason, 300))),
         );
+        let left_out = report.document_gaps.iter();
+        self.section(
+            "Left out of the document",
+            left_out.map(|gap| (line(&gap.operation, 160), wording::gap(gap))),
+        );
         let suspects = report.inconclusive.iter().map(|entry| {
             let head = format!("{} in {}", line(&entry.check, 60), line(&entry.operation, 160));
             (head, line(&entry.reason, 300))
@@ -205,6 +210,7 @@ impl Page {
             ("Imported", report.verdict.and(wording::imported(report))),
             ("Pages", wording::crawled(report)),
             ("Tested", report.verdict.map(|_| wording::effort(report))),
+            ("Coverage", wording::coverage(report)),
             ("Cases", out.filter(|_| report.verdict.is_none()).map(|out| path(out, SCENARIOS))),
             ("OpenAPI", out.zip(report.inferred).map(|(out, name)| path(out, name))),
             ("Replay", stored.map(|finding| view.replay(finding))),

@@ -8,6 +8,7 @@ use std::process::{Command, ExitStatus};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use shakedown_agent::jvm::{self, Kit};
 use shakedown_model::target;
 use tokio::time::{Instant, sleep};
 
@@ -24,10 +25,11 @@ pub(crate) struct App {
     /// What `{port}` stands for.
     port: Mutex<u16>,
     running: Mutex<Option<Arc<(Process, Tail)>>>,
+    kit: Option<Kit>,
 }
 
 impl App {
-    pub fn new(settings: target::App) -> Result<Self, RunnerError> {
+    pub fn new(settings: target::App, kit: Option<Kit>) -> Result<Self, RunnerError> {
         if let Some(missing) = settings.directory.as_ref().filter(|directory| !directory.is_dir()) {
             return Err(RunnerError::NoDirectory(missing.clone()));
         }
@@ -37,7 +39,7 @@ impl App {
         } else {
             free().map_err(RunnerError::NoFreePort)?.port()
         };
-        Ok(Self { settings, port: Mutex::new(port), running: Mutex::default() })
+        Ok(Self { settings, port: Mutex::new(port), running: Mutex::default(), kit })
     }
 
     /// Whether the runner starts the app.
@@ -74,6 +76,13 @@ impl App {
     pub fn spawn(&self) -> Result<(), RunnerError> {
         let mut command = self.command(&self.settings.command);
         command.envs(self.settings.env.iter().map(|(name, value)| (name, self.fill_port(value))));
+        if let Some(kit) = &self.kit {
+            // Ours comes last: a coverage agent knows a class by its original bytes.
+            let own = self.settings.env.iter().rfind(|(name, _)| name == jvm::OPTIONS);
+            let before = own.map(|(_, value)| self.fill_port(value));
+            let before = before.or_else(|| std::env::var(jvm::OPTIONS).ok()).unwrap_or_default();
+            command.env(jvm::OPTIONS, format!("{before} {}", kit.options).trim_start());
+        }
         let started = Tail::new().and_then(|(tail, pipe)| {
             command.stdout(pipe.try_clone()?).stderr(pipe);
             Ok((Process::spawn(command)?, tail))
@@ -88,7 +97,32 @@ impl App {
     }
 
     pub fn listeners(&self) -> Vec<SocketAddr> {
-        self.running().map(|running| system::listeners(running.0.id)).unwrap_or_default()
+        let mut all = self.running().map(|own| system::listeners(own.0.id)).unwrap_or_default();
+        let agents = self.kit.as_ref().map(Kit::announced).unwrap_or_default();
+        all.retain(|address| agents.iter().all(|(_, agent)| agent.port() != address.port()));
+        all
+    }
+
+    pub fn has_kit(&self) -> bool {
+        self.kit.is_some()
+    }
+
+    /// The address and the secret of the app's agent. A script may start several JVMs: the one that has the app's
+    /// port counts, and where that is not known, the latest.
+    pub fn agent(&self) -> Option<(SocketAddr, String)> {
+        let (kit, port) = (self.kit.as_ref()?, *lock(&self.port));
+        let mut agents = kit.announced();
+        agents.retain(|(process, _)| system::exists(*process));
+        let serving = agents.iter().find(|(process, _)| system::has_port(*process, port));
+        Some((serving.or(agents.first())?.1, kit.secret.clone()))
+    }
+
+    /// Whether the end of the app's output has this text.
+    pub async fn has_printed(&self, text: &str) -> bool {
+        match self.running() {
+            Some(running) => running.1.text().await.contains(text),
+            None => false,
+        }
     }
 
     pub async fn output(&self, redactor: &Redactor) -> Output {

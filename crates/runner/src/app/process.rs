@@ -151,7 +151,7 @@ impl Tail {
     }
 
     pub async fn last_lines(&self, redactor: &Redactor) -> Output {
-        let all = redactor.evidence(&self.text().await);
+        let all = redactor.evidence(&self.text().await).replace('\t', "    ");
         let lines = all.lines().rev().filter(|line| !line.trim().is_empty()).take(Self::LINES);
         let mut lines: Vec<_> =
             lines.map(|line| text::inert_lines(&text::clip(line, 300)).into_owned()).collect();

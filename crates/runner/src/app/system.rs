@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::process::Command;
 
-pub(super) use self::table::{any_alive, groups};
+pub(super) use self::table::{any_alive, groups, has_port};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Signal {
@@ -38,6 +38,16 @@ pub(super) fn signal(groups: &[u32], signal: Signal) {
 
 #[cfg(not(unix))]
 pub(super) fn signal(_: &[u32], _: Signal) {}
+
+#[cfg(unix)]
+pub(super) fn exists(process: u32) -> bool {
+    pid(process).is_some_and(|process| rustix::process::test_kill_process(process).is_ok())
+}
+
+#[cfg(not(unix))]
+pub(super) fn exists(_: u32) -> bool {
+    true
+}
 
 /// The loopback addresses on which the group or its descendants listen, lowest port first.
 pub(super) fn listeners(group: u32) -> Vec<SocketAddr> {
@@ -111,11 +121,16 @@ mod table {
     }
 
     pub fn bound(group: u32) -> Vec<SocketAddr> {
-        let open: HashSet<_> = family(group)
-            .iter()
-            .flat_map(|entry| {
-                fs::read_dir(format!("/proc/{}/fd", entry.id)).into_iter().flatten().flatten()
-            })
+        bound_by(family(group).iter().map(|entry| entry.id))
+    }
+
+    pub fn has_port(process: u32, port: u16) -> bool {
+        bound_by([process].into_iter()).iter().any(|address| address.port() == port)
+    }
+
+    fn bound_by(processes: impl Iterator<Item = u32>) -> Vec<SocketAddr> {
+        let open: HashSet<_> = processes
+            .flat_map(|id| fs::read_dir(format!("/proc/{id}/fd")).into_iter().flatten().flatten())
             .filter_map(|descriptor| fs::read_link(descriptor.path()).ok())
             .map(|link| link.into_os_string())
             .collect();
@@ -167,7 +182,15 @@ mod table {
     }
 
     pub fn bound(group: u32) -> Vec<SocketAddr> {
-        let arguments = ["-nP", "-a", "-iTCP", "-sTCP:LISTEN", "-Fn", "-g", &group.to_string()];
+        listed("-g", group)
+    }
+
+    pub fn has_port(process: u32, port: u16) -> bool {
+        listed("-p", process).iter().any(|address| address.port() == port)
+    }
+
+    fn listed(flag: &str, id: u32) -> Vec<SocketAddr> {
+        let arguments = ["-nP", "-a", "-iTCP", "-sTCP:LISTEN", "-Fn", flag, &id.to_string()];
         let Ok(output) = Command::new("lsof").args(arguments).output() else { return Vec::new() };
         let address = |line: &str| line.strip_prefix('n')?.replace('*', "[::]").parse().ok();
         String::from_utf8_lossy(&output.stdout).lines().filter_map(address).collect()

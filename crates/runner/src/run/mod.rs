@@ -3,6 +3,7 @@
 mod actors;
 mod channel;
 mod follow;
+mod sense;
 mod surroundings;
 mod watch;
 
@@ -54,6 +55,7 @@ pub(crate) async fn run(
         callbacks: Vec::new(),
         kept: Vec::new(),
         has_logged_in_by_hand: false,
+        has_left_work: false,
         log_mark: context.watches_logs(scenario).then(|| LogMark::now(&context.target.app.logs)),
     };
     // Lines that are still on their way belong to the scenario before.
@@ -78,6 +80,7 @@ pub(crate) async fn run(
             break;
         }
     }
+    run.halt().await;
     context.recover().await;
 }
 
@@ -108,6 +111,8 @@ struct Run<'a> {
     kept: Vec<(&'a str, Session)>,
     /// A request step has sent the login of a configured user.
     has_logged_in_by_hand: bool,
+    /// The agent saw work that may outlive its request.
+    has_left_work: bool,
     /// Only if a step watches the logs.
     log_mark: Option<LogMark>,
 }
@@ -153,7 +158,14 @@ impl<'a> Run<'a> {
         // Only now, so that a login on the way does not use up the stubs.
         let indices: Vec<usize> = ready.iter().map(|step| step.index).collect();
         let staged = self.stage(&indices).await;
+        let is_measured = self.context.inside.is_attached() && !ready.is_empty();
+        if is_measured {
+            Box::pin(self.context.drain()).await;
+        }
         self.send_all(&ready).await;
+        if is_measured {
+            Box::pin(self.sense(&ready)).await;
+        }
         self.unstage(staged).await;
         let log = self.new_lines().await;
         for Ready { index, step, identity, .. } in &ready {

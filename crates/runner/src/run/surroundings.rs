@@ -37,9 +37,10 @@ impl Context {
             && scenario.steps.iter().any(|step| step.watch.contains(&Watch::Log))
     }
 
-    /// Whether the scenario changes something that all scenarios would feel.
+    /// Whether the scenario changes something that all scenarios would feel, or reads what they all change.
     pub fn needs_app_alone(&self, scenario: &Scenario) -> bool {
-        self.has_stubs(scenario)
+        self.inside.is_attached()
+            || self.has_stubs(scenario)
             || self.watches_logs(scenario)
             || scenario.steps.iter().any(|step| match step.action {
                 Action::Reset {} => true,

@@ -20,7 +20,7 @@ use crate::setup;
 pub async fn run(shared: &Shared, config: Config, started: Instant) -> Result<Exit, Error> {
     let selection = setup::selection(&config, shared)?;
     let session = Session::new("fuzz", shared, &config, started);
-    let settings = settings(&session, &selection);
+    let mut settings = settings(&session, &selection);
     let local = connect::check_file(config.openapi.as_deref()).await?;
     let test = async |runner: &Runner, events: &Events| {
         let mut target = config.target.clone();
@@ -34,6 +34,7 @@ pub async fn run(shared: &Shared, config: Config, started: Instant) -> Result<Ex
         }
         connect::prepare(runner, &target, &document).await?;
         target.access = runner.access();
+        settings.copies = connect::copies(runner, &target, events).await?;
         let info = describe(&session, runner, &document, &settings.checks, events);
         events.send(Event::Started(Box::new(info)));
         let engine =
@@ -52,6 +53,7 @@ pub fn settings(session: &Session<'_>, selection: &Selection) -> Settings {
         budget: Budget { started, time, requests: config.max_requests },
         checks: selection.checks.of(Engine::Fuzz),
         cleanup: config.cleanup,
+        copies: Vec::new(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+pub mod agent;
 pub mod crawl;
 pub mod demo;
 pub mod export;

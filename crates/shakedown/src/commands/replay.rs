@@ -79,8 +79,13 @@ pub async fn run(shared: &Shared, replay: &Replay) -> Result<Exit, Error> {
             }
         }
     });
-    let options =
-        Options { events, stop: interrupt.stop.clone(), max_requests: None, log_exchanges: false };
+    let options = Options {
+        events,
+        stop: interrupt.stop.clone(),
+        max_requests: None,
+        log_exchanges: false,
+        ..Options::default()
+    };
     let runner = connect::start(
         &config.target,
         config.openapi.as_deref().filter(|location| shakedown_init::is_url(location)),
@@ -264,8 +269,12 @@ async fn send(
                 )
             }
             Item::Scenario(scenario) => {
-                let trace =
-                    runner.run(scenario, Mode { seed, fresh_sessions: true, timeout: None }).await;
+                let trace = runner
+                    .run(
+                        scenario,
+                        Mode { seed, fresh_sessions: true, timeout: None, ..Mode::default() },
+                    )
+                    .await;
                 let (verdict, line) = match broken_expectation(scenario, &trace) {
                     Some(broken) => {
                         (Replayed::Shows, format!("{:<12} {}: {broken}", "changed", scenario.name))

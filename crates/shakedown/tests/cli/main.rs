@@ -27,3 +27,4 @@ mod side;
 mod smrl;
 mod stub;
 mod support;
+mod white_box;

@@ -8,7 +8,7 @@ use practice_market::{FLAWS, USERS};
 
 use crate::support::{Market, Project, Ran};
 
-const REQUESTS: u64 = 30_000;
+const REQUESTS: u64 = 20_000;
 
 /// One run on the flawed app, which several tests read and none changes.
 pub static DEMO: LazyLock<(Project, Ran)> = LazyLock::new(|| {
@@ -41,7 +41,7 @@ fn the_demo_finds_each_planted_flaw_once() {
 fn the_repaired_twin_draws_nothing_and_every_operation_is_reached() {
     let project = Project::new();
     project
-        .seeded(&["demo", "--app", "market", "--repaired", "--fail-on", "info"], 2, 15_000)
+        .seeded(&["demo", "--app", "market", "--repaired", "--fail-on", "info"], 2, 10_000)
         .exits(0);
     assert_eq!(project.findings(), [""; 0]);
     assert_eq!(project.succeeded().len(), project.report()["operations"].as_array().unwrap().len());

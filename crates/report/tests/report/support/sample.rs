@@ -49,6 +49,7 @@ pub fn progress(seconds: u64) -> Progress {
         (name.to_string(), Tally { requests, statuses: statuses.collect() })
     });
     Progress {
+        code: None,
         elapsed: Duration::from_secs(seconds),
         requests: tallies.clone().map(|(_, tally)| tally.requests).sum(),
         operations: tallies.collect(),

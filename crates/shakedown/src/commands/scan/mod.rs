@@ -23,7 +23,7 @@ use crate::cli::{Scan, Shared};
 use crate::error::{Error, Exit};
 use crate::inputs::Input;
 use crate::session::Session;
-use crate::{services, setup};
+use crate::{connect, services, setup};
 
 const WITHOUT_USERS: &str = "no users are configured, so only what a visitor reaches is tested; two [[users]] would \
 add all that is behind the login and the checks of sessions, tokens and access to another's objects, and an admin \
@@ -71,6 +71,9 @@ pub async fn run(
         let Subject { document, start } = subject;
         let (collator, mut target) = (Collator::default(), config.target.clone());
         target.access = runner.access();
+        if document.is_some() {
+            engines.fuzz.copies = connect::copies(runner, &target, events).await?;
+        }
         let (budget, collated) = (engines.fuzz.budget, collator.events(events));
         let pipeline = Pipeline { runner, target, budget, collator, events: collated, info };
         let recorded = recorded.map(|input| input.scenarios).unwrap_or_default();
