@@ -67,24 +67,31 @@ impl Runner {
 #[test]
 #[ignore = "needs pytest and requests"]
 fn pytest_fails_on_the_flaws_and_passes_on_the_twin() {
-    PYTEST.check(3);
+    PYTEST.check(1);
 }
 
 #[test]
 #[ignore = "needs Maven"]
 fn junit_fails_on_the_flaws_and_passes_on_the_twin() {
+    JUNIT.check(1);
+}
+
+#[test]
+#[ignore = "needs pytest, requests and Maven"]
+fn exhaustive_suites_end_the_same_way_each_time() {
+    PYTEST.check(3);
     JUNIT.check(3);
 }
 
 #[test]
 #[ignore = "needs Hurl"]
-fn hurl_fails_on_the_flaws_and_passes_on_the_twin() {
+fn exhaustive_hurl_fails_on_the_flaws_and_passes_on_the_twin() {
     HURL.check(3);
 }
 
 #[test]
 #[ignore = "needs jq"]
-fn curl_fails_on_the_flaws_and_passes_on_the_twin() {
+fn exhaustive_curl_fails_on_the_flaws_and_passes_on_the_twin() {
     // The scripts are slow, so the regression tests run only once.
     let (suite, flawed) = (CURL.export(&DEMO.0), Market::start(false));
     let findings = Runner { command: &["bash", "run.sh", "findings/"], ..CURL };

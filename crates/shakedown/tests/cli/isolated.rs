@@ -96,7 +96,7 @@ fn a_recorded_pytest_suite_needs_no_other_service() {
 
 #[test]
 #[ignore = "needs Maven"]
-fn a_recorded_junit_suite_needs_no_other_service() {
+fn exhaustive_a_recorded_junit_suite_needs_no_other_service() {
     check(&JUNIT);
 }
 

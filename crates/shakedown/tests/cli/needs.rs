@@ -208,13 +208,13 @@ fn pytest_fails_on_the_flaws_and_passes_on_the_twin() {
 
 #[test]
 #[ignore = "needs Maven"]
-fn junit_fails_on_the_flaws_and_passes_on_the_twin() {
+fn exhaustive_junit_fails_on_the_flaws_and_passes_on_the_twin() {
     check_export(&JUNIT, &FOUND, &together(), together().len());
 }
 
 #[test]
 #[ignore = "needs jq"]
-fn curl_fails_on_the_flaws_and_passes_on_the_twin() {
+fn exhaustive_curl_fails_on_the_flaws_and_passes_on_the_twin() {
     check_export(&CURL, &FOUND, &together(), together().len());
     check_export(&CURL, &FOUND_APART, &[APART], 1);
 }

@@ -54,14 +54,14 @@ fn pytest_has_every_finding() {
 
 #[test]
 #[ignore = "needs Maven"]
-fn junit_has_every_finding() {
+fn exhaustive_junit_has_every_finding() {
     check(&JUNIT, &findings_of(|_| true), &[]);
 }
 
 /// The scripts are slow, so they get only what asks for more than a request and a look at its answer.
 #[test]
 #[ignore = "needs jq and OpenSSL"]
-fn curl_has_the_findings_about_credentials() {
+fn exhaustive_curl_has_the_findings_about_credentials() {
     let is_wanted = |check: &str| {
         ["session", "cookie", "token", "key", "forgery"].iter().any(|word| check.contains(word))
     };
@@ -70,6 +70,6 @@ fn curl_has_the_findings_about_credentials() {
 
 #[test]
 #[ignore = "needs Hurl"]
-fn hurl_has_every_finding_that_it_can_express() {
+fn exhaustive_hurl_has_every_finding_that_it_can_express() {
     check(&HURL, &findings_of(|_| true), &["callback", "cookie", "secret", "another logs in"]);
 }
