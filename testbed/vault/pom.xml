@@ -20,6 +20,8 @@
     <java.version>17</java.version>
     <!-- The compiler that Spring Boot names does not run on Java 25. -->
     <kotlin.version>2.4.21</kotlin.version>
+    <!-- A daemon would outlive the build. -->
+    <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
     <!-- Like the build (.mvn/jvm.config), the tests end before the optimizing compiler pays off. -->
     <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
   </properties>
