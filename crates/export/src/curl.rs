@@ -95,7 +95,7 @@ fn condition(check @ Check { answer, fact, subject }: &Check) -> String {
         Fact::Reveals { place, .. } => {
             format!("reveals {answer} {} \"${subject}\"", plan::watched(*place))
         }
-        Fact::LogContains(needle) => {
+        Fact::LogContains(needle) | Fact::Executes(needle) => {
             format!("log_contains {answer} {}", json(needle.as_str().into()))
         }
         Fact::Slower { milliseconds } => format!("is_slower {answer} {milliseconds}"),

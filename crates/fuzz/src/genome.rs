@@ -377,6 +377,7 @@ impl Test {
             service: None,
             steps: steps.collect(),
             accounts: account.into_iter().collect(),
+            rows: Vec::new(),
         }
     }
 }

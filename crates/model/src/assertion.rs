@@ -18,7 +18,7 @@ pub struct Assertion {
     pub fact: Fact,
 }
 
-/// Every fact but `NoAnswer`, `CalledBack`, `Calls` and `WeakCipher` is false of a step that got no answer.
+/// Every fact but `NoAnswer`, `CalledBack`, `Calls`, `Executes` and `WeakCipher` is false of a step that got no answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
@@ -63,6 +63,8 @@ pub enum Fact {
     },
     /// The step watches the logs, and they gained this text.
     LogContains(String),
+    /// The agent saw the app send an SQL statement in which this text stands as code, and not inside a literal.
+    Executes(String),
     /// The server agreed to one of the ciphers of `Channel::WeakCiphers`.
     WeakCipher {},
     /// The answer took at least so long.
@@ -149,6 +151,9 @@ impl Fact {
                 step.response().is_some() && step.elapsed.as_millis() >= u128::from(*milliseconds)
             }
             Self::LogContains(text) => step.watched.log.contains(text),
+            Self::Executes(text) => {
+                step.sensed.iter().flat_map(|own| &own.statements).any(|own| own.executes(text))
+            }
             Self::HeaderContains { .. } if step.response().is_some() => {
                 step.answers().any(|answer| self.holds_of(answer))
             }
@@ -170,7 +175,7 @@ impl Fact {
             Self::Status { min, max } => (*min..=*max).contains(&response.status),
             Self::NoAnswer(_) | Self::CalledBack {} | Self::Calls { .. } => false,
             Self::Reveals { .. } | Self::LogContains(_) | Self::WeakCipher {} => false,
-            Self::Slower { .. } => false,
+            Self::Slower { .. } | Self::Executes(_) => false,
             Self::Not(fact) => !fact.holds_of(response),
             Self::BodyMatches(pattern) => regex::Regex::new(pattern)
                 .is_ok_and(|expression| expression.is_match(&response.text())),
@@ -256,6 +261,7 @@ impl fmt::Display for Fact {
             Self::LogContains(needle) => {
                 write!(f, "the app's log gains \"{}\"", text::clip(needle, 120))
             }
+            Self::Executes(code) => write!(f, "the app runs {} as SQL", text::clip(code, 120)),
             Self::Slower { milliseconds } => {
                 write!(f, "the answer takes {milliseconds} ms or more")
             }

@@ -18,9 +18,11 @@ pub mod media;
 pub mod pointer;
 pub mod recording;
 pub mod request;
+pub mod row;
 pub mod scenario;
 pub mod sensed;
 pub mod site;
+pub mod statement;
 pub mod stored;
 pub mod stub;
 pub mod target;
@@ -36,6 +38,7 @@ pub use event::{Event, Events, Place, Warning};
 pub use finding::{Finding, Role, Run, Severity};
 pub use heuristic::Heuristic;
 pub use request::{Body, Content, Param, Part, Request, Slot};
+pub use row::Row;
 pub use scenario::{
     Account, Action, Binding, Channel, Credentials, Extract, Forgery, Fresh, Label, Scenario,
     Source, Step,

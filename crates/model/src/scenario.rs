@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::assertion::Fact;
 use crate::gesture::Gesture;
 use crate::request::{Request, Slot};
+use crate::row::Row;
 use crate::stub::Stub;
 use crate::watch::Watch;
 use crate::{is_default, pointer};
@@ -20,6 +21,9 @@ pub struct Scenario {
     /// Accounts that the scenario registers for itself. Its steps name them like configured users.
     #[serde(default, skip_serializing_if = "is_default")]
     pub accounts: Vec<Account>,
+    /// Inserted in this order before the first step, into a database that has been reset.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rows: Vec<Row>,
     pub steps: Vec<Step>,
 }
 
@@ -379,7 +383,8 @@ impl Scenario {
             }
             registered && used
         });
-        Self { name: self.name.clone(), service: self.service.clone(), accounts, steps }
+        let (name, service, rows) = (self.name.clone(), self.service.clone(), self.rows.clone());
+        Self { name, service, accounts, rows, steps }
     }
 
     /// Adds the steps of another scenario at the end.
@@ -406,6 +411,8 @@ impl Scenario {
             .flat_map(|step| &mut step.bindings)
             .for_each(|binding| shift(&mut binding.from));
         self.steps.append(&mut other.steps);
+        other.rows.retain(|row| !self.rows.contains(row));
+        self.rows.append(&mut other.rows);
     }
 }
 
@@ -422,6 +429,7 @@ mod tests {
         Scenario {
             name: String::new(),
             service: None,
+            rows: Vec::new(),
             accounts: vec![Account {
                 name: "guest".into(),
                 username: sent("name"),

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::finding::Location;
+use crate::statement::Statement;
 
 /// A place in the app's code that a test can cover. It is the same in every instance of one run.
 pub type TargetId = u32;
@@ -30,6 +31,7 @@ pub struct Sensed {
     pub checked: Vec<Checked>,
     pub read: Vec<(Lookup, String)>,
     pub parsed: Vec<Parsed>,
+    pub statements: Vec<Statement>,
 }
 
 /// A target that was reached and not covered.

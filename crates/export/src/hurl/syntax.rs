@@ -163,6 +163,7 @@ pub fn assertion(fact: &Fact, holds: bool) -> Option<String> {
         }
         Fact::CalledBack {} | Fact::Calls { .. } => return None,
         Fact::Reveals { .. } | Fact::LogContains(_) | Fact::WeakCipher {} => return None,
+        Fact::Executes(_) => return None,
         Fact::Slower { milliseconds } => {
             format!("duration {} {milliseconds}", if holds { ">=" } else { "<" })
         }

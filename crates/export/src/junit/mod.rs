@@ -381,7 +381,7 @@ fn condition(check: &Check) -> String {
         Fact::Reveals { place, .. } => {
             return format!("reveals({answer}.{}(), {subject})", camel_case(plan::watched(*place)));
         }
-        Fact::LogContains(needle) => format!("log().contains({})", string(needle)),
+        Fact::LogContains(needle) | Fact::Executes(needle) => format!("log().contains({})", string(needle)),
         Fact::Slower { milliseconds } => {
             format!("milliseconds() >= {}L", milliseconds.min(&i64::MAX.unsigned_abs()))
         }

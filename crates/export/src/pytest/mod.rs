@@ -349,7 +349,7 @@ fn condition(check @ Check { answer, fact, subject }: &Check) -> String {
         Fact::Reveals { place, .. } => {
             format!("reveals({answer}.{}, {subject})", plan::watched(*place))
         }
-        Fact::LogContains(needle) => format!("{} in {answer}.log", string(needle)),
+        Fact::LogContains(needle) | Fact::Executes(needle) => format!("{} in {answer}.log", string(needle)),
         Fact::Slower { milliseconds } => format!("{answer}.milliseconds >= {milliseconds}"),
         Fact::WeakCipher {} => format!("{answer}.is_weak_handshake"),
         Fact::NotJson {} => format!("{answer}.is_not_json"),
