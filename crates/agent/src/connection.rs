@@ -1,21 +1,28 @@
 //! One connection to the agent in one process.
 
+use std::collections::HashMap;
 use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use shakedown_model::Heuristic;
+use shakedown_model::database::Database;
 use shakedown_model::sensed::{Near, Sensed, TargetId, Wish};
+use shakedown_model::statement::Statement;
 use shakedown_model::text::{clip, inert};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
-use crate::protocol::{self, Answer, Greeting, Request, VERSION};
+use crate::protocol::{self, Answer, Greeting, Request, Results, VERSION};
 use crate::{AgentError, Atlas};
 
 /// `hello` may have to read every class of a large app.
 const HELLO_TIME: Duration = Duration::from_secs(120);
+const DATABASE_TIME: Duration = Duration::from_secs(180);
 const LONGEST_ANSWER: u64 = 512 << 20;
 const MOST_TARGETS: usize = 50_000_000;
 
@@ -27,6 +34,12 @@ pub struct Connection {
     ids: Vec<Option<TargetId>>,
     /// A request has gone out whose answer was not read, so the next line is not to be trusted.
     is_out_of_step: bool,
+    /// The texts of statements, by their ids.
+    texts: HashMap<u64, Arc<str>>,
+    /// An answer with statements has gone unread.
+    has_lost_statements: bool,
+    /// The databases that the caller has yet to take from here, each with its number in this process.
+    pub databases: Vec<(usize, Database)>,
     /// How long an answer may take.
     pub patience: Duration,
     pub runtime: String,
@@ -52,6 +65,12 @@ pub struct Reading {
     pub busy: bool,
     /// The app ran out of memory.
     pub exhausted: bool,
+    /// The app ran statements that are not listed.
+    pub overflow: bool,
+}
+
+fn garbled(cause: serde_json::Error) -> AgentError {
+    AgentError::Lost(cause.into())
 }
 
 impl Connection {
@@ -72,6 +91,9 @@ impl Connection {
             atlas,
             ids,
             is_out_of_step: false,
+            texts: HashMap::new(),
+            has_lost_statements: false,
+            databases: Vec::new(),
             patience: HELLO_TIME,
             runtime,
             packages,
@@ -107,6 +129,8 @@ impl Connection {
         self.chart(&mut answer);
         let Answer { thrown, hints, checked, read, parsed, busy, exhausted, .. } = answer;
         let mut sensed = Sensed { thrown, hints, checked, read, parsed, ..Sensed::default() };
+        let overflow = std::mem::take(&mut self.has_lost_statements) || answer.overflow;
+        sensed.statements = answer.statements.into_iter().map(|own| self.statement(own)).collect();
         let mut atlas = self.atlas();
         for id in answer.covered.iter().filter_map(|number| self.id(*number)) {
             sensed.fresh.extend(atlas.cover(id, false).then_some(id));
@@ -122,7 +146,51 @@ impl Connection {
         sensed.near = answer.near.into_iter().filter_map(near).collect();
         let last = answer.last.filter(|_| ask.last_line);
         sensed.last = last.and_then(|number| atlas.location(self.id(number)?));
-        Ok(Reading { sensed, busy, exhausted })
+        Ok(Reading { sensed, busy, exhausted, overflow })
+    }
+
+    /// The caller knows the engine.
+    fn statement(&self, own: protocol::Statement) -> Statement {
+        let protocol::Statement { db, id, text, values, rows, failed, line, mapped } = own;
+        let known = id.and_then(|id| self.texts.get(&id).cloned());
+        let line = line.and_then(|line| self.id(line.try_into().ok()?));
+        Statement {
+            database: db,
+            text: known.or(text.map(Arc::from)).unwrap_or_default(),
+            rows: rows.and_then(|rows| rows.try_into().ok()),
+            location: line.and_then(|line| self.atlas().location(line)),
+            values,
+            failed,
+            mapped,
+            ..Statement::default()
+        }
+    }
+
+    /// A database's tables, and the app's entities.
+    pub async fn schema(&mut self, db: usize) -> Result<Value, AgentError> {
+        self.exchange(&Request::Schema { db }, DATABASE_TIME).await.map_err(AgentError::Lost)?;
+        let answer: Value = serde_json::from_slice(&self.line).map_err(garbled)?;
+        match answer["error"].as_str() {
+            Some(error) => Err(AgentError::Database(error.into())),
+            None => Ok(answer),
+        }
+    }
+
+    /// Runs statements on the agent's own connection to a database, and gives the result of each.
+    pub async fn run<T: DeserializeOwned>(
+        &mut self,
+        db: usize,
+        statements: &[impl Serialize],
+    ) -> Result<Vec<T>, AgentError> {
+        let raw = serde_json::value::to_raw_value(statements).map_err(garbled)?;
+        let request = Request::Run { db, statements: &raw };
+        self.exchange(&request, DATABASE_TIME).await.map_err(AgentError::Lost)?;
+        match serde_json::from_slice(&self.line).map_err(garbled)? {
+            Results { error: None, results } if results.len() == statements.len() => Ok(results),
+            Results { error, .. } => {
+                Err(AgentError::Database(error.unwrap_or("the app is out of memory".into())))
+            }
+        }
     }
 
     /// Ends the work that is still in the app's code.
@@ -137,6 +205,7 @@ impl Connection {
                 self.read_line().await?;
                 if let Ok(mut answer) = self.answer() {
                     self.chart(&mut answer);
+                    self.has_lost_statements |= !answer.statements.is_empty();
                 }
             }
             self.line.clear();
@@ -157,8 +226,7 @@ impl Connection {
     }
 
     fn answer(&self) -> Result<Answer, AgentError> {
-        let answer: Answer =
-            serde_json::from_slice(&self.line).map_err(|cause| AgentError::Lost(cause.into()))?;
+        let answer: Answer = serde_json::from_slice(&self.line).map_err(garbled)?;
         match &answer.error {
             Some(error) => Err(AgentError::Lost(io::Error::other(inert(&clip(error, 200))))),
             None => Ok(answer),
@@ -175,6 +243,11 @@ impl Connection {
             }
         }
         answer.skipped.drain(..).for_each(|skipped| self.atlas().skip(skipped));
+        self.databases.extend(answer.databases.drain(..).map(|own| (own.id, own.database)));
+        for statement in &mut answer.statements {
+            let text = statement.id.and_then(|id| Some((id, statement.text.take()?.into())));
+            self.texts.extend(text);
+        }
     }
 
     fn id(&self, number: usize) -> Option<TargetId> {

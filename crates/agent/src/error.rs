@@ -38,6 +38,8 @@ pub enum AgentError {
     Refused(String),
     #[error("the agent stopped answering: {0}")]
     Lost(io::Error),
+    #[error("{0}")]
+    Database(String),
 }
 
 impl AgentError {

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
+use shakedown_model::database::Database;
 use shakedown_model::sensed::{Checked, Hint, Lookup, Parsed, Thrown};
 
 pub const VERSION: u32 = 1;
@@ -22,6 +24,41 @@ pub enum Request<'a> {
         watch: Option<&'a [String]>,
     },
     Halt,
+    Schema {
+        db: usize,
+    },
+    Run {
+        db: usize,
+        statements: &'a RawValue,
+    },
+}
+
+#[derive(Deserialize)]
+pub struct Results<T> {
+    pub error: Option<String>,
+    #[serde(default = "Vec::new")]
+    pub results: Vec<T>,
+}
+
+#[derive(Deserialize)]
+pub struct Connected {
+    #[serde(default)]
+    pub id: usize,
+    #[serde(flatten)]
+    pub database: Database,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Statement {
+    pub db: usize,
+    pub id: Option<u64>,
+    pub text: Option<String>,
+    pub values: Vec<Value>,
+    pub rows: Option<i64>,
+    pub failed: bool,
+    pub line: Option<i64>,
+    pub mapped: Option<String>,
 }
 
 /// What every version of the protocol says first.
@@ -51,6 +88,9 @@ pub struct Answer {
     pub busy: bool,
     pub exhausted: bool,
     pub skipped: Vec<Skipped>,
+    pub databases: Vec<Connected>,
+    pub statements: Vec<Statement>,
+    pub overflow: bool,
 }
 
 #[derive(Default, Deserialize)]

@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use shakedown_model::Heuristic;
+use shakedown_model::database::Permit;
 use shakedown_model::target::Agent;
 
 use crate::ConfigError;
@@ -45,7 +46,12 @@ pub fn parse_agent_address(text: &str) -> Result<SocketAddr, BadAddress> {
 }
 
 impl Lower<'_> {
-    pub fn agent(&self, table: AgentTable, packages: Vec<String>) -> Result<Agent, ConfigError> {
+    pub fn agent(
+        &self,
+        table: AgentTable,
+        packages: Vec<String>,
+        writable: Vec<String>,
+    ) -> Result<Agent, ConfigError> {
         let address = table.address.filter(|text| !text.trim().is_empty());
         let address =
             address.map(|text| parse_agent_address(&text)).transpose().map_err(|fix| {
@@ -63,6 +69,7 @@ impl Lower<'_> {
             packages,
             without: table.without.iter().enumerate().map(heuristic).collect::<Result<_, _>>()?,
             copies: table.instances.unwrap_or(1).saturating_sub(1),
+            permit: Permit { writable, snapshot: None },
         })
     }
 }

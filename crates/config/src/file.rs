@@ -90,7 +90,7 @@ pub(crate) struct File {
     pub relate: crate::relate::RelateTable,
     /// Findings that the team has decided to live with. They are reported, but do not fail the run.
     pub accept: Vec<Accept>,
-    /// The app's databases. Not used by this version.
+    /// The app's databases, which the agent finds by itself.
     pub database: Option<Database>,
     /// Services that the app calls. A mock stands in for each, and answers with the stubs of the running step.
     pub upstreams: Vec<Upstream>,
@@ -266,7 +266,7 @@ pub(crate) struct Accept {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Database {
-    /// Databases that the run may fill and reset.
+    /// Databases that the run may fill and reset, each as `NAME` or `HOST:PORT/NAME`. One in memory needs no entry.
     #[schemars(extend("x-shown" = true))]
     pub writable: Vec<String>,
 }

@@ -13,9 +13,6 @@ use crate::source::Source;
 use crate::values::{self, ValueError};
 use crate::{Accepted, Config, ConfigError, file};
 
-/// Keys that are checked and then ignored.
-const UNUSED: [&str; 1] = ["/database"];
-
 pub(crate) struct Lower<'a> {
     source: &'a Source<'a>,
     origins: Origins,
@@ -36,8 +33,7 @@ impl<'a> Lower<'a> {
         let of_upstreams = (0..file.upstreams.len()).flat_map(|index| {
             ["openapi", "harvest"].map(|key| format!("/upstreams/{index}/{key}"))
         });
-        let unused = UNUSED.map(String::from).into_iter().chain(of_upstreams);
-        let unused: Vec<_> = unused.filter(|at| self.has(at)).collect();
+        let unused: Vec<_> = of_upstreams.filter(|at| self.has(at)).collect();
         if let Some(first) = unused.first() {
             let keys =
                 Vec::from_iter(IndexSet::<_>::from_iter(unused.iter().map(|at| key_name(at))))
@@ -53,7 +49,11 @@ impl<'a> Lower<'a> {
                 include: self.patterns("/include", &file.include)?,
                 exclude: self.patterns("/exclude", &file.exclude)?,
             },
-            agent: self.agent(file.agent, file.app.packages.clone())?,
+            agent: self.agent(
+                file.agent,
+                file.app.packages.clone(),
+                file.database.unwrap_or_default().writable,
+            )?,
             app: self.app(file.app)?,
             upstreams: self.upstreams(file.upstreams)?,
             authority: None,

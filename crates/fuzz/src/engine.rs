@@ -94,7 +94,9 @@ async fn run(
     let builder = Builder::new(&surface, Rng::seed_from_u64(settings.seed));
     let search =
         RefCell::new(Search::new(builder, &inspector, runner.has_reset(), runner.can_restart()));
-    let guide = runner.agent().map(|_| Guide::new(&surface, target.agent.without.clone()));
+    let guide = runner
+        .agent()
+        .map(|_| Guide::new(&surface, target.agent.without.clone(), &settings.checks));
     // With an agent, an instance runs one scenario at a time.
     let instances =
         Vec::from_iter(guide.iter().flat_map(|_| [runner].into_iter().chain(&settings.copies)));
@@ -136,10 +138,15 @@ async fn run(
         serial: settings.seed.rotate_left(32),
     };
     search.borrow_mut().sources = interlude.as_ref().map(|_| Sources::default());
+    runner.isolate(true);
     engine.run().await;
     if let Some(interlude) = interlude {
         let sources = search.borrow_mut().sources.take().unwrap_or_default().take();
+        // The other engines let one scenario see what another wrote.
+        runner.run(&Scenario::default(), Mode::default()).await;
+        runner.isolate(false);
         (interlude.work)(sources).await;
+        runner.isolate(true);
         (engine.budget, engine.pace) = (settings.budget, engine.pace.resumed(runner.requests()));
         engine.allowance.end = u64::MAX;
         engine.use_the_rest().await;
@@ -310,7 +317,9 @@ impl<'a> Engine<'a, '_> {
         let Range { start, end } = self.allowance;
         let spent = self.budget.spent(sent).max((sent - start) as f64 / (end - start) as f64);
         let trial = self.search.borrow_mut().next(spent.min(1.0))?;
-        let mut mode = self.mode();
+        let distances =
+            trial.test.calls.iter().flat_map(|call| &call.aim).any(|aim| aim.is_at_query());
+        let mut mode = Mode { distances, ..self.mode() };
         let hangs = trial
             .test
             .calls
@@ -462,6 +471,7 @@ impl<'a> Engine<'a, '_> {
                     self.latency += (seconds / sent - self.latency)
                         * if self.latency == 0.0 { 1.0 } else { 0.02 };
                 }
+                search.guide.iter_mut().for_each(|guide| guide.meet(self.runner.databases()));
                 let timed = self.budget.is_timed() && self.latency > 0.0;
                 search.absorb(
                     trial,

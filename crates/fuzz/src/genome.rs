@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use serde_json::Value;
 use shakedown_model::api::Field;
-use shakedown_model::{Account, Binding, Extract, Fresh, Scenario, Slot, Source, Step, pointer};
+use shakedown_model::{
+    Account, Binding, Extract, Fresh, Row, Scenario, Slot, Source, Step, pointer,
+};
 use shakedown_oracle::Invalid;
 use shakedown_schema::ShapeId;
 
@@ -21,6 +23,8 @@ pub struct Test {
     pub guest: Option<Guest>,
     /// Its calls are unrelated, but for their set-up.
     pub batch: bool,
+    /// Inserted before its first call.
+    pub rows: Vec<Row>,
 }
 
 /// The throwaway account that one of the test's calls registers.
@@ -311,6 +315,7 @@ impl Test {
             calls,
             guest: guest.map(|guest| Guest { call: renumber(guest.call), ..guest }),
             batch: false,
+            rows: self.rows.clone(),
         }
     }
 
@@ -377,7 +382,7 @@ impl Test {
             service: None,
             steps: steps.collect(),
             accounts: account.into_iter().collect(),
-            rows: Vec::new(),
+            rows: self.rows.clone(),
         }
     }
 }

@@ -66,6 +66,9 @@ impl Litter {
             else {
                 continue;
             };
+            if ran.sensed.iter().flat_map(|own| &own.statements).any(|own| own.is_undone) {
+                continue;
+            }
             if sent.method == "DELETE" {
                 let gone = path(sent);
                 made.retain(|(own, ..)| !pointer::within(own, &gone));

@@ -300,6 +300,13 @@ impl<'a> Search<'a> {
 
     /// `cost` is what the trial took, in average requests. `impatient`: its time limit was cut short by the budget's end.
     pub fn absorb(&mut self, mut trial: Trial, trace: &Trace, cost: f64, impatient: bool) {
+        // A row that is broken on purpose may show a crash, and nothing is built on it.
+        if trial.test.rows.iter().any(|row| row.breaks.is_some()) {
+            for index in 0..trace.steps.len() {
+                self.accuse(&trial, trace, index);
+            }
+            return;
+        }
         let is_guided = trial.test.calls.last().is_some_and(|call| call.aim.is_some());
         if let Some(guide) = &mut self.guide {
             guide.absorb(&mut self.builder, &mut trial.test, trace, cost);
@@ -534,9 +541,11 @@ impl<'a> Search<'a> {
         if !success && call.exemplar.is_some() && set_up_worked && response.status < 500 {
             experience.fail(call);
         }
-        let first = success && !experience.has_succeeded() && call.raw.is_none();
+        // A call that had rows made for it is no example for one without them.
+        let is_example = success && test.rows.is_empty();
+        let first = is_example && !experience.has_succeeded() && call.raw.is_none();
         if first
-            || (success
+            || (is_example
                 && call.honest
                 && (novel || call.exemplar.is_some() || builder.rng.chance(0.1)))
         {
@@ -544,11 +553,14 @@ impl<'a> Search<'a> {
         }
         if success
             && call.honest
-            && experience.honest.as_ref().is_none_or(|known| index + 1 < known.steps.len())
+            && experience.honest.as_ref().is_none_or(|known| {
+                (!test.rows.is_empty(), index + 1) < (!known.rows.is_empty(), known.steps.len())
+            })
         {
             let scenario = targets::individual(surface, test, trace, index).lower(surface);
             if surface.method(call.op) == "GET"
                 && call.params.iter().all(Option::is_none)
+                && test.rows.is_empty()
                 && self.healthy.is_none()
             {
                 self.healthy = Some(scenario.clone());
@@ -559,11 +571,11 @@ impl<'a> Search<'a> {
             if call.honest || first {
                 builder.resources.observe(surface, call, sent, response);
             }
-            if let Some(body) = response.json().filter(|_| call.honest) {
+            if let Some(body) = response.json().filter(|_| call.honest && is_example) {
                 builder.pool.harvest(body, &mut builder.rng);
             }
         }
-        if let Some(sources) = &mut self.sources {
+        if let Some(sources) = self.sources.as_mut().filter(|_| test.rows.is_empty()) {
             sources.offer(surface, test, trace, index);
         }
         if call.honest

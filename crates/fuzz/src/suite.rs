@@ -171,8 +171,12 @@ impl Candidate {
         }
         let size = steps()
             .map(|step| own_size(&test.calls[step]) + if step < index { 30 } else { 0 })
-            .sum();
-        if size >= best || !steps().all(|step| stands_alone(builder, &test.calls[step], resets)) {
+            .sum::<usize>()
+            + 100 * test.rows.len();
+        // With rows, the scenario has run from a reset database, and names what it brought.
+        let is_sound =
+            |step: usize| !test.rows.is_empty() || stands_alone(builder, &test.calls[step], resets);
+        if size >= best || !steps().all(is_sound) {
             return None;
         }
         let answers: Vec<_> =

@@ -56,6 +56,8 @@ pub enum Event {
     /// What the agent measured, class by class. A later one replaces it.
     Coverage(Arc<Coverage>),
     Gap(Gap),
+    /// What the run saw of the app's databases, and did to them.
+    Databases(Vec<crate::database::Usage>),
     Finished(Status),
 }
 

@@ -83,6 +83,11 @@ pub enum Role {
 }
 
 impl Finding {
+    /// Whether its verdict rests on what only an agent sees.
+    pub fn is_seen_inside(&self) -> bool {
+        self.verdict.iter().any(|own| matches!(own.fact, crate::Fact::Executes(_)))
+    }
+
     /// Whether the flaw shows in these traces, one for each run.
     pub fn shows(&self, traces: &[Trace]) -> bool {
         !self.verdict.is_empty() && self.verdict.iter().all(|assertion| assertion.holds(traces))

@@ -13,9 +13,14 @@ impl Heuristic {
     pub const BODIES: Self = Self("bodies");
     pub const UNTYPED_MAPS: Self = Self("untyped-maps");
     pub const HALT: Self = Self("halt");
+    pub const DATABASE: Self = Self("database");
+    pub const QUERIES: Self = Self("queries");
+    pub const INSERTS: Self = Self("inserts");
+    pub const ENTITIES: Self = Self("entities");
+    pub const RESETS: Self = Self("resets");
 
     /// Each name, with what it does.
-    pub const ALL: [(&str, &str); 22] = [
+    pub const ALL: [(&str, &str); 27] = [
         ("branches", "Measures how far each comparison of numbers is from going the other way"),
         ("strings", "The same for `equals`, `startsWith`, `endsWith`, `contains` and their kin"),
         ("switches", "Names the cases of a switch on a string or an enum"),
@@ -38,6 +43,11 @@ impl Heuristic {
         ("sleep-cap", "Cuts each sleep to one second"),
         ("schedules", "Keeps `@Scheduled` and `@Schedule` tasks from running"),
         ("halt", "Ends work that outlives its scenario"),
+        ("database", "Sees what the app sends to its databases; the next four need it"),
+        ("queries", "Moves requests towards the rows that there are"),
+        ("inserts", "Inserts the rows that a query asks for"),
+        ("entities", "Keeps inserted rows to the constraints of the app's entities"),
+        ("resets", "Puts written tables back between scenarios; without it, nothing is inserted"),
     ];
 
     pub fn name(self) -> &'static str {

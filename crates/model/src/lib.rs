@@ -7,6 +7,7 @@ pub mod access;
 pub mod api;
 pub mod assertion;
 pub mod coverage;
+pub mod database;
 pub mod event;
 pub mod filter;
 pub mod finding;

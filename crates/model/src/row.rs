@@ -79,6 +79,16 @@ impl Engine {
     }
 }
 
+/// The table and the values, as a reader needs them.
+impl std::fmt::Display for Row {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let cell = |(name, value): (&String, &Value)| {
+            format!("{name} = {}", crate::text::clip(&value.to_string(), 120))
+        };
+        write!(f, "{}: {}", self.table, Vec::from_iter(self.values.iter().map(cell)).join(", "))
+    }
+}
+
 impl Row {
     /// The statement that adds it, with a `?` for each of its values.
     pub fn insert(&self) -> String {

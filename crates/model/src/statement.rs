@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::finding::Location;
 use crate::row::Engine;
+use crate::sensed::Wish;
 
 #[derive(Clone, Debug, Default)]
 pub struct Statement {
@@ -22,39 +23,59 @@ pub struct Statement {
     pub location: Option<Location>,
     /// The entity that a MongoDB query's results become.
     pub mapped: Option<String>,
+    /// Only if it matched nothing, and was measured.
+    pub miss: Option<Miss>,
+    /// It wrote, and that will be undone before the next scenario.
+    pub is_undone: bool,
+}
+
+/// How near a query came to a row.
+#[derive(Clone, Debug, Default)]
+pub struct Miss {
+    /// At least 0, and below 1.
+    pub score: f64,
+    /// Each value of the query that stood against the nearest row, with one that would have matched.
+    pub wishes: Vec<Wish>,
 }
 
 impl Statement {
     /// Whether the text stands in the statement as code: outside of every literal, quoted name and comment.
     pub fn executes(&self, text: &str) -> bool {
         let squeeze = |text: &str| text.replace(char::is_whitespace, "");
-        self.engine != Engine::Mongodb && squeeze(&self.code()).contains(&squeeze(text))
+        let holds =
+            |(is_code, piece): (bool, &str)| is_code && squeeze(piece).contains(&squeeze(text));
+        self.engine != Engine::Mongodb && pieces(&self.text, self.engine).into_iter().any(holds)
     }
+}
 
-    /// The statement with a `?` for each literal, quoted name and comment.
-    fn code(&self) -> String {
-        let is_mysql = self.engine == Engine::Mysql;
-        let (mut code, mut rest) = (String::new(), &*self.text);
-        while let Some(first) = rest.chars().next() {
-            let until = |start: usize, end: &str| {
-                rest[start..].find(end).map_or(rest.len(), |at| start + at + end.len())
-            };
-            let has_escapes = is_mysql || (code.ends_with(['e', 'E']) && !is_word(&code, 1));
-            let hidden = match first {
-                '\'' | '"' | '`' => Some(quoted(rest, first, has_escapes && first != '`')),
-                '-' if rest.starts_with("--") => Some(until(2, "\n")),
-                '#' if is_mysql => Some(until(1, "\n")),
-                '/' if rest.starts_with("/*") => Some(until(2, "*/")),
-                '$' if !is_mysql && !is_word(&code, 0) => {
-                    dollar_tag(rest).map(|tag| until(tag.len(), tag))
-                }
-                _ => None,
-            };
-            code.push(if hidden.is_some() { '?' } else { first });
-            rest = &rest[hidden.unwrap_or(first.len_utf8())..];
+/// SQL in pieces, each with whether it is code. The others are literals, quoted names and comments, with their marks.
+pub fn pieces(text: &str, engine: Engine) -> Vec<(bool, &str)> {
+    let is_mysql = engine == Engine::Mysql;
+    let (mut found, mut start, mut at) = (Vec::new(), 0, 0);
+    while let Some(first) = text[at..].chars().next() {
+        let (code, rest) = (&text[start..at], &text[at..]);
+        let until = |from: usize, end: &str| {
+            rest[from..].find(end).map_or(rest.len(), |own| from + own + end.len())
+        };
+        let has_escapes = || is_mysql || (code.ends_with(['e', 'E']) && !is_word(code, 1));
+        let hidden = match first {
+            '\'' | '"' | '`' => Some(quoted(rest, first, first != '`' && has_escapes())),
+            '-' if rest.starts_with("--") => Some(until(2, "\n")),
+            '#' if is_mysql => Some(until(1, "\n")),
+            '/' if rest.starts_with("/*") => Some(until(2, "*/")),
+            '$' if !is_mysql && !is_word(code, 0) => {
+                dollar_tag(rest).map(|tag| until(tag.len(), tag))
+            }
+            _ => None,
+        };
+        at += hidden.unwrap_or(first.len_utf8());
+        if let Some(length) = hidden {
+            found.extend([(true, code), (false, &rest[..length])]);
+            start = at;
         }
-        code
     }
+    found.push((true, &text[start..]));
+    found
 }
 
 /// Whether the character so many before the last belongs to a word.

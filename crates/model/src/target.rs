@@ -62,6 +62,7 @@ pub struct Agent {
     pub without: Vec<Heuristic>,
     /// How many copies of the app the search uses beside the first.
     pub copies: usize,
+    pub permit: crate::database::Permit,
 }
 
 impl Agent {

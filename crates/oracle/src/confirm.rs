@@ -15,7 +15,7 @@ use crate::control::{self, Twin};
 use crate::inspect::{Inspector, Invalid, Symptom};
 use crate::likeness::Noise;
 use crate::shrink::{Judge, Shrinker, closure};
-use crate::signature;
+use crate::{rows, signature};
 
 #[derive(Clone, Debug)]
 pub struct Suspect {
@@ -266,6 +266,7 @@ impl Lab<'_> {
             // Where requests are dear, a broken contract is not worth many of them.
             _ => (self.runner.requests() / 600).min(12) as usize + suspect.scenario.steps.len() + 2,
         };
+        let tries = tries + suspect.scenario.rows.len();
         let trial = Trial { lab: self, suspect, setting, timeout, tries };
         if suspect.keep_writes {
             let needed = closure(&suspect.scenario, |index| {
@@ -275,6 +276,7 @@ impl Lab<'_> {
         }
         let mut shrinker = Shrinker::new(suspect.scenario.clone(), trial);
         shrinker.steps().await;
+        shrinker.rows().await;
         shrinker.unlikely_ids().await;
         shrinker.values().await;
         shrinker.best
@@ -385,7 +387,8 @@ impl Lab<'_> {
         let mut verdict = Vec::new();
         let mut detail = format!("{} {}", symptom.operation, symptom.detail);
         if let Some(control) = control {
-            let difference = control.difference.filter(|_| !symptom.is_of_parser());
+            let is_said = symptom.is_of_parser() || symptom.check == Check::SqlInjection;
+            let difference = control.difference.filter(|_| !is_said);
             detail.extend(difference.map(|difference| format!("{WHEN}{difference}")));
             verdict.extend(control.fact.map(|fact| Assertion {
                 run: 1,
@@ -412,7 +415,16 @@ impl Lab<'_> {
             });
         }
         let is_failure = symptom.check.severity() >= Severity::Medium;
-        let location = sensed.filter(|_| is_failure).and_then(Sensed::origin);
+        let injected = rows::injected(&trace.steps[symptom.step])
+            .filter(|_| symptom.check == Check::SqlInjection);
+        let location = match injected {
+            Some(statement) => {
+                detail += &format!(" The statement: {}", rows::excerpt(statement));
+                statement.location.clone()
+            }
+            None => sensed.filter(|_| is_failure).and_then(Sensed::origin),
+        };
+        detail.extend(rows::needed(&scenario.rows));
         let facts = symptom.given.iter().cloned().chain([(symptom.step, symptom.fact.clone())]);
         verdict.extend(facts.map(|(step, fact)| Assertion {
             run: 0,
@@ -424,7 +436,9 @@ impl Lab<'_> {
             runs.reverse();
             verdict.iter_mut().for_each(|assertion| assertion.run = 1);
         }
+        let is_spoilt = rows::with_sound_rows(&symptom.cause).is_some();
         Finding {
+            severity: if is_spoilt { Severity::Low } else { symptom.check.severity() },
             id: symptom.id(),
             cause: redactor.text(&symptom.cause),
             operation: symptom.operation,

@@ -151,6 +151,10 @@ impl Inspector {
             }
             Outcome::Skipped(_) | Outcome::Done => {}
         }
+        crate::rows::injection(ran).into_iter().for_each(|(cause, detail, fact)| {
+            case.note(Check::SqlInjection, cause, detail, fact);
+        });
+        crate::rows::qualify(&mut case.symptoms, &scenario.rows);
         case.symptoms.retain(|symptom| self.checks.has(symptom.check));
         case.symptoms
     }

@@ -54,6 +54,12 @@ impl Ledger {
         build: impl FnOnce(Symptom) -> Suspect,
     ) -> bool {
         let key = key(&symptom);
+        let sound = crate::rows::with_sound_rows(&symptom.cause);
+        if sound
+            .is_some_and(|cause| self.entries.contains_key(&(key.0, key.1.clone(), cause.into())))
+        {
+            return false;
+        }
         let new = !self.entries.contains_key(&key);
         if new {
             let causes = self.causes.entry((symptom.check, symptom.operation.clone())).or_default();

@@ -17,6 +17,7 @@ mod logins;
 pub mod page;
 pub mod probe;
 mod replay;
+mod rows;
 mod shrink;
 mod signature;
 mod stack_trace;

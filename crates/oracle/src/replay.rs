@@ -15,6 +15,10 @@ pub enum Replayed {
 
 /// Runs each of the finding's runs in order, with the app to itself and after the reset hook, and judges them.
 pub async fn replay(runner: &Runner, finding: &Finding, seed: u64) -> (Replayed, Vec<Trace>) {
+    if finding.is_seen_inside() && !runner.sees_databases() {
+        let reason = "only the agent can see it; start the app with `-- java ...`, or pass --agent";
+        return (Replayed::Untested(reason.into()), Vec::new());
+    }
     let alone = runner.exclusive().await;
     alone.reset().await;
     let timeout =

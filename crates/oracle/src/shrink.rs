@@ -52,6 +52,16 @@ impl<J: Judge> Shrinker<J> {
         }
     }
 
+    /// Drops rows: first all, then one at a time, children before their parents.
+    pub async fn rows(&mut self) {
+        self.attempt(Scenario { rows: Vec::new(), ..self.best.clone() }).await;
+        for index in (0..self.best.rows.len()).rev() {
+            let mut candidate = self.best.clone();
+            candidate.rows.remove(index);
+            self.attempt(candidate).await;
+        }
+    }
+
     /// A small id that names nothing now may do so in the next run, so one that never will is tried instead.
     pub async fn unlikely_ids(&mut self) {
         let mut candidate = self.best.clone();

@@ -135,7 +135,8 @@ function runSteps(run) {
     ];
     return el("li", "", lazy("step", summary, () => el("div", "pane", ...exchange(step))), ...step.mocked.map(mockedCall));
   });
-  return el("div", "run", el("h4", "", ROLES[run.role]), el("ol", "", ...items));
+  const rows = run.rows.map((row) => el("p", "muted", "First, a row in ", el("code", "", row)));
+  return el("div", "run", el("h4", "", ROLES[run.role]), ...rows, el("ol", "", ...items));
 }
 
 /**

@@ -14,6 +14,8 @@ interface Data {
   relations: [string, number[]][];
   /** An operation, and what its document leaves out. */
   gaps: [string, string][];
+  /** A database, and what the run did with it. */
+  databases: [string, string][];
   judgement: string;
   ground: string;
   caveat: string | null;
@@ -116,6 +118,7 @@ interface Case {
 
 interface Run {
   role: "source" | "control" | "follow-up";
+  rows: string[];
   steps: Step[];
   focus: number;
   decisive: boolean;

@@ -168,6 +168,7 @@ impl Reporter {
             }
             Event::Coverage(code) => self.state.code = Some(code),
             Event::Gap(gap) => drop(self.state.gaps.insert(gap)),
+            Event::Databases(usages) => self.state.databases = usages,
             Event::Finished(status) => self.state.status = status,
         }
     }

@@ -47,6 +47,7 @@ pub struct RunState {
     pub site: Option<Arc<Site>>,
     pub code: Option<Arc<coverage::Coverage>>,
     pub gaps: IndexSet<Gap>,
+    pub databases: Vec<shakedown_model::database::Usage>,
     /// An inferred document was written.
     pub inferred: bool,
     warnings: IndexMap<String, Warning>,
@@ -76,6 +77,7 @@ impl RunState {
             site: None,
             code: None,
             gaps: IndexSet::new(),
+            databases: Vec::new(),
             inferred: false,
             warnings: IndexMap::new(),
             started: SystemTime::now(),
@@ -202,6 +204,7 @@ impl RunState {
                 let detail = self.code.clone().unwrap_or_default();
                 Coverage::new(totals, self.info.agent.clone(), &detail)
             }),
+            databases: self.databases.clone(),
             document_gaps: self.gaps.iter().cloned().collect(),
             imported: self.imported,
             crawled: self.site.as_deref().map(site::summary).unwrap_or_default(),

@@ -5,7 +5,9 @@ use std::time::SystemTime;
 use chrono::{DateTime, SecondsFormat, Utc};
 use indicatif::HumanCount;
 use shakedown_model::coverage::{Gap, GapKind, Ratio, Totals};
+use shakedown_model::database::Usage;
 use shakedown_model::event::Status;
+use shakedown_model::row::Engine;
 use shakedown_model::{Finding, Severity, text};
 
 use crate::report::{Crawled, Entry, Imported, Judgement, Operation, Report, State};
@@ -157,6 +159,33 @@ pub fn coverage(report: &Report) -> Option<String> {
     };
     let Totals { lines, branches, .. } = code.totals;
     Some(format!("{}, {}{unmeasured}", share(lines, "lines"), share(branches, "branches")))
+}
+
+/// A database's name, and what the run did with it or would gain from writing to it.
+pub fn database(usage: &Usage) -> (String, String) {
+    let Usage { database, statements, unparsed, unmatched, inserted, resets, .. } = usage;
+    let name = text::inert(&text::clip(&database.name, 80)).into_owned();
+    let mut note = counted(*statements, "statement");
+    if *unparsed > 0 {
+        note += &format!(", {unparsed} of them not parsed");
+    }
+    note += &match (usage.writable, unmatched) {
+        (true, _) => format!(
+            "; {} and {}",
+            counted(*inserted as usize, "inserted row"),
+            counted(*resets as usize, "reset")
+        ),
+        _ if database.memory || database.engine == Engine::Other => "; only read".to_owned(),
+        (false, 0) => format!(
+            "; only read. With `{name}` in database.writable, each scenario would start from the same rows, and the run would leave none behind"
+        ),
+        (false, _) => format!(
+            "; only read. {unmatched} never found a row. With `{name}` in database.writable, the run would insert \
+             rows for them, reach the code behind them, and put the database back at the end"
+        ),
+    };
+    let place = if database.memory { "in memory".to_owned() } else { name };
+    (format!("{} {place}", database.engine.name()), note)
 }
 
 /// What the operation's code does that its document does not say.

@@ -60,7 +60,7 @@ impl Context {
             target,
             gate: Arc::default(),
             upstreams,
-            inside: Inside::sharing(first.map(|own| own.inside.atlas.clone()).unwrap_or_default()),
+            inside: first.map(|own| own.inside.beside()).unwrap_or_default(),
             callback: OnceCell::new(),
             clock_shift: AtomicI64::new(0),
             recovering: Mutex::default(),
@@ -130,9 +130,10 @@ impl Context {
 
     /// Calls the reset hook, if there is one. Sessions are renewed when they are next needed.
     pub async fn reset(&self) -> Result<(), RunnerError> {
-        let result = match &self.target.app.reset {
-            None => return Ok(()),
-            Some(Hook::Request(endpoint)) => {
+        let Some(hook) = &self.target.app.reset else { return Ok(()) };
+        Box::pin(self.undo_writes()).await;
+        let result = match hook {
+            Hook::Request(endpoint) => {
                 // A hook that fails halfway may have wiped the users, so a 5xx gets further tries.
                 let mut tries = 1;
                 loop {
@@ -146,7 +147,7 @@ impl Context {
                     }
                 }
             }
-            Some(Hook::Command(words)) => {
+            Hook::Command(words) => {
                 let (url, redactor) = (self.link.url(), self.link.secrets.redactor());
                 let ended =
                     self.link.app.call(words, &[("SHAKEDOWN_URL", &url)], &redactor).await?;
@@ -154,6 +155,7 @@ impl Context {
             }
         };
         self.forget_state();
+        Box::pin(self.adopt_databases()).await;
         result
     }
 

@@ -69,6 +69,18 @@ pub enum RunnerError {
         "--instances needs a command that starts the app on any port; put {{port}} in it, and in --url if you give one"
     )]
     NoCopies,
+    #[error(
+        "--instances needs a database for each copy, and they would share and reset {0}; use one in memory, or one instance"
+    )]
+    SharedDatabase(String),
+    #[error(
+        "an earlier run ended before it had put {database} back, and its snapshot is in {}; \
+         pass `--snapshot restore` to go back to that, or `--snapshot discard` to keep the database as it is",
+        file.display()
+    )]
+    Leftover { database: String, file: PathBuf },
+    #[error("cannot fill and reset {database}: {problem}")]
+    Database { database: String, problem: String },
     #[error("{user} could not log in: {cause}")]
     Login { user: String, cause: LoginError },
     #[error("the run was stopped")]
@@ -185,6 +197,8 @@ impl RunnerError {
             | Self::OutOfRequests
             | Self::Mock(_)
             | Self::NoCopies
+            | Self::SharedDatabase(_)
+            | Self::Leftover { .. }
             | Self::Login { cause: LoginError::Missing(_), .. } => true,
             Self::Browser(error) => error.is_unavailable(),
             Self::Agent { cause, .. } => cause.is_usage(),
@@ -196,6 +210,7 @@ impl RunnerError {
             | Self::AppExited { .. }
             | Self::AppSilent { .. }
             | Self::Reset(_)
+            | Self::Database { .. }
             | Self::Clock(_)
             | Self::Login { .. }
             | Self::Stopped => false,

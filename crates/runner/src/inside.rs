@@ -10,6 +10,7 @@ use shakedown_model::Target;
 use shakedown_model::text::{clip, inert};
 
 use crate::context::Context;
+use crate::databases::{Cause, Databases};
 use crate::{Options, RunnerError, lock};
 
 const NOT_ATTACHED: &str = "no agent reported from the app, so this run is black-box; the JVM must run on this \
@@ -28,7 +29,8 @@ pub(crate) struct Inside {
     /// What the agent runs in and measures. It is set once one has attached.
     pub about: OnceLock<String>,
     /// With the epoch of the app in which it was opened, or in which that failed.
-    line: tokio::sync::Mutex<(u64, Option<Connection>)>,
+    pub line: tokio::sync::Mutex<(u64, Option<Connection>)>,
+    pub databases: Databases,
     watched: Mutex<Vec<String>>,
     watch_is_new: AtomicBool,
     reconnections: AtomicU32,
@@ -36,8 +38,9 @@ pub(crate) struct Inside {
 }
 
 impl Inside {
-    pub fn sharing(atlas: Arc<Mutex<Atlas>>) -> Self {
-        Self { atlas, ..Self::default() }
+    /// For a copy of the app.
+    pub fn beside(&self) -> Self {
+        Self { atlas: self.atlas.clone(), databases: Databases::of_copy(), ..Self::default() }
     }
 
     pub fn is_attached(&self) -> bool {
@@ -86,7 +89,7 @@ impl Context {
                 return Err(RunnerError::Agent { cause, output });
             }
         };
-        let Some(connection) = connection else {
+        let Some(mut connection) = connection else {
             if link.app.has_kit() && jvm::is_launcher(&target.app.command) {
                 link.options.events.warn(NOT_ATTACHED);
             }
@@ -98,11 +101,12 @@ impl Context {
         }
         let about = format!("{}, {}", connection.runtime, connection.packages.join(", "));
         inside.about.get_or_init(|| inert(&clip(&about, 200)).into_owned());
+        let met = self.meet_databases(&mut connection).await;
         *inside.line.lock().await = (link.health.epoch(), Some(connection));
-        Ok(())
+        met
     }
 
-    async fn connect(&self) -> Result<Option<Connection>, AgentError> {
+    pub async fn connect(&self) -> Result<Option<Connection>, AgentError> {
         let agent = &self.target.agent;
         let named = |address: SocketAddr| Ok((address, jvm::secret(address.port())?));
         let found = agent.address.map(named).transpose()?.or_else(|| self.link.app.agent());
@@ -116,26 +120,38 @@ impl Context {
     /// Keeps what logins and hooks did inside the app from being put down to the next step.
     pub async fn drain(&self) {
         let is_new = self.inside.watch_is_new.swap(false, Relaxed);
-        if is_new || self.link.is_stirred() {
+        let is_stale =
+            || self.inside.line.try_lock().is_ok_and(|line| line.0 != self.link.health.epoch());
+        if is_new || self.link.is_stirred() || is_stale() {
             let watch = is_new.then(|| lock(&self.inside.watched).clone());
-            self.take(Ask { watch: watch.as_deref(), ..Ask::default() }).await;
+            self.take(Ask { watch: watch.as_deref(), ..Ask::default() }, Cause::Aside).await;
         }
     }
 
     /// None while the app is down, or its agent does not answer.
-    pub async fn take(&self, ask: Ask<'_>) -> Option<Reading> {
+    pub async fn take(&self, ask: Ask<'_>, cause: Cause) -> Option<Reading> {
         let (health, mut line) = (&self.link.health, self.inside.line.lock().await);
         if health.is_down() {
             return None;
         }
         if line.0 != health.epoch() {
+            self.inside.databases.disconnect(line.0 != NO_EPOCH).await;
             let reopened = Box::pin(self.connect()).await;
             *line = (health.epoch(), reopened.inspect_err(|error| self.lose(error)).ok().flatten());
             self.inside.watch_is_new.store(true, Relaxed);
         }
         self.link.calm();
-        match line.1.as_mut()?.take(ask).await {
-            Ok(reading) => Some(reading),
+        let connection = line.1.as_mut()?;
+        match connection.take(ask).await {
+            Ok(mut reading) => {
+                if reading.overflow
+                    || !reading.sensed.statements.is_empty()
+                    || !connection.databases.is_empty()
+                {
+                    Box::pin(self.digest(connection, &mut reading, ask.operation, cause)).await;
+                }
+                Some(reading)
+            }
             Err(error) => {
                 line.1 = None;
                 // If the app has died, its restart brings a new agent.
@@ -174,7 +190,10 @@ impl Context {
             ));
         }
         if !link.is_failing().await
-            && self.take(Ask::default()).await.is_some_and(|again| again.exhausted)
+            && self
+                .take(Ask::default(), Cause::Step { distances: false })
+                .await
+                .is_some_and(|again| again.exhausted)
         {
             link.health.set_down();
         }

@@ -2,7 +2,8 @@
 //!
 //! From the bottom up: `scope` says where requests may go and `http` carries them; `link` paces, counts
 //! and logs each one; `app` and `health` keep the app alive; `login` and `members` keep the users logged
-//! in; `guard` says what must not be sent; `upstreams` arms the mocks; `inside` reads the agent;
+//! in; `guard` says what must not be sent; `upstreams` arms the mocks; `inside` reads the agent,
+//! and `databases` fills and resets what that finds;
 //! `run` plays a scenario; `browsing` relays what Chromium loads; `redact` makes the result fit to show.
 
 mod alter;
@@ -10,6 +11,7 @@ mod app;
 mod browsing;
 mod compose;
 mod context;
+mod databases;
 mod error;
 mod files;
 mod guard;

@@ -68,6 +68,7 @@ impl Context {
 
     pub async fn prepare(&self, probes: &[Request]) -> Result<(), RunnerError> {
         self.rest_mocks().await;
+        self.wake_databases(probes).await?;
         self.reset().await?;
         for member in &self.members {
             self.session(member).await?;
@@ -83,6 +84,30 @@ impl Context {
         Ok(())
     }
 
+    /// A pool may connect only for its first query, and the snapshot must come before any write.
+    async fn wake_databases(&self, probes: &[Request]) -> Result<(), RunnerError> {
+        for probe in probes.iter().filter(|probe| self.is_harmless(probe)).take(MOST_TRIED) {
+            if self.lacks_named_database() {
+                self.probe(probe, None).await;
+                self.drain().await;
+            }
+        }
+        self.inside.databases.take_refusal().map_or(Ok(()), Err)
+    }
+
+    fn is_harmless(&self, request: &Request) -> bool {
+        let case = Case {
+            request,
+            operation: None,
+            base_path: &self.link.base_path(),
+            as_user: true,
+            fresh: &[],
+            password: None,
+            made: &[],
+        };
+        request.is_safe() && self.guard.check(case) == Ok(Hazard::None)
+    }
+
     async fn probe(&self, request: &Request, session: Option<&Session>) -> Option<Response> {
         let operation = format!("{} {}", request.method, request.path);
         let call = Call { session, operation: Some(&operation), ..self.link.call(request) };
@@ -95,20 +120,7 @@ impl Context {
 
     /// The probes that turn a visitor away. Those that may tell who the users are come first.
     async fn protected<'a>(&self, probes: &'a [Request]) -> Vec<&'a Request> {
-        let base_path = self.link.base_path();
-        let is_harmless = |request: &&Request| {
-            let case = Case {
-                request,
-                operation: None,
-                base_path: &base_path,
-                as_user: true,
-                fresh: &[],
-                password: None,
-                made: &[],
-            };
-            request.is_safe() && self.guard.check(case) == Ok(Hazard::None)
-        };
-        let mut probes: Vec<&Request> = probes.iter().filter(is_harmless).collect();
+        let mut probes = Vec::from_iter(probes.iter().filter(|probe| self.is_harmless(probe)));
         probes
             .sort_by_key(|probe| (!is_about_caller(&probe.path), !is_about_accounts(&probe.path)));
         let mut protected = Vec::new();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use shakedown_database::Survey;
 use shakedown_model::coverage::{Coverage, Totals};
 use shakedown_model::event::Tally;
 use shakedown_model::sensed::TargetId;
@@ -39,6 +40,8 @@ pub struct Mode {
     pub timeout: Option<Duration>,
     /// Asks the agent for every line and branch that ran, and not only for the new ones.
     pub whole_coverage: bool,
+    /// Measures how near each query that has never matched came to a row. Otherwise only some are measured.
+    pub distances: bool,
 }
 
 /// Turns scenarios into traces. Clones share one app, one pool of connections and one session a user.
@@ -84,6 +87,11 @@ impl Runner {
         if link.app.told_port().is_none() || is_fixed {
             return Err(RunnerError::NoCopies);
         }
+        if let Some(shared) =
+            self.databases().iter().find(|own| own.is_writable() && !own.database.memory)
+        {
+            return Err(RunnerError::SharedDatabase(shared.database.to_string()));
+        }
         // The variables that lead to this instance's mocks are in the app's environment already.
         let target = Target { upstreams: Vec::new(), access: self.access(), ..target.clone() };
         let copy =
@@ -109,6 +117,21 @@ impl Runner {
     /// The targets that any request has covered after the first `known` ones.
     pub fn covered_after(&self, known: usize) -> Vec<TargetId> {
         lock(&self.0.inside.atlas).covered_after(known).to_vec()
+    }
+
+    pub fn sees_databases(&self) -> bool {
+        self.agent().is_some() && self.0.target.agent.uses(shakedown_model::Heuristic::DATABASE)
+    }
+
+    /// The databases that the agent has seen so far, by the numbers that statements give them.
+    pub fn databases(&self) -> Vec<Arc<Survey>> {
+        self.0.inside.databases.surveys()
+    }
+
+    /// Whether each scenario starts from the same rows, in the databases that may be written. One with rows of its own
+    /// always does.
+    pub fn isolate(&self, isolates: bool) {
+        self.0.inside.databases.isolate(isolates);
     }
 
     /// Has the agent follow these texts like markers, from the next step on.
@@ -301,8 +324,10 @@ impl Runner {
         self.0.link.secrets.redactor()
     }
 
-    /// Ends the app's processes: SIGTERM, then SIGKILL after a second. Dropping the last clone kills them.
+    /// Puts the databases back, and ends the app's processes: SIGTERM, then SIGKILL after a second. Dropping the last
+    /// clone kills them.
     pub async fn shutdown(&self) {
+        Box::pin(self.0.give_databases_back()).await;
         self.0.restore_clock().await;
         self.0.link.close();
         self.0.browsing.browser.close();

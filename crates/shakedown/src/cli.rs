@@ -453,6 +453,9 @@ pub struct Shared {
     /// How many copies of the app a white-box search starts; the command needs {port} [default: 1]
     #[arg(long, global = true, value_name = "N", env = "SHAKEDOWN_INSTANCES", value_parser = clap::value_parser!(u8).range(1..=64))]
     pub instances: Option<u8>,
+    /// What to do with the database snapshot that a killed run left
+    #[arg(long, global = true, value_name = "ACTION", env = "SHAKEDOWN_SNAPSHOT")]
+    pub snapshot: Option<Snapshot>,
     /// Leave what the run created in place
     #[arg(long, global = true)]
     pub no_cleanup: bool,
@@ -462,6 +465,14 @@ pub struct Shared {
     /// Show each request
     #[arg(short, long, global = true)]
     pub verbose: bool,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum Snapshot {
+    /// Put the database back as it was before that run
+    Restore,
+    /// Keep the database as it is now
+    Discard,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use shakedown_config::{Config, parse_header, parse_url};
 use shakedown_model::access::Setting;
+use shakedown_model::database::Leftover;
 use shakedown_mutate::{RelationSwitch, Selection};
 use shakedown_relate::Catalogue;
 
@@ -68,6 +69,10 @@ pub fn overlay(mut config: Config, shared: &Shared, app: &App) -> Result<Config,
     agent.black_box = shared.black_box || (agent.black_box && shared.agent.is_none());
     agent.without.extend(&shared.without);
     agent.copies = shared.instances.map_or(agent.copies, |count| usize::from(count) - 1);
+    agent.permit.snapshot = shared.snapshot.map(|action| match action {
+        crate::cli::Snapshot::Restore => Leftover::Restore,
+        crate::cli::Snapshot::Discard => Leftover::Discard,
+    });
     target.rate = shared.rate.or(target.rate);
     target.timeout = shared.timeout.unwrap_or(target.timeout);
     config.out = shared.out.clone().or(config.out);

@@ -21,20 +21,15 @@ pub fn variants(
     surface: &Surface,
     schemas: &mut Schemas,
     test: &Test,
-    Wish { had, wanted }: &Wish,
+    wish: &Wish,
     rng: &mut Rng,
 ) -> Vec<(usize, Call)> {
-    let sides = match wanted {
-        Value::Object(_) => vec![(had, schemas.several(wanted, 10, rng))],
-        _ => vec![(had, vec![wanted.clone()]), (wanted, vec![had.clone()])],
-    };
+    let sides = sides(schemas, wish, rng);
     let mut found: Vec<(f64, usize, Gene, Value)> = Vec::new();
     for (index, call) in test.calls.iter().enumerate() {
         for gene in genes(surface, call) {
             let Some(old) = gene.get(call) else { continue };
-            for (from, to) in
-                sides.iter().flat_map(|(from, all)| all.iter().map(move |to| (from, to)))
-            {
+            for (from, to) in &sides {
                 for (doubt, new) in rewrites(&old, from, to) {
                     let new = fit(&gene, &old, new, rng);
                     let is_setup = index + 1 < test.calls.len();
@@ -52,8 +47,22 @@ pub fn variants(
         .collect()
 }
 
+/// Each value of the comparison that may have come from the test, with what it should have been.
+pub fn sides<'a>(
+    schemas: &mut Schemas,
+    Wish { had, wanted }: &'a Wish,
+    rng: &mut Rng,
+) -> Vec<(&'a Value, Value)> {
+    match wanted {
+        Value::Object(_) => {
+            schemas.several(wanted, 10, rng).into_iter().map(|to| (had, to)).collect()
+        }
+        _ => vec![(had, wanted.clone()), (wanted, had.clone())],
+    }
+}
+
 /// What a value becomes if the app's `from` came from it and should be `to`; each with how doubtful that is.
-fn rewrites(old: &Value, from: &Value, to: &Value) -> Vec<(f64, Value)> {
+pub fn rewrites(old: &Value, from: &Value, to: &Value) -> Vec<(f64, Value)> {
     match (from, Number::of(from), Number::of(to)) {
         (Value::Number(_), Some(from), Some(to)) => by_number(old, from, to),
         _ if old == from => vec![(0.0, to.clone())],

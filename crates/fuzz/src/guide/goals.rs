@@ -19,6 +19,8 @@ pub enum Key {
     Code(TargetId),
     /// A valid object of some type, in some operation.
     Valid(usize, u64),
+    /// A row for some query of some operation.
+    Query(u64),
 }
 
 /// How near a test came.

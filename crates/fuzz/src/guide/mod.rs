@@ -1,15 +1,18 @@
 //! The white-box half of the search: tests aimed at the code that the agent has seen and nothing has covered.
 //!
 //! `goals` keeps the nearest tests for each target. `copy`, `stride` and `climb` move them nearer; `scout` and `taint`
-//! learn what the app does with each text; `undeclared` and `rules` learn what the document leaves out. This file
+//! learn what the app does with each text; `undeclared` and `rules` learn what the document leaves out; `queries` and `injection` work
+//! from the statements that the app ran. This file
 //! proposes the next test, and `observe` reads the agent's answer to it.
 
 mod climb;
 mod copy;
 mod gene;
 mod goals;
+mod injection;
 mod number;
 mod observe;
+mod queries;
 mod rules;
 mod schemas;
 mod scout;
@@ -24,6 +27,7 @@ use indexmap::{IndexMap, IndexSet};
 use shakedown_model::Heuristic;
 use shakedown_model::coverage::Gap;
 use shakedown_model::sensed::TargetId;
+use shakedown_oracle::{Check, Checks};
 use shakedown_runner::Hazard;
 
 use self::climb::Slope;
@@ -50,6 +54,14 @@ pub struct Aim {
     /// The keys of the genes that were changed.
     genes: Vec<u64>,
     stride: Option<Stride>,
+    /// The queries that the test's latest rows were made for, in their order.
+    fed: Vec<u64>,
+}
+
+impl Aim {
+    pub fn is_at_query(&self) -> bool {
+        matches!(self.goal, Some(Key::Query(_)))
+    }
 }
 
 pub struct Guide {
@@ -66,6 +78,8 @@ pub struct Guide {
     is_scouted: Vec<bool>,
     schemas: schemas::Schemas,
     taint: taint::Taint,
+    queries: queries::Queries,
+    injection: injection::Injection,
     /// By operation.
     undeclared: Vec<Undeclared>,
     rules: Vec<rules::Rules>,
@@ -76,13 +90,15 @@ pub struct Guide {
 }
 
 impl Guide {
-    pub fn new(surface: &Surface, without: Vec<Heuristic>) -> Self {
+    pub fn new(surface: &Surface, without: Vec<Heuristic>, checks: &Checks) -> Self {
         let (goals, ready, wishes, unscouted, schemas, taint, valid, gaps) = Default::default();
         Self {
             is_scouted: vec![false; surface.ops.len()],
             undeclared: surface.ops.iter().map(|_| Default::default()).collect(),
             rules: surface.ops.iter().map(|_| Default::default()).collect(),
             closed: 0,
+            queries: Default::default(),
+            injection: injection::Injection::new(checks.has(Check::SqlInjection)),
             without,
             goals,
             ready,
@@ -151,6 +167,9 @@ impl Guide {
             test,
             variants.into_iter().map(|(at, call)| (at, call, aim.clone())),
         );
+        if !test.rows.is_empty() && !aim.is_at_query() {
+            self.copy_into_rows(test, wish, &aim, &mut builder.rng);
+        }
     }
 
     /// Queues a test with each of these changes to one of its calls. Changes to the last call share one set-up.
@@ -212,6 +231,14 @@ impl Guide {
     ) -> Option<Test> {
         let mut test = parent.clone();
         let base = test.calls.pop()?;
+        if !test.rows.is_empty()
+            && builder.rng.chance(0.45)
+            && let Some(rows) =
+                self.queries.feeder.vary(&test.rows, builder.focus, &mut builder.rng)
+        {
+            test.calls.push(aimed(base, aim));
+            return Some(Test { rows, ..test });
+        }
         if !test.calls.is_empty() && builder.rng.chance(0.25) {
             // The goal may rest on what an earlier call stored.
             let (index, mut aim) = (builder.rng.below(test.calls.len()), aim);

@@ -26,22 +26,22 @@ const COPIED_IMPROVEMENTS: u32 = 24;
 const MOST_GAPS: usize = 2000;
 
 /// One call of a test that has run.
-struct Seen<'a> {
-    surface: &'a Surface,
-    test: &'a Test,
-    trace: &'a Trace,
-    index: usize,
+pub(super) struct Seen<'a> {
+    pub surface: &'a Surface,
+    pub test: &'a Test,
+    pub trace: &'a Trace,
+    pub index: usize,
     individual: OnceCell<Rc<Test>>,
 }
 
 impl Seen<'_> {
-    fn call(&self) -> &Call {
+    pub fn call(&self) -> &Call {
         &self.test.calls[self.index]
     }
 
     /// The call with what it rests on. It has the fresh values that were really sent, since those are what the
     /// app compared.
-    fn individual(&self) -> Rc<Test> {
+    pub fn individual(&self) -> Rc<Test> {
         let build = || {
             let kept = targets::lineage(self.surface, self.test, self.trace, self.index);
             let mut test = self.test.keep(|call| kept[call]);
@@ -88,6 +88,9 @@ impl Guide {
         if let Some(goal) = test.calls.last().and_then(|call| call.aim.as_ref()?.goal) {
             self.goals.charge(goal, cost);
         }
+        if !test.rows.is_empty() {
+            self.prune(test, trace);
+        }
         (0..test.calls.len()).for_each(|index| self.observe(builder, test, trace, index));
         for (call, ran) in test.calls.iter_mut().zip(&trace.steps) {
             let is_new = ran.sensed.as_ref().is_some_and(|sensed| !sensed.fresh.is_empty())
@@ -124,9 +127,11 @@ impl Guide {
         self.credit(&seen, reached);
         self.follow_hints(builder, &seen, sensed);
         self.note_undeclared(builder, &seen, sensed);
+        self.note_statements(builder, &seen, sensed);
+        self.probe_statements(&seen, sensed);
     }
 
-    fn offer(
+    pub(super) fn offer(
         &mut self,
         builder: &mut Builder<'_>,
         seen: &Seen<'_>,

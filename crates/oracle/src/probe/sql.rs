@@ -25,6 +25,12 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
 /// The two conditions of a pair have the same words, so that a search that reads them as words cannot split them.
 const CONDITIONS: [&str; 2] = ["7301<7302", "7302<7301"];
 
+/// It is false, so that a statement which takes it in changes no row that it would not have changed anyway.
+pub const INNER_CONDITION: &str = "7031=7032";
+/// What follows a value for the agent to see whether it gets out of its place: in quotes of either kind, or bare.
+pub const INNER_PROBES: [&str; 3] =
+    ["' AND 7031=7032 AND 'q'='q", "\" AND 7031=7032 AND \"q\"=\"q", " AND 7031=7032"];
+
 /// The words in which an answer passes on a database's complaint about a broken statement.
 pub fn error_text(answer: &Response) -> Option<String> {
     COMPLAINT.find(&answer.text()).map(|found| found.as_str().into())

@@ -16,6 +16,8 @@ const MAX_MOCKED: usize = 12;
 #[derive(Serialize)]
 pub struct ShownRun {
     role: Role,
+    /// What is inserted before the steps.
+    rows: Vec<String>,
     steps: Vec<ShownStep>,
     /// The step that the verdict turns on.
     focus: usize,
@@ -67,6 +69,7 @@ pub fn runs(finding: &Finding, body_limit: usize) -> Vec<ShownRun> {
         let last = run.scenario.steps.len().saturating_sub(1);
         ShownRun {
             role: run.role,
+            rows: run.scenario.rows.iter().map(ToString::to_string).collect(),
             steps: steps.collect(),
             focus: assertions().next_back().map_or(last, |assertion| assertion.step.min(last)),
             decisive: finding.decisive().is_some_and(|assertion| assertion.run == run_index),

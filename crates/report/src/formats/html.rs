@@ -83,6 +83,7 @@ fn data(view: &View) -> Value {
         "operators": wording::operator_rows(report),
         "relations": wording::relation_rows(report),
         "gaps": Vec::from_iter(report.document_gaps.iter().map(|own| (&own.operation, wording::gap(own)))),
+        "databases": Vec::from_iter(report.databases.iter().map(wording::database)),
         "judgement": wording::judgement(report),
         "ground": wording::ground(report),
         "caveat": wording::caveat(report),

@@ -93,6 +93,12 @@ impl Page {
         let operation = look.bold(&line(&finding.operation, 200));
         self.lines.push(format!("  {operation}{}", place.unwrap_or_default()));
         self.wrap(&line(&wording::detail(finding), 600), "  ");
+        let rows = finding
+            .run(shakedown_model::Role::FollowUp)
+            .into_iter()
+            .flat_map(|run| &run.scenario.rows);
+        rows.take(ITEMS_IN_LIST)
+            .for_each(|row| self.wrap(&line(&format!("Row in {row}"), 300), "    "));
         for command in view.command(finding, COMMAND_LENGTH).lines() {
             self.lines.push(format!("    {}", look.paint(Style::new().cyan(), command)));
         }
@@ -185,6 +191,7 @@ impl Page {
             "Left out of the document",
             left_out.map(|gap| (line(&gap.operation, 160), wording::gap(gap))),
         );
+        self.section("Databases", report.databases.iter().map(wording::database));
         let suspects = report.inconclusive.iter().map(|entry| {
             let head = format!("{} in {}", line(&entry.check, 60), line(&entry.operation, 160));
             (head, line(&entry.reason, 300))

@@ -119,6 +119,13 @@ impl Redactor {
     fn cleaned(&self, scenario: &Scenario) -> Scenario {
         let mut clean = scenario.clone();
         clean.name = self.text(&clean.name);
+        for value in clean.rows.iter_mut().flat_map(|row| row.values.values_mut()) {
+            // A row has only what the search made up or sent, so a name such as `password` hides nothing.
+            let written = value.to_string();
+            if self.holds_secret(&written) {
+                *value = serde_json::from_str(&self.text(&written)).unwrap_or(REDACTED.into());
+            }
+        }
         for step in &mut clean.steps {
             self.bind_passwords(step);
             step.request_mut().into_iter().for_each(|request| self.request(request));

@@ -61,6 +61,13 @@ pub(crate) async fn run(
     // Lines that are still on their way belong to the scenario before.
     run.new_lines().await;
     context.rest_mocks().await;
+    if context.inside.is_attached() || !scenario.rows.is_empty() {
+        context.recover().await;
+        if let Err(reason) = Box::pin(context.set_up_databases(&scenario.rows)).await {
+            let skip = Outcome::Skipped(Skip::Unavailable(reason));
+            return run.trace.steps.fill(StepTrace::new(skip));
+        }
+    }
     let mut first = 0;
     for group in scenario
         .steps

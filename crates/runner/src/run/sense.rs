@@ -6,6 +6,7 @@ use shakedown_agent::Ask;
 use shakedown_model::{Heuristic, Outcome};
 
 use super::{Ready, Run};
+use crate::databases::Cause;
 
 impl Run<'_> {
     /// Steps that went out together cannot be told apart, so the last of them gets the reading.
@@ -19,7 +20,10 @@ impl Run<'_> {
             last_line: unanswered || entry.status().is_some_and(|status| status >= 500),
             watch: None,
         };
-        let Some(reading) = context.take(ask).await else { return };
+        let Some(reading) = context.take(ask, Cause::Step { distances: self.mode.distances }).await
+        else {
+            return;
+        };
         self.has_left_work |= reading.busy || unanswered;
         entry.sensed = Some(Arc::new(reading.sensed));
         if reading.exhausted {

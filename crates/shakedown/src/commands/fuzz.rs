@@ -8,7 +8,7 @@ use shakedown_fuzz::{Budget, Settings, selected};
 use shakedown_model::event::RunInfo;
 use shakedown_model::{Event, Events, Place, Warning};
 use shakedown_mutate::Selection;
-use shakedown_oracle::{Checks, Engine};
+use shakedown_oracle::{Check, Checks, Engine};
 use shakedown_runner::Runner;
 
 use crate::cli::Shared;
@@ -34,6 +34,7 @@ pub async fn run(shared: &Shared, config: Config, started: Instant) -> Result<Ex
         }
         connect::prepare(runner, &target, &document).await?;
         target.access = runner.access();
+        add_inner_checks(&mut settings, &selection.checks, runner);
         settings.copies = connect::copies(runner, &target, events).await?;
         let info = describe(&session, runner, &document, &settings.checks, events);
         events.send(Event::Started(Box::new(info)));
@@ -54,6 +55,13 @@ pub fn settings(session: &Session<'_>, selection: &Selection) -> Settings {
         checks: selection.checks.of(Engine::Fuzz),
         cleanup: config.cleanup,
         copies: Vec::new(),
+    }
+}
+
+/// Adds the checks that the search can run only with an agent.
+pub fn add_inner_checks(settings: &mut Settings, selected: &Checks, runner: &Runner) {
+    if runner.sees_databases() && selected.has(Check::SqlInjection) {
+        settings.checks.switch(&[], &[Check::SqlInjection]);
     }
 }
 

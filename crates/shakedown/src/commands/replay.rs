@@ -33,6 +33,11 @@ impl Item {
         }
     }
 
+    fn needs_agent(&self) -> bool {
+        matches!(self, Self::Finding(finding) if finding.is_seen_inside())
+            || self.scenarios().iter().any(|scenario| !scenario.rows.is_empty())
+    }
+
     fn scenarios(&self) -> Vec<&Scenario> {
         match self {
             Self::Scenario(scenario) => vec![scenario],
@@ -84,7 +89,8 @@ pub async fn run(shared: &Shared, replay: &Replay) -> Result<Exit, Error> {
         stop: interrupt.stop.clone(),
         max_requests: None,
         log_exchanges: false,
-        ..Options::default()
+        // Only an agent can restore a snapshot.
+        measure: items.iter().any(Item::needs_agent) || shared.snapshot.is_some(),
     };
     let runner = connect::start(
         &config.target,
@@ -250,6 +256,8 @@ async fn send(
         runner.set_standing_stubs(
             [&services::login_stubs(item.scenarios().into_iter()), logins].concat(),
         );
+        // The other engines' runs build on each other.
+        runner.isolate(!matches!(item, Item::Finding(finding) if finding.engine != "fuzz"));
         let seed = shared.seed.unwrap_or_else(setup::random_seed);
         let (verdict, line, traces) = match item {
             Item::Finding(finding) => {

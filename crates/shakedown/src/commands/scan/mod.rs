@@ -49,6 +49,7 @@ pub async fn run(
 
     let session = Session::new(command, shared, &config, started);
     let login_stubs = services::login_stubs(recorded.iter().flat_map(|input| &input.scenarios));
+    let selected = selection.checks.clone();
     let mut engines = Engines {
         crawl: crawl::settings(&session, &selection)?,
         fuzz: fuzz::settings(&session, &selection),
@@ -64,6 +65,7 @@ pub async fn run(
         recorded.iter().for_each(|input| runner.default_base_path(&input.base_path));
         runner.set_standing_stubs(login_stubs);
         let subject = aim.examine(runner, &config).await?;
+        fuzz::add_inner_checks(&mut engines.fuzz, &selected, runner);
         let mut info = announce(&session, runner, &subject, &checks(&engines, &subject), events);
         if let Some(input) = &recorded {
             info = input.announce(info, &config, runner, events)?;
