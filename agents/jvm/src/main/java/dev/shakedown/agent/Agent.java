@@ -17,7 +17,11 @@ public final class Agent {
       URL jar = Agent.class.getProtectionDomain().getCodeSource().getLocation();
       // In a loader of its own, the agent can open parts of the JDK to itself alone. Libraries
       // such as Netty behave differently once those are open to the class path.
-      ClassLoader isolated = new URLClassLoader(new URL[] {jar}, null);
+      ClassLoader platform = ClassLoader.getSystemClassLoader();
+      while (platform.getParent() != null) {
+        platform = platform.getParent();
+      }
+      ClassLoader isolated = new URLClassLoader(new URL[] {jar}, platform);
       Class.forName("dev.shakedown.agent.BootRuntime", true, isolated)
           .getMethod("install", File.class, Instrumentation.class)
           .invoke(null, new File(jar.toURI()), instrumentation);

@@ -2,6 +2,8 @@ package dev.shakedown.agent;
 
 import dev.shakedown.agent.app.AppCode;
 import dev.shakedown.agent.app.Launch;
+import dev.shakedown.agent.app.LoadedClasses;
+import dev.shakedown.agent.database.Databases;
 import dev.shakedown.agent.instrument.Transformer;
 import dev.shakedown.agent.instrument.Units;
 import dev.shakedown.agent.protocol.Server;
@@ -27,14 +29,17 @@ public final class Startup {
     Workers.spare(Thread.currentThread());
     AppCode app = new AppCode(launch, settings.packages);
     Units units = new Units(app);
-    Server server = new Server(settings, units);
-    boolean stripSchedules = !settings.without.contains("schedules");
+    LoadedClasses loaded = new LoadedClasses();
+    Databases databases = new Databases(loaded);
+    databases.watch();
+    Server server = new Server(settings, units, databases);
     if (launch.isMaven()) {
       app.whenFound(() -> listenLate(server));
     } else {
       server.listen();
     }
-    instrumentation.addTransformer(new Transformer(app, units, stripSchedules, !launch.isMaven()));
+    instrumentation.addTransformer(
+        new Transformer(app, units, loaded, settings.without, !launch.isMaven()));
   }
 
   private static void listenLate(Server server) {

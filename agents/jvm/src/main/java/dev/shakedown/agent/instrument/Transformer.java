@@ -1,6 +1,7 @@
 package dev.shakedown.agent.instrument;
 
 import dev.shakedown.agent.app.AppCode;
+import dev.shakedown.agent.app.LoadedClasses;
 import dev.shakedown.agent.app.Names;
 import dev.shakedown.agent.app.Streams;
 import dev.shakedown.agent.runtime.Probes;
@@ -10,6 +11,7 @@ import java.lang.instrument.ClassFileTransformer;
 import java.net.URL;
 import java.security.CodeSource;
 import java.security.ProtectionDomain;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
@@ -62,16 +64,26 @@ public final class Transformer implements ClassFileTransformer {
 
   private final AppCode app;
   private final Units units;
+  private final LoadedClasses loaded;
   private final boolean stripSchedules;
+  private final boolean watchDrivers;
   private final boolean hookLibraries;
   private final ClassLoader platform = ClassLoader.getSystemClassLoader().getParent();
   private final Map<ClassLoader, Boolean> sighted =
       Collections.synchronizedMap(new WeakHashMap<>());
 
-  public Transformer(AppCode app, Units units, boolean stripSchedules, boolean hookLibraries) {
+  /** The heuristics in {@code without} are off for the life of the process. */
+  public Transformer(
+      AppCode app,
+      Units units,
+      LoadedClasses loaded,
+      Collection<?> without,
+      boolean hookLibraries) {
     this.app = app;
     this.units = units;
-    this.stripSchedules = stripSchedules;
+    this.loaded = loaded;
+    this.stripSchedules = !without.contains("schedules");
+    this.watchDrivers = !without.contains("database");
     this.hookLibraries = hookLibraries;
   }
 
@@ -88,13 +100,22 @@ public final class Transformer implements ClassFileTransformer {
     CodeSource source = domain == null ? null : domain.getCodeSource();
     URL location = source == null ? null : source.getLocation();
     if (app.admit(name, location == null ? null : location.toString())) {
+      loaded.add(name, loader);
       return transformApp(loader, name, bytes);
-    } else if (!hookLibraries || Names.startsWithAny(name, DULL) || Names.isGenerated(name)) {
+    }
+    return transformLibrary(loader, name, bytes);
+  }
+
+  private byte[] transformLibrary(ClassLoader loader, String name, byte[] bytes) {
+    if (Names.startsWithAny(name, DULL) || Names.isGenerated(name)) {
       return null;
     }
     try {
-      byte[] hooked = LibraryClass.instrument(bytes);
-      return hooked != null && seesRuntime(loader) ? hooked : null;
+      byte[] hooked = hookLibraries ? LibraryClass.instrument(bytes) : null;
+      byte[] watched =
+          watchDrivers ? DriverClass.instrument(name, hooked == null ? bytes : hooked) : null;
+      byte[] changed = watched == null ? hooked : watched;
+      return changed != null && seesRuntime(loader) ? changed : null;
     } catch (RuntimeException e) {
       // A library has no targets to miss.
       return null;

@@ -1,5 +1,7 @@
 package dev.shakedown.agent.protocol;
 
+import dev.shakedown.agent.json.JsonReader;
+import dev.shakedown.agent.json.JsonWriter;
 import dev.shakedown.agent.runtime.Schemas;
 import dev.shakedown.agent.runtime.Step;
 import dev.shakedown.agent.runtime.Workers;

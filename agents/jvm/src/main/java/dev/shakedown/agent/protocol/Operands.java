@@ -1,5 +1,6 @@
 package dev.shakedown.agent.protocol;
 
+import dev.shakedown.agent.json.JsonWriter;
 import dev.shakedown.agent.runtime.Schemas;
 import java.math.BigDecimal;
 import java.math.BigInteger;

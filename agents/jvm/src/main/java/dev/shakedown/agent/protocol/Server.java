@@ -1,5 +1,6 @@
 package dev.shakedown.agent.protocol;
 
+import dev.shakedown.agent.database.Databases;
 import dev.shakedown.agent.instrument.Units;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -23,9 +24,9 @@ public final class Server {
   private final Session session;
   private final Semaphore seats = new Semaphore(MAX_CONNECTIONS);
 
-  public Server(Settings settings, Units units) {
+  public Server(Settings settings, Units units, Databases databases) {
     this.settings = settings;
-    this.session = new Session(units);
+    this.session = new Session(units, databases);
   }
 
   /** Opens the port and announces it. */

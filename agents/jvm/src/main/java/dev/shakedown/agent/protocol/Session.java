@@ -1,7 +1,10 @@
 package dev.shakedown.agent.protocol;
 
+import dev.shakedown.agent.database.Databases;
 import dev.shakedown.agent.instrument.Unit;
 import dev.shakedown.agent.instrument.Units;
+import dev.shakedown.agent.json.JsonReader;
+import dev.shakedown.agent.json.Members;
 import dev.shakedown.agent.runtime.Halting;
 import dev.shakedown.agent.runtime.Markers;
 import dev.shakedown.agent.runtime.Run;
@@ -13,7 +16,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -26,13 +28,15 @@ public final class Session {
   static final int PROTOCOL = 1;
 
   private final Units units;
+  private final Databases databases;
   private final Set<Object> told = new HashSet<>();
   private Closeable tester;
   private List<Integer> startup;
   private int unitsTold;
   private int skippedTold;
 
-  public Session(Units units) {
+  public Session(Units units, Databases databases) {
+    this.databases = databases;
     this.units = units;
   }
 
@@ -56,17 +60,20 @@ public final class Session {
     told.clear();
     unitsTold = 0;
     skippedTold = 0;
-    return Schemas.of(
-        "protocol",
-        PROTOCOL,
-        "runtime",
-        "Java " + System.getProperty("java.version"),
-        "packages",
-        units.packages(),
-        "units",
-        newUnits(),
-        "startup",
-        startup);
+    Map<String, Object> answer =
+        Schemas.of(
+            "protocol",
+            PROTOCOL,
+            "runtime",
+            "Java " + System.getProperty("java.version"),
+            "packages",
+            units.packages(),
+            "units",
+            newUnits(),
+            "startup",
+            startup);
+    databases.hello(answer);
+    return answer;
   }
 
   /** Ends the run, if it is this tester's. */
@@ -74,6 +81,7 @@ public final class Session {
     if (tester == leaver) {
       tester = null;
       Run.end();
+      databases.close();
     }
   }
 
@@ -87,6 +95,10 @@ public final class Session {
       return take(request);
     } else if ("halt".equals(op)) {
       return halt();
+    } else if ("schema".equals(op)) {
+      return databases.schema(request);
+    } else if ("run".equals(op)) {
+      return databases.run(request);
     }
     throw new IllegalArgumentException("unknown op: " + op);
   }
@@ -114,29 +126,23 @@ public final class Session {
     units.describeUnloaded();
 
     Map<String, Object> answer = new LinkedHashMap<>();
-    put(answer, "units", newUnits());
-    put(answer, "covered", scored.covered);
-    put(answer, "near", scored.near);
-    put(answer, "last", threads.lastLine < 0 ? null : threads.lastLine);
-    put(answer, "thrown", thrown);
-    put(answer, "hints", Operands.hints(step.hints.all()));
-    put(answer, "checked", step.checked());
-    put(answer, "read", newReads(step, request.get("key")));
-    put(answer, "parsed", newTypes(step, request.get("key")));
-    put(answer, "busy", threads.busy);
-    put(answer, "exhausted", Step.takeExhausted());
+    Members.put(answer, "units", newUnits());
+    Members.put(answer, "covered", scored.covered);
+    Members.put(answer, "near", scored.near);
+    Members.put(answer, "last", threads.lastLine < 0 ? null : threads.lastLine);
+    Members.put(answer, "thrown", thrown);
+    Members.put(answer, "hints", Operands.hints(step.hints.all()));
+    Members.put(answer, "checked", step.checked());
+    Members.put(answer, "read", newReads(step, request.get("key")));
+    Members.put(answer, "parsed", newTypes(step, request.get("key")));
+    Members.put(answer, "busy", threads.busy);
+    Members.put(answer, "exhausted", Step.takeExhausted());
     List<Map<String, Object>> skipped = units.skippedSince(skippedTold);
     skippedTold += skipped.size();
-    put(answer, "skipped", skipped);
+    Members.put(answer, "skipped", skipped);
+    databases.take(answer);
     Run.rotate();
     return answer;
-  }
-
-  private static void put(Map<String, Object> answer, String name, Object value) {
-    boolean empty = value instanceof Collection && ((Collection<?>) value).isEmpty();
-    if (value != null && !empty && !Boolean.FALSE.equals(value)) {
-      answer.put(name, value);
-    }
   }
 
   private List<Object> newUnits() {

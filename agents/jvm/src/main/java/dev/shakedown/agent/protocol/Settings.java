@@ -1,5 +1,6 @@
 package dev.shakedown.agent.protocol;
 
+import dev.shakedown.agent.json.JsonReader;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;

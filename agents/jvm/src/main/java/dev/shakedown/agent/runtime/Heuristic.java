@@ -23,7 +23,8 @@ public enum Heuristic {
   BODIES,
   UNTYPED_MAPS,
   SLEEP_CAP,
-  HALT;
+  HALT,
+  DATABASE;
 
   private boolean on;
 

@@ -44,6 +44,13 @@ public final class Markers {
     table[text.charAt(0) & ASCII] |= 1L << text.length();
   }
 
+  /** Ignores all markers until the result is run. */
+  public static Runnable pause() {
+    long[] before = shapes;
+    ignoreAll();
+    return () -> shapes = before;
+  }
+
   static void ignoreAll() {
     shapes = new long[ASCII + 1];
   }

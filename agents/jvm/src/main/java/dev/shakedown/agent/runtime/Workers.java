@@ -86,6 +86,16 @@ public final class Workers {
     }
   }
 
+  /** The line target that ran last in this step on this thread, or else in the app; or -1. */
+  public static synchronized int lastLine() {
+    Worker own = OWN.get();
+    if (own != null && own.step == inStep && own.lastLine >= 0) {
+      return own.lastLine;
+    }
+    Worker latest = present[LATEST];
+    return latest == null ? -1 : latest.lastLine;
+  }
+
   /** The calling thread's record. */
   public static Worker current() {
     Worker worker = OWN.get();

@@ -55,12 +55,14 @@ final class Property {
     annotations = new ArrayList<>(all);
   }
 
+  static List<Property> declaredBy(Class<?> type) {
+    return DECLARED.get(type);
+  }
+
   /** The properties of a bean, own and inherited, each with the shape of its value. */
   static Map<Property, Shape> of(Shape bean) {
     Map<Property, Shape> all = new LinkedHashMap<>();
-    for (Shape level = bean;
-        level.isBean();
-        level = level.resolve(level.raw.getGenericSuperclass())) {
+    for (Shape level = bean; level.isBean(); level = level.parent()) {
       for (Property property : DECLARED.get(level.raw)) {
         all.put(property, level.resolve(property.field.getGenericType()));
       }

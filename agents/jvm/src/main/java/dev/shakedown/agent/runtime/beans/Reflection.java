@@ -1,8 +1,11 @@
 package dev.shakedown.agent.runtime.beans;
 
 import java.lang.annotation.Annotation;
+import java.lang.annotation.AnnotationFormatError;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,15 +50,18 @@ public final class Reflection {
     }
   }
 
-  /** The value of a field that the class declares, or null. */
-  static Object field(Object receiver, String name) {
-    try {
-      Field field = receiver.getClass().getDeclaredField(name);
-      field.setAccessible(true);
-      return field.get(receiver);
-    } catch (ReflectiveOperationException | RuntimeException e) {
-      return null;
+  /** The value of a field that the class declares or inherits, or null. */
+  public static Object field(Object receiver, String name) {
+    for (Class<?> type = receiver.getClass(); type != null; type = type.getSuperclass()) {
+      try {
+        Field field = type.getDeclaredField(name);
+        field.setAccessible(true);
+        return field.get(receiver);
+      } catch (ReflectiveOperationException | RuntimeException expected) {
+        // A superclass may have it.
+      }
     }
+    return null;
   }
 
   /** The fields of a class; none if one of them has a type that is not there. */
@@ -64,6 +70,15 @@ public final class Reflection {
       return type.getDeclaredFields();
     } catch (LinkageError e) {
       return new Field[0];
+    }
+  }
+
+  /** The annotations that a class itself has; none if they cannot be read. */
+  static List<Annotation> annotations(Class<?> type) {
+    try {
+      return Arrays.asList(type.getDeclaredAnnotations());
+    } catch (RuntimeException | LinkageError | AnnotationFormatError e) {
+      return Collections.emptyList();
     }
   }
 

@@ -39,6 +39,11 @@ public final class Shape {
     return resolve(type, 0);
   }
 
+  /** The shape of the superclass. */
+  Shape parent() {
+    return resolve(raw.getGenericSuperclass());
+  }
+
   private Shape resolve(Object type, int depth) {
     if (type == null || depth > MAX_DEPTH) {
       return ANY;

@@ -1,4 +1,4 @@
-package dev.shakedown.agent.protocol;
+package dev.shakedown.agent.json;
 
 import java.util.Collection;
 import java.util.Map;
@@ -17,7 +17,7 @@ public final class JsonWriter {
   }
 
   /** Whether JSON can spell the value. */
-  static boolean isFinite(Object value) {
+  public static boolean isFinite(Object value) {
     boolean floating = value instanceof Double || value instanceof Float;
     return !floating || Double.isFinite(((Number) value).doubleValue());
   }

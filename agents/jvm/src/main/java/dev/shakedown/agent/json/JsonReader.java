@@ -1,4 +1,4 @@
-package dev.shakedown.agent.protocol;
+package dev.shakedown.agent.json;
 
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -7,9 +7,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Reads JSON into maps, lists, texts, longs, doubles, booleans and null. */
+/** Reads JSON into maps, lists, texts, longs, BigDecimals, booleans and null. */
 public final class JsonReader {
-  private static final int MAX_DEPTH = 64;
+  /** MongoDB nests documents 100 deep. */
+  private static final int MAX_DEPTH = 128;
 
   private final String text;
   private int at;
@@ -108,7 +109,7 @@ public final class JsonReader {
     try {
       BigDecimal number = new BigDecimal(word);
       boolean whole = number.scale() == 0 && number.unscaledValue().bitLength() < Long.SIZE;
-      return whole ? (Object) number.longValue() : (Object) number.doubleValue();
+      return whole ? (Object) number.longValue() : number;
     } catch (NumberFormatException e) {
       throw error();
     }
