@@ -22,8 +22,10 @@ const ASSETS: [(&str, &str); 7] = [
     ("lib/token.jq", include_str!("../assets/shell/token.jq")),
 ];
 
-/// The plan has done away with what needs a server. Should any remain, its test must not pass.
+/// The plan has done away with what needs a server, a database or the agent. Should any remain, its test must not pass.
 const NO_SERVERS: &str = "die 'this format starts no servers'";
+const NO_DATABASE: &str = "die 'this format inserts no rows'";
+const NO_AGENT: &str = "die 'only the agent sees SQL'";
 
 pub fn write(plan: &Plan) -> Vec<File> {
     let mut files = shell::shared_files();
@@ -95,7 +97,8 @@ fn condition(check @ Check { answer, fact, subject }: &Check) -> String {
         Fact::Reveals { place, .. } => {
             format!("reveals {answer} {} \"${subject}\"", plan::watched(*place))
         }
-        Fact::LogContains(needle) | Fact::Executes(needle) => {
+        Fact::Executes(_) => NO_AGENT.into(),
+        Fact::LogContains(needle) => {
             format!("log_contains {answer} {}", json(needle.as_str().into()))
         }
         Fact::Slower { milliseconds } => format!("is_slower {answer} {milliseconds}"),
@@ -250,6 +253,7 @@ impl Writer<'_> {
             Statement::Keep { name, session } => format!("copy_session {session} {name}"),
             Statement::Alter { name, session, change } => altered(name, session, change),
             Statement::MoveClock { seconds } => format!("move_clock {seconds}"),
+            Statement::Insert(_) | Statement::DeleteRows { .. } => NO_DATABASE.into(),
             Statement::Arm(_)
             | Statement::VerifyCalls
             | Statement::Count { .. }

@@ -97,6 +97,7 @@ fn tests(
     write: fn(&mut Plan) -> Vec<File>,
 ) -> Exported {
     let mut plan = Plan::of(suite);
+    plan.keep_rows_within(tool.drivers);
     if tool.serves {
         plan.note_limits_of_mocks();
     } else {

@@ -1,8 +1,9 @@
 //! The page that tells a suite's reader how to run it.
 
+use shakedown_model::row::Engine;
 use shakedown_model::text;
 
-use crate::plan::{self, CLOCK_COMMAND, Plan, RESET_COMMAND};
+use crate::plan::{self, CLOCK_COMMAND, Database, Plan, RESET_COMMAND};
 
 /// What runs a suite.
 pub struct Tool {
@@ -10,22 +11,32 @@ pub struct Tool {
     install: &'static str,
     /// Its suites can start mocks, a callback listener and the app.
     pub serves: bool,
+    /// The databases into which its suites can insert rows.
+    pub drivers: &'static [Engine],
 }
 
 pub const PYTEST: Tool = Tool {
     needs: "Python 3.10 or later",
     install: "python3 -m pip install -r requirements.txt\n",
     serves: true,
+    drivers: &[Engine::Postgresql, Engine::Mysql, Engine::Mongodb],
 };
-pub const JUNIT: Tool = Tool { needs: "Java 17 or later and Maven", install: "", serves: true };
-pub const HURL: Tool = Tool { needs: "Hurl 8 or later, bash and jq", install: "", serves: false };
+pub const JUNIT: Tool = Tool {
+    needs: "Java 17 or later and Maven",
+    install: "",
+    serves: true,
+    drivers: &[Engine::H2, Engine::Postgresql, Engine::Mysql, Engine::Mongodb],
+};
+pub const HURL: Tool =
+    Tool { needs: "Hurl 8 or later, bash and jq", install: "", serves: false, drivers: &[] };
 pub const CURL: Tool = Tool {
     needs: "bash, curl and jq (1.7 or later if ids exceed 2^53)",
     install: "",
     serves: false,
+    drivers: &[],
 };
 
-pub fn write(Tool { needs, install, serves }: &Tool, plan: &Plan, run: &str) -> String {
+pub fn write(Tool { needs, install, serves, .. }: &Tool, plan: &Plan, run: &str) -> String {
     let mut page = format!(
         "# API tests for {}\n\n\
          Shakedown wrote these tests, and they run without it. They need {needs}.\n\
@@ -35,7 +46,12 @@ pub fn write(Tool { needs, install, serves }: &Tool, plan: &Plan, run: &str) -> 
         code(&text::clip(&plan.title, 200)),
         code(&plan.url).replace('|', "%7C"),
     );
-    for variable in plan.variables() {
+    let mut variables = plan.variables();
+    for database in &plan.databases {
+        variables.remove(&database.url_variable());
+        page += &database_variables(database);
+    }
+    for variable in variables {
         let meaning = match variable.as_str() {
             RESET_COMMAND => "A shell command that resets the app",
             CLOCK_COMMAND => {
@@ -72,7 +88,7 @@ pub fn write(Tool { needs, install, serves }: &Tool, plan: &Plan, run: &str) -> 
         );
     }
     page += "\nA test that cannot reach the app, log in or set itself up ends with an error; it never passes.\n";
-    page + &mocks(plan, run) + &limits(&plan.notes)
+    page + &mocks(plan, run) + &rows(plan) + &limits(&plan.notes)
 }
 
 fn mocks(plan: &Plan, run: &str) -> String {
@@ -100,6 +116,54 @@ fn mocks(plan: &Plan, run: &str) -> String {
          Or start the app yourself, pointed at `http://127.0.0.1:PORT` for each upstream, and name those ports:\n\n\
          ```sh\n{ports}BASE_URL=http://127.0.0.1:8080 {run}\n```\n"
     )
+}
+
+fn database_variables(database @ Database { engine, prefix, .. }: &Database) -> String {
+    let example = match engine {
+        Engine::H2 => "jdbc:h2:tcp://HOST:PORT/NAME",
+        Engine::Postgresql => "jdbc:postgresql://HOST:PORT/NAME",
+        Engine::Mysql => "jdbc:mariadb://HOST:PORT/NAME",
+        Engine::Mongodb => "mongodb://USER:PASSWORD@HOST:PORT/NAME",
+        Engine::Other => "jdbc:…",
+    };
+    let url = format!(
+        "| `{}` | Where the app's {} database {} is, as in `{example}`. Without it, the tests that need rows there are skipped. |\n",
+        database.url_variable(),
+        engine.name(),
+        code(&text::clip(&database.name, 80)).replace('|', "\\|"),
+    );
+    if *engine == Engine::Mongodb {
+        return url;
+    }
+    url + &format!(
+        "| `{prefix}_USER`, `{prefix}_PASSWORD` | The login to it, unless the URL has one. |\n"
+    )
+}
+
+fn rows(plan: &Plan) -> String {
+    if plan.databases.is_empty() {
+        return String::new();
+    }
+    let mut page = String::from(
+        "\n## Rows\n\nSome tests need rows that no request makes. Such a test inserts them into the app's database \
+         before its first step, and deletes them when it ends, along with any rows that have come to refer to them by a foreign key. \
+         It undoes nothing else, not even an auto-increment counter that has moved past their keys. \
+         The tables must exist and the rows' keys must be free, or it ends with an error.\n",
+    );
+    for database in plan.databases.iter().filter(|own| own.memory) {
+        page += &format!(
+            "\nThe database {} was in the app's memory, where these tests cannot reach it. \
+             Start the app on one that other processes can reach, and give its URL in `{}`. \
+             Or use `shakedown replay` with the agent, which reaches it as it is.\n",
+            code(&text::clip(&database.name, 80)),
+            database.url_variable(),
+        );
+        if database.engine == Engine::H2 {
+            page += "`jdbc:h2:/ABSOLUTE/PATH;AUTO_SERVER=TRUE` does for both, if they have the same version of H2. \
+                     That of the tests is in `pom.xml`. The JVM option `-Dh2.bindAddress=127.0.0.1` keeps its port on loopback.\n";
+        }
+    }
+    page
 }
 
 pub fn limits(notes: &[String]) -> String {

@@ -5,7 +5,7 @@ mod take;
 
 use std::collections::{BTreeSet, HashMap};
 
-use shakedown_model::{Access, Channel, Extract, Fault, Finding, Fresh, text};
+use shakedown_model::{Access, Channel, Extract, Fact, Fault, Finding, Fresh, text};
 
 use crate::plan::{CLIENT_CERTIFICATE, EXPIRED_CERTIFICATE, PLAIN_URL};
 use crate::plan::{CLOCK_COMMAND, Call, Encoding, Follow, FormPart, Gap, Input, Piece, Plan};
@@ -53,6 +53,11 @@ fn lines(finding: &Finding, access: &Access, base_url: &str) -> Result<String, G
             format!("Mocks stood in for {}; shakedown replay starts them.", names.join(" and "));
         writer.lines.push(remark(&text));
     }
+    if !plan.databases.is_empty() {
+        writer
+            .lines
+            .push(remark("These lines insert no rows; shakedown replay does, with the agent."));
+    }
     let last = statements.iter().rposition(|statement| matches!(statement, Statement::Send(_)));
     let mut ahead = 0_u64;
     for (index, statement) in statements.iter().enumerate().take(last.map_or(0, |last| last + 1)) {
@@ -63,6 +68,11 @@ fn lines(finding: &Finding, access: &Access, base_url: &str) -> Result<String, G
     }
     if statements.iter().any(|own| matches!(own, Statement::MarkLogs)) {
         writer.lines.push(remark("Now read the last lines of the app's log."));
+    }
+    if finding.decisive().is_some_and(|own| matches!(own.fact, Fact::Executes(_))) {
+        let text =
+            "The flaw is in the SQL that the app runs; shakedown replay shows it, with the agent.";
+        writer.lines.push(remark(text));
     }
     writer.lines.extend((ahead > 0).then(|| move_clock(&format!("-{ahead}"))));
     Ok(writer.lines.join("\n"))
@@ -103,6 +113,11 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     fn statement(&mut self, statement: &'a Statement, last: bool) -> Result<(), Gap> {
         match statement {
+            Statement::Insert(insert) => {
+                let (database, table) = (&insert.database, &insert.row.table);
+                let values = serde_json::Value::from(insert.row.values.clone());
+                self.lines.push(remark(&format!("In {database}, {table} needs {values}")));
+            }
             Statement::Open(session) => self.open(session),
             Statement::Keep { name, session } => self.keep(name, session),
             Statement::Alter { name, session, change } => self.alter(name, session, change)?,

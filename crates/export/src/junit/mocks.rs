@@ -1,4 +1,4 @@
-//! The parts of a project that only an app with upstreams needs: WireMock, and the classes over it.
+//! The parts of a project that only an app with upstreams needs: the classes over WireMock.
 
 use super::literals::{bytes, string};
 use super::{chain, java, pairs};
@@ -6,31 +6,21 @@ use crate::File;
 use crate::plan::{Mock, Plan, Stub};
 use crate::source::enclose;
 
-const POM: &str = include_str!("../../assets/junit/pom.xml");
 const APP: &str = include_str!("../../assets/junit/App.java");
 const CLASSES: [(&str, &str); 3] = [
     ("Mocks", include_str!("../../assets/junit/Mocks.java")),
     ("Stub", include_str!("../../assets/junit/Stub.java")),
     ("Upstream", include_str!("../../assets/junit/Upstream.java")),
 ];
-const WIREMOCK: &str = "    <dependency>
-      <groupId>org.wiremock</groupId>
-      <artifactId>wiremock-standalone</artifactId>
-      <version>3.13.1</version>
-      <scope>test</scope>
-    </dependency>
-  </dependencies>";
 
 pub fn files(plan: &Plan) -> Vec<File> {
     if plan.mocks.is_empty() {
         let app = APP.replace("Mocks.start(!command.isEmpty())", "Map.of()");
         let app: String =
             app.split_inclusive('\n').filter(|line| !line.contains("Mocks.")).collect();
-        return vec![File::text("pom.xml", POM), java("App", app)];
+        return vec![java("App", app)];
     }
-    let classes =
-        CLASSES.into_iter().chain([("App", APP)]).map(|(name, code)| java(name, code.into()));
-    classes.chain([File::text("pom.xml", POM.replace("  </dependencies>", WIREMOCK))]).collect()
+    CLASSES.into_iter().chain([("App", APP)]).map(|(name, code)| java(name, code.into())).collect()
 }
 
 pub fn setting(mocks: &[Mock]) -> Option<String> {

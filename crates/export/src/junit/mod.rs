@@ -3,6 +3,8 @@
 mod literals;
 mod login;
 mod mocks;
+mod pom;
+mod rows;
 
 use shakedown_model::{Channel, Extract, Fact, Forgery, Fresh};
 
@@ -64,6 +66,8 @@ const NODES_IN_A_METHOD: usize = 1500;
 
 pub fn write(plan: &Plan) -> Vec<File> {
     let mut files = mocks::files(plan);
+    files.push(pom::file(plan));
+    files.extend(rows::files(plan));
     files.extend(SUPPORT.iter().map(|(name, code)| java(name, (*code).to_owned())));
     let mut settings = vec![
         format!("static final String DEFAULT_URL = {};", string(&plan.url)),
@@ -96,7 +100,7 @@ fn java(name: &str, code: String) -> File {
 
 fn class(name: &str, summary: &str, logins: &[Login], members: &[String]) -> String {
     let code = members.join("\n\n");
-    let has_mocks = code.contains("\n    arm(");
+    let has_mocks = ["\n    arm(", "\n        arm("].iter().any(|call| code.contains(call));
     let logins: Vec<String> = logins.iter().map(|login| camel_case(&login.name)).collect();
     let imports = |class: &str, names: Vec<&str>| -> String {
         names.iter().map(|name| format!("import static {class}.{name};\n")).collect()
@@ -147,7 +151,8 @@ fn test(plan: &Plan, index: usize, test: &Test) -> String {
     let mut nodes = 0;
     let body: Vec<String> =
         test.statements.iter().map(|own| statement(plan, test, own, &mut nodes)).collect();
-    let (name, body) = (camel_case(&test.name), indent(body.join("\n").trim_start(), 4));
+    let body = rows::connected(test, body.join("\n").trim_start());
+    let (name, body) = (camel_case(&test.name), indent(&body, 4));
     format!(
         "/**\n{comment} */\n@Test\n@Order({})\nvoid test{}() {{\n{body}\n}}",
         index + 1,
@@ -158,6 +163,8 @@ fn test(plan: &Plan, index: usize, test: &Test) -> String {
 fn statement(plan: &Plan, test: &Test, statement: &Statement, nodes: &mut usize) -> String {
     match statement {
         Statement::Heading(role) => format!("\n// {}", plan::heading(*role)),
+        Statement::Insert(insert) => rows::insert(insert),
+        Statement::DeleteRows { connection } => format!("{}.deleteRows();", camel_case(connection)),
         Statement::Open(session) => open(plan, session),
         Statement::Keep { name, session } => {
             format!("Session {} = {}.copy();", camel_case(name), camel_case(session))
@@ -381,7 +388,8 @@ fn condition(check: &Check) -> String {
         Fact::Reveals { place, .. } => {
             return format!("reveals({answer}.{}(), {subject})", camel_case(plan::watched(*place)));
         }
-        Fact::LogContains(needle) | Fact::Executes(needle) => format!("log().contains({})", string(needle)),
+        Fact::Executes(_) => unreachable!("the plan leaves out what only the agent sees"),
+        Fact::LogContains(needle) => format!("log().contains({})", string(needle)),
         Fact::Slower { milliseconds } => {
             format!("milliseconds() >= {}L", milliseconds.min(&i64::MAX.unsigned_abs()))
         }

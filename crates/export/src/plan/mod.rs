@@ -7,6 +7,7 @@ mod login;
 mod mocks;
 mod names;
 mod request;
+mod rows;
 mod statement;
 mod steps;
 mod template;
@@ -24,6 +25,7 @@ pub use login::{Form, Handshake, Login, PASSWORD, USERNAME};
 pub use mocks::{Mock, Stub, stubs_of};
 pub use names::{Names, camel_case, pascal_case};
 pub use request::{FormPart, Json, Request, Root};
+pub use rows::{Cell, Database, Insert, inserts};
 pub use statement::{Call, Change, Check, Follow, Secrets, Session, SignIn, Statement, Verdict};
 pub use template::{Argument, Encoding, Input, Piece, Template};
 
@@ -55,6 +57,7 @@ pub struct Plan {
     pub headers: Pairs,
     pub logins: Vec<Login>,
     pub mocks: Vec<Mock>,
+    pub databases: Vec<Database>,
     /// The request with which each test begins.
     reset: Option<Endpoint>,
     /// The recorded logins that call upstreams: the first of each user.
@@ -106,6 +109,16 @@ pub enum Gap {
     NoSubject,
     #[error("it checks no request")]
     NothingChecked,
+    #[error(
+        "only the agent sees the SQL that the app runs; it needs `shakedown replay` with the agent"
+    )]
+    NeedsAgent,
+    #[error("this format cannot insert its rows into {rows}; it needs {ways}")]
+    NoDriver { rows: String, ways: &'static str },
+    #[error(
+        "its row in `{0}` has no key by which to delete it; it needs `shakedown replay` with the agent"
+    )]
+    NoKey(String),
     #[error("this format cannot {0}")]
     Unsupported(&'static str),
 }
@@ -200,6 +213,7 @@ impl Plan {
             headers: login::headers(&access.headers),
             logins: Vec::new(),
             mocks: Vec::new(),
+            databases: Vec::new(),
             reset: None,
             stubbed_logins: Vec::new(),
             tests: Vec::new(),
@@ -314,7 +328,8 @@ impl Plan {
             Statement::Send(calls) => calls.iter().flat_map(of_channel).copied().collect(),
             _ => Vec::new(),
         });
-        secrets.chain(hooks).map(str::to_owned).collect()
+        let databases = inserts(&test.statements).map(|own| own.database.url_variable());
+        secrets.chain(hooks).map(str::to_owned).chain(databases).collect()
     }
 
     pub fn variables(&self) -> BTreeSet<String> {

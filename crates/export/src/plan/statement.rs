@@ -2,12 +2,18 @@
 
 use shakedown_model::{Channel, Extract, Fact, Forgery, Fresh, JsonType, Role};
 
-use super::{Argument, Pairs, Request, Stub};
+use super::{Argument, Insert, Pairs, Request, Stub};
 
 #[derive(Debug)]
 pub enum Statement {
     /// Starts one of several runs.
     Heading(Role),
+    /// Adds a row, which stays until the test ends.
+    Insert(Box<Insert>),
+    /// Deletes the rows that went through this connection so far.
+    DeleteRows {
+        connection: String,
+    },
     Open(Session),
     /// Remembers a session's credentials under another name.
     Keep {

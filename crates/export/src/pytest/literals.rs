@@ -17,7 +17,7 @@ pub fn bytes(bytes: &[u8]) -> String {
     std::str::from_utf8(bytes).map_or_else(|_| binary(bytes), string)
 }
 
-fn binary(bytes: &[u8]) -> String {
+pub fn binary(bytes: &[u8]) -> String {
     format!("from_base64({})", string(&STANDARD.encode(bytes)))
 }
 

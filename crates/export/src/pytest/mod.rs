@@ -2,6 +2,7 @@
 
 mod literals;
 mod login;
+mod rows;
 
 use shakedown_model::{Channel, Extract, Fact, Forgery, Fresh};
 
@@ -11,13 +12,11 @@ use crate::plan::{Plan, Request, Root, Secrets, Session, Statement, Stub, Test, 
 use crate::source::{self, enclose, indent};
 use literals::{any_json, bytes, json, string, template, terms};
 
-const ASSETS: [(&str, &str); 12] = [
+const ASSETS: [(&str, &str); 10] = [
     ("support/leaks.py", include_str!("../../assets/pytest/support/leaks.py")),
     ("support/app.py", include_str!("../../assets/pytest/support/app.py")),
     ("support/mocks.py", include_str!("../../assets/pytest/support/mocks.py")),
     ("support/tokens.py", include_str!("../../assets/pytest/support/tokens.py")),
-    ("pytest.ini", include_str!("../../assets/pytest/pytest.ini")),
-    ("requirements.txt", include_str!("../../assets/pytest/requirements.txt")),
     ("support/__init__.py", include_str!("../../assets/pytest/support/__init__.py")),
     ("support/answer.py", include_str!("../../assets/pytest/support/answer.py")),
     ("support/forms.py", include_str!("../../assets/pytest/support/forms.py")),
@@ -69,16 +68,18 @@ const HELPERS: [&str; 37] = [
 
 pub fn write(plan: &Plan) -> Vec<File> {
     let mut files: Vec<File> = ASSETS.iter().map(|(path, code)| File::text(path, *code)).collect();
+    files.extend(rows::files(plan));
     files.push(File::text("conftest.py", conftest(plan)));
     if !plan.logins.is_empty() {
         let logins: Vec<String> = plan.logins.iter().map(login::login).collect();
-        files.push(File::text("logins.py", module("How the users log in.", &[], &logins)));
+        files.push(File::text("logins.py", module("How the users log in.", &[], "", &logins)));
     }
     for (name, group, tests) in plan.files() {
+        let drivers = rows::imports(tests);
         let tests: Vec<String> = tests.iter().map(|own| test(plan, own)).collect();
         files.push(File::text(
             format!("test_{name}.py"),
-            module(group.summary(), &plan.logins, &tests),
+            module(group.summary(), &plan.logins, &drivers, &tests),
         ));
     }
     files
@@ -100,6 +101,7 @@ fn conftest(plan: &Plan) -> String {
     let module = module(
         "Where the app and its mocks are, and what every request carries.",
         &[],
+        "",
         &definitions,
     );
     module.replacen(
@@ -148,7 +150,7 @@ fn altered(change: &Change) -> String {
     }
 }
 
-fn module(summary: &str, logins: &[Login], definitions: &[String]) -> String {
+fn module(summary: &str, logins: &[Login], drivers: &str, definitions: &[String]) -> String {
     let code = definitions.join("\n\n\n");
     let import = |module: &str, names: Vec<&str>| {
         let names: Vec<String> = names.into_iter().map(str::to_owned).collect();
@@ -162,7 +164,7 @@ fn module(summary: &str, logins: &[Login], definitions: &[String]) -> String {
     logins.sort_unstable();
     let imports = import("logins", logins) + &import("support", source::called(&code, HELPERS));
     let gap = if code.starts_with("def ") { "\n\n" } else { "\n" };
-    format!("\"\"\"{summary}\"\"\"\n\n{imports}{gap}{code}\n")
+    format!("\"\"\"{summary}\"\"\"\n\n{imports}{drivers}{gap}{code}\n")
 }
 
 fn test(plan: &Plan, test: &Test) -> String {
@@ -174,13 +176,16 @@ fn test(plan: &Plan, test: &Test) -> String {
     };
     let mut lines =
         vec![format!("\"\"\"{prose}{}\"\"\"", if prose.contains('\n') { "\n" } else { "" })];
-    lines.extend(test.statements.iter().map(|own| statement(plan, test, own)));
+    let body: Vec<String> = test.statements.iter().map(|own| statement(plan, test, own)).collect();
+    lines.push(rows::connected(test, body.join("\n")));
     format!("def test_{}() -> None:\n{}", test.name, indent(&lines.join("\n"), 4))
 }
 
 fn statement(plan: &Plan, test: &Test, statement: &Statement) -> String {
     match statement {
         Statement::Heading(role) => format!("\n# {}", plan::heading(*role)),
+        Statement::Insert(insert) => rows::insert(insert),
+        Statement::DeleteRows { connection } => format!("{connection}.delete_rows()"),
         Statement::Open(session) => open(plan, test, session),
         Statement::Keep { name, session } => format!("{name} = {session}.copy()"),
         Statement::Alter { name, session, change } => {
@@ -349,7 +354,8 @@ fn condition(check @ Check { answer, fact, subject }: &Check) -> String {
         Fact::Reveals { place, .. } => {
             format!("reveals({answer}.{}, {subject})", plan::watched(*place))
         }
-        Fact::LogContains(needle) | Fact::Executes(needle) => format!("{} in {answer}.log", string(needle)),
+        Fact::Executes(_) => unreachable!("the plan leaves out what only the agent sees"),
+        Fact::LogContains(needle) => format!("{} in {answer}.log", string(needle)),
         Fact::Slower { milliseconds } => format!("{answer}.milliseconds >= {milliseconds}"),
         Fact::WeakCipher {} => format!("{answer}.is_weak_handshake"),
         Fact::NotJson {} => format!("{answer}.is_not_json"),

@@ -45,7 +45,7 @@ fn exported(format: Format, findings: &[Finding], scenarios: &[Scenario]) -> Exp
     )
 }
 
-fn file<'a>(exported: &'a Exported, name: &str) -> &'a str {
+pub fn file<'a>(exported: &'a Exported, name: &str) -> &'a str {
     let file = exported.files.iter().find(|file| file.path.ends_with(name)).unwrap();
     std::str::from_utf8(&file.content).unwrap()
 }

@@ -4,10 +4,12 @@
 mod app;
 mod cases;
 mod commands;
+mod databases;
 mod layout;
 mod mappings;
 mod mutants;
 mod relations;
+mod rows;
 mod tools;
 
 use std::path::Path;

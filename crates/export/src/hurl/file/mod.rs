@@ -143,6 +143,9 @@ impl<'a> Writer<'a> {
             | Statement::Callback { .. } => {
                 return Err(Gap::Unsupported("start a server"));
             }
+            Statement::Insert(_) | Statement::DeleteRows { .. } => {
+                return Err(Gap::Unsupported("insert rows"));
+            }
             Statement::MoveClock { .. } => return Err(Gap::Unsupported("move the app's clock")),
             Statement::MarkLogs | Statement::Secrets { .. } => {
                 return Err(Gap::Unsupported("read a log or look for a secret"));

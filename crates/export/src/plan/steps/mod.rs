@@ -13,6 +13,7 @@ use super::names::{self, Names};
 use super::request::Markers;
 use super::{Argument, Call, Follow, Gap, Input, Plan, Statement, Verdict, login, stubs_of};
 
+mod rows;
 mod sessions;
 mod stubs;
 
@@ -30,6 +31,7 @@ pub struct Builder<'a> {
     untried: Vec<String>,
     /// The mocks hold the stubs of an earlier step.
     armed: bool,
+    connections: Vec<rows::Connection>,
 }
 
 /// Calls that go out together, between what they need and what reads their answers.
@@ -111,8 +113,8 @@ impl<'a> Purpose<'a> {
 impl<'a> Builder<'a> {
     pub fn new(access: &'a Access, plan: &'a mut Plan) -> Self {
         let (blocks, pending, untried) = (Vec::new(), Vec::new(), Vec::new());
-        let (names, sessions) = (Names::default(), HashMap::new());
-        Self { access, plan, names, blocks, pending, sessions, untried, armed: false }
+        let (names, sessions, connections) = (Names::default(), HashMap::new(), Vec::new());
+        Self { access, plan, names, blocks, pending, sessions, untried, armed: false, connections }
     }
 
     pub fn regression(mut self, scenario: &Scenario) -> Result<Vec<Statement>, Gap> {
@@ -206,6 +208,7 @@ impl<'a> Builder<'a> {
         let (sent, taken, stale, kept, callbacks) = Default::default();
         let mut run =
             Run { scenario, purpose, markers, sent, taken, stale, kept, visitor: None, callbacks };
+        self.replace_rows(&scenario.rows);
         for (index, step) in scenario.steps.iter().enumerate() {
             if index > last && !step.together {
                 break;

@@ -57,6 +57,7 @@ impl Builder<'_> {
         }
         let subject = match inner {
             Fact::CalledBack {} => run.callbacks.get(&index).ok_or(Gap::NoSubject)?.clone(),
+            Fact::Executes(_) => return Err(Gap::NeedsAgent),
             Fact::Reveals { secret, .. } => self.secrets(sent, *secret)?,
             Fact::Calls { stub, .. } => {
                 let steps = &run.scenario.steps[..=index];
