@@ -163,6 +163,31 @@
           <classifier>runtime</classifier>
           <scope>test</scope>
         </dependency>
+        <dependency>
+          <groupId>com.h2database</groupId>
+          <artifactId>h2</artifactId>
+          <version>2.2.224</version>
+          <scope>test</scope>
+        </dependency>
+        <!-- Before the pool, which would bring an API that this does not fit. -->
+        <dependency>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-nop</artifactId>
+          <version>2.0.17</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.zaxxer</groupId>
+          <artifactId>HikariCP</artifactId>
+          <version>4.0.3</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>jakarta.persistence</groupId>
+          <artifactId>jakarta.persistence-api</artifactId>
+          <version>3.1.0</version>
+          <scope>test</scope>
+        </dependency>
         <!-- For its bytecode, which is old enough to have JSR and RET. -->
         <dependency>
           <groupId>junit</groupId>
@@ -182,6 +207,28 @@
                 <configuration>
                   <!-- The libraries' own annotations are not all on the class path. -->
                   <compilerArgs combine.children="append"><arg>-Xlint:-classfile</arg></compilerArgs>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- A second H2 cannot be on the class path. -->
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <version>3.8.1</version>
+            <executions>
+              <execution>
+                <phase>pre-integration-test</phase>
+                <goals><goal>copy</goal></goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>com.h2database</groupId>
+                      <artifactId>h2</artifactId>
+                      <version>1.4.200</version>
+                      <destFileName>old-h2.jar</destFileName>
+                    </artifactItem>
+                  </artifactItems>
+                  <outputDirectory>${project.build.directory}</outputDirectory>
                 </configuration>
               </execution>
             </executions>

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.shakedown.library.Library;
 import java.io.File;
 import java.nio.file.Files;
@@ -13,6 +14,7 @@ import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -95,6 +97,17 @@ class ForkedTest {
     }
   }
 
+  /** The app's loop races with hello, so its targets may come early or late. */
+  private static JsonNode sorted(JsonNode take) {
+    for (String member : Arrays.asList("covered", "near")) {
+      List<JsonNode> items = new ArrayList<>();
+      take.get(member).forEach(items::add);
+      items.sort(Comparator.comparing(JsonNode::toString));
+      ((ObjectNode) take).putArray(member).addAll(items);
+    }
+    return take;
+  }
+
   @Test
   void jacocoChangesNoTargetAndNoSite() throws Exception {
     String jars = Jvm.locate("com.google.gson.Gson");
@@ -114,7 +127,7 @@ class ForkedTest {
         jvm.tell("buy xx");
         JsonNode units = tester.hello().get("units");
         jvm.tell("buy golf");
-        answers.add(tester.take("").covers("String.equals false").json);
+        answers.add(sorted(tester.take("").covers("String.equals false").json));
         answers.add(units);
         assertEquals("linked", jvm.tell("link " + jars));
         tester.take("").has("units", null).has("skipped", null);

@@ -16,6 +16,7 @@ class TimeTest extends Measured {
   private static final CountDownLatch INITIALIZING = new CountDownLatch(1);
 
   private final CountDownLatch started = new CountDownLatch(1);
+  private Thread leftBehind;
   private volatile boolean stop;
   private volatile boolean cleanedUp;
 
@@ -35,6 +36,7 @@ class TimeTest extends Measured {
   private Thread leaveBehind(Callable<?> work, CountDownLatch ready, String... without) {
     Thread thread = new Thread(new FutureTask<>(work));
     thread.setDaemon(true);
+    leftBehind = thread;
     run(
             () -> {
               thread.start();
@@ -60,9 +62,13 @@ class TimeTest extends Measured {
     return null;
   }
 
+  /** A thread that is slow to end would make the next test's first step busy. */
   @AfterEach
-  void stopAll() {
+  void stopAll() throws InterruptedException {
     stop = true;
+    if (leftBehind != null) {
+      leftBehind.join(2000);
+    }
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.shakedown.agent.database;
 
 import dev.shakedown.agent.app.LoadedClasses;
 import dev.shakedown.agent.database.jdbc.JdbcWatcher;
+import dev.shakedown.agent.database.mongo.MongoWatcher;
 import dev.shakedown.agent.json.JsonReader;
 import dev.shakedown.agent.json.Members;
 import dev.shakedown.agent.runtime.Drivers;
@@ -27,6 +28,7 @@ public final class Databases {
 
   /** Starts to listen to the instrumented drivers. */
   public void watch() {
+    MongoWatcher.install(registry, journal);
     try {
       JdbcWatcher.install(registry, journal);
     } catch (NoClassDefFoundError expected) {

@@ -68,6 +68,10 @@ final class DriverClass {
             inner.desc,
             inner.signature,
             inner.exceptions.toArray(new String[0]));
+    out.parameters = inner.parameters;
+    out.visibleAnnotations = inner.visibleAnnotations;
+    out.visibleParameterAnnotations = inner.visibleParameterAnnotations;
+    inner.visibleAnnotations = null;
     inner.name += SUFFIX;
     inner.access &= ~(Opcodes.ACC_PUBLIC | Opcodes.ACC_PROTECTED);
     inner.access |= Opcodes.ACC_PRIVATE | Opcodes.ACC_SYNTHETIC;

@@ -68,6 +68,7 @@ public final class JdbcWatcher implements Drivers.Watcher {
     }
   }
 
+  /** Connector/J has these for transaction managers and for several hosts. */
   private static boolean isWrapper(Object connection) {
     String name = connection.getClass().getName();
     return name.endsWith("Wrapper") || name.endsWith("MySQLConnection");

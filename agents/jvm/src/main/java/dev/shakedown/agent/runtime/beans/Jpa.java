@@ -45,12 +45,6 @@ final class Jpa {
     return Boolean.FALSE.equals(Reflection.call(annotation, member));
   }
 
-  /** A member that is a text or a constant, unless it or the annotation is missing or empty. */
-  static String text(Object annotation, String member, String otherwise) {
-    Object value = Reflection.call(annotation, member);
-    return value == null || value.equals("") ? otherwise : value.toString();
-  }
-
   /** How names may be stored: Spring's snake case first, then as they are. */
   static List<String> spellings(String... names) {
     Set<String> all = new LinkedHashSet<>();

@@ -55,7 +55,7 @@ public final class JpaEntities {
 
   private static Map<String, Object> describe(Class<?> type, boolean hasKin, Set<Type> converted) {
     Class<?> root = root(type);
-    String strategy = Jpa.text(Jpa.find(root, "Inheritance"), "strategy", "SINGLE_TABLE");
+    String strategy = Reflection.text(Jpa.find(root, "Inheritance"), "strategy", "SINGLE_TABLE");
     boolean single = strategy.equals("SINGLE_TABLE");
     boolean joined = strategy.equals("JOINED");
     JpaFields fields = new JpaFields(converted);
@@ -79,13 +79,13 @@ public final class JpaEntities {
 
   private static void discriminate(
       Class<?> type, Annotation column, List<String> tables, JpaFields fields) {
-    boolean numeric = Jpa.text(column, "discriminatorType", "").equals("INTEGER");
+    boolean numeric = Reflection.text(column, "discriminatorType", "").equals("INTEGER");
     String fallback = numeric ? String.valueOf(type.getName().hashCode()) : name(type);
-    String value = Jpa.text(Jpa.find(type, "DiscriminatorValue"), "value", fallback);
+    String value = Reflection.text(Jpa.find(type, "DiscriminatorValue"), "value", fallback);
     // To Hibernate, these two are not values.
     if (!value.equals("null") && !value.equals("not null")) {
       fields.add(
-          Jpa.spellings(Jpa.text(column, "name", "DTYPE")),
+          Jpa.spellings(Reflection.text(column, "name", "DTYPE")),
           tables,
           true,
           Schemas.oneOf(Collections.singletonList(numeric ? (Object) Long.valueOf(value) : value)));
@@ -106,10 +106,10 @@ public final class JpaEntities {
 
   private static String name(Class<?> entity) {
     String unqualified = entity.getName().substring(entity.getName().lastIndexOf('.') + 1);
-    return Jpa.text(Jpa.find(entity, "Entity"), "name", unqualified);
+    return Reflection.text(Jpa.find(entity, "Entity"), "name", unqualified);
   }
 
   private static List<String> tables(Class<?> entity) {
-    return Jpa.spellings(Jpa.text(Jpa.find(entity, "Table"), "name", name(entity)));
+    return Jpa.spellings(Reflection.text(Jpa.find(entity, "Table"), "name", name(entity)));
   }
 }

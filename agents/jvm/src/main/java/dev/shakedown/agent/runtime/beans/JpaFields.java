@@ -109,7 +109,7 @@ final class JpaFields {
     List<Annotation> annotations = attribute.annotations;
     Class<?> type = attribute.shape.raw;
     Object column = overrides.getOrDefault(path + attribute.name, Jpa.find(annotations, "Column"));
-    String name = Jpa.text(column, "name", attribute.name);
+    String name = Reflection.text(column, "name", attribute.name);
     boolean opaque =
         converted.contains(type)
             || Jpa.hasAny(annotations, "Convert")
@@ -120,7 +120,7 @@ final class JpaFields {
     if (type == String.class && length != null && !length.equals(DEFAULT_LENGTH)) {
       StoredValue.tighten(schema, "maxLength", length);
     }
-    String table = Jpa.text(column, "table", null);
+    String table = Reflection.text(column, "table", null);
     add(
         Jpa.spellings(name, path + name),
         table == null ? tables : Jpa.spellings(table),
@@ -134,7 +134,7 @@ final class JpaFields {
   private void addReference(Attribute attribute, List<String> tables) {
     List<Annotation> annotations = attribute.annotations;
     Annotation one = Jpa.find(annotations, "OneToOne");
-    if (Jpa.text(one, "mappedBy", null) != null || Jpa.hasAny(annotations, "JoinTable")) {
+    if (Reflection.text(one, "mappedBy", null) != null || Jpa.hasAny(annotations, "JoinTable")) {
       return;
     }
     boolean required =
@@ -146,8 +146,8 @@ final class JpaFields {
       joins.add(null);
     }
     for (Object join : joins) {
-      String name = Jpa.text(join, "name", null);
-      String key = Jpa.text(join, "referencedColumnName", keyOf(attribute.shape));
+      String name = Reflection.text(join, "name", null);
+      String key = Reflection.text(join, "referencedColumnName", keyOf(attribute.shape));
       add(
           name == null
               ? Jpa.spellings(attribute.name + "_" + key, attribute.name)
@@ -162,7 +162,7 @@ final class JpaFields {
     for (Shape level = entity; level.isBean(); level = level.parent()) {
       for (Attribute attribute : attributes(level)) {
         if (Jpa.hasAny(attribute.annotations, "Id")) {
-          return Jpa.text(Jpa.find(attribute.annotations, "Column"), "name", attribute.name);
+          return Reflection.text(Jpa.find(attribute.annotations, "Column"), "name", attribute.name);
         }
       }
     }

@@ -82,6 +82,12 @@ public final class Reflection {
     }
   }
 
+  /** A member that is a text or a constant, unless it or the annotation is missing or empty. */
+  static String text(Object annotation, String member, String otherwise) {
+    Object value = call(annotation, member);
+    return value == null || value.equals("") ? otherwise : value.toString();
+  }
+
   /** The annotation of this simple name, whichever library it is from; or null. */
   static Annotation annotation(List<Annotation> annotations, String name) {
     for (Annotation annotation : annotations) {

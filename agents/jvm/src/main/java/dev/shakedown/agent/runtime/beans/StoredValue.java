@@ -34,7 +34,8 @@ final class StoredValue {
       Annotation enumerated = Jpa.find(annotations, "Enumerated");
       Object code = Reflection.call(Reflection.annotation(annotations, "JdbcTypeCode"), "value");
       boolean named =
-          Jpa.text(enumerated, "value", "").equals("STRING") || enumerated == null && code != null;
+          Reflection.text(enumerated, "value", "").equals("STRING")
+              || enumerated == null && code != null;
       return Schemas.oneOf(constants(type, named));
     }
     Map<String, Object> schema = Schemas.of();
@@ -52,7 +53,7 @@ final class StoredValue {
         boolean date =
             type == LocalDate.class
                 || type.getName().equals("java.sql.Date")
-                || Jpa.text(Jpa.find(annotations, "Temporal"), "value", "").equals("DATE");
+                || Reflection.text(Jpa.find(annotations, "Temporal"), "value", "").equals("DATE");
         String day = ((List<?>) only).get(0).toString().split("T")[0];
         schema.put("enum", Collections.singletonList(date ? day : day + " 12:00:00"));
       }

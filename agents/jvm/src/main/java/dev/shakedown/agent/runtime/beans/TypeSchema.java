@@ -109,11 +109,16 @@ public final class TypeSchema {
         : (String) new TypeSchema(Naming.AS_IS).describe(shape).get("type");
   }
 
+  /** The schema of a JDK class whose value is a text, a number or a boolean; else null. */
+  static Map<String, Object> plain(Class<?> type) {
+    Map<String, Object> simple = SIMPLE.get(type.getSimpleName());
+    return simple == null ? null : new LinkedHashMap<>(simple);
+  }
+
   private Map<String, Object> describe(Shape shape) {
-    Map<String, Object> simple =
-        shape.isBean() || shape.raw.isEnum() ? null : SIMPLE.get(shape.raw.getSimpleName());
+    Map<String, Object> simple = shape.isBean() || shape.raw.isEnum() ? null : plain(shape.raw);
     if (simple != null) {
-      return new LinkedHashMap<>(simple);
+      return simple;
     } else if (shape.raw.isEnum()) {
       return Schemas.of("type", "string", "enum", constants(shape.raw));
     } else if (shape.isList()) {
