@@ -19,7 +19,7 @@ from harness import HOST, BenchError, positive, print_table, program, run_main, 
 from jacoco import Jacoco, Lines, by_file
 from jvm import Agent, App, Instance, add_app_options, existing_file, in_parallel, output_of, unused_port
 
-MODES = ("white-box", "black-box")
+MODES = ("white-box", "no-database", "black-box")
 PROTOCOL = 1
 ANSWER_SECONDS = 60
 
@@ -44,9 +44,10 @@ def coverage(options: argparse.Namespace) -> None:
         mode, seed = job
         with workspace(options.keep, f"{mode}-{seed}") as folder:
             jacoco.unpack_classes(folder)
-            agent, port = app.agent(folder) if mode == "white-box" else None, unused_port()
+            agent, port = app.agent(folder) if mode != "black-box" else None, unused_port()
+            switches = ["--without", "database"] if mode == "no-database" else []
             with app.started(folder, agent, jacoco.flag(port)) as instance:
-                report = instance.fuzz("run", options.seconds, seed, *options.fuzz_option)
+                report = instance.fuzz("run", options.seconds, seed, *switches, *options.fuzz_option)
                 run = Coverage(mode, seed, report["requests"], jacoco.measure(port, folder))
         say(" ".join(map(str, run.row())))
         return run
@@ -138,7 +139,7 @@ def main() -> None:
     lines.add_argument("--package", required=True, help="the app's own code, such as com.example")
     lines.add_argument("--jacoco-agent", type=existing_file, required=True, metavar="JAR")
     lines.add_argument("--jacoco-cli", type=existing_file, required=True, metavar="JAR")
-    lines.add_argument("--modes", nargs="+", choices=MODES, default=MODES, help="default: both")
+    lines.add_argument("--modes", nargs="+", choices=MODES, default=MODES[::2], help="default: %(default)s")
     lines.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3], help="default: 1 2 3")
     lines.add_argument("--seconds", type=positive, default=300, help=f"for each run; {default}")
     lines.add_argument("--jobs", type=positive, default=1, help=f"runs at once; {default}")

@@ -398,6 +398,7 @@ impl Lab<'_> {
             runs.push(run(Role::Control, &control.scenario, &control.trace));
         }
         detail.push('.');
+        detail.extend(rows::needed(&scenario.rows));
         let said = trace.steps[symptom.step]
             .response()
             .filter(|_| symptom.check == Check::ServerError)
@@ -408,6 +409,7 @@ impl Lab<'_> {
         let sensed = trace.steps[symptom.step].sensed.as_deref();
         let thrown = sensed.and_then(|sensed| sensed.thrown.as_ref());
         if let Some(thrown) = thrown.filter(|_| symptom.check == Check::ServerError) {
+            detail.extend(detail.ends_with('"').then_some('.'));
             detail += &format!(" {} throws {}", thrown.function, thrown.short_kind());
             let message = thrown.message.as_deref().filter(|message| !message.is_empty());
             detail += &message.map_or(".".to_owned(), |message| {
@@ -424,7 +426,7 @@ impl Lab<'_> {
             }
             None => sensed.filter(|_| is_failure).and_then(Sensed::origin),
         };
-        detail.extend(rows::needed(&scenario.rows));
+
         let facts = symptom.given.iter().cloned().chain([(symptom.step, symptom.fact.clone())]);
         verdict.extend(facts.map(|(step, fact)| Assertion {
             run: 0,

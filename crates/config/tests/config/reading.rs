@@ -33,10 +33,11 @@ fn a_full_file_is_read() {
     assert_eq!(root.password, Some(Secret::new("${not expanded}", "ROOT_PASSWORD")));
     assert_eq!(
         config.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        ["project/shakedown.toml:30: this version of Shakedown does not use `database`, \
+        ["project/shakedown.toml:36: this version of Shakedown does not use \
           `upstreams.openapi`, `upstreams.harvest`"]
     );
     assert_eq!(target.agent.packages, ["com.example"]);
+    assert_eq!(target.agent.permit.writable, ["shop_test"]);
     assert_eq!(target.app.clock.as_deref().unwrap(), ["./shift-clock", "{seconds}"]);
     assert_eq!(target.upstreams[0].env.as_deref(), Some("RATES_URL"));
 }

@@ -1,6 +1,6 @@
 //! The white-box half of the search: tests aimed at the code that the agent has seen and nothing has covered.
 //!
-//! `goals` keeps the nearest tests for each target. `copy`, `stride` and `climb` move them nearer; `scout` and `taint`
+//! `goals` keeps the nearest tests for each target. `copy`, `stride`, `mirror` and `climb` move them nearer; `scout` and `taint`
 //! learn what the app does with each text; `undeclared` and `rules` learn what the document leaves out; `queries` and `injection` work
 //! from the statements that the app ran. This file
 //! proposes the next test, and `observe` reads the agent's answer to it.
@@ -10,6 +10,7 @@ mod copy;
 mod gene;
 mod goals;
 mod injection;
+mod mirror;
 mod number;
 mod observe;
 mod queries;
@@ -229,6 +230,14 @@ impl Guide {
         (slope, aim): (&Slope<'_>, Aim),
         blind: f64,
     ) -> Option<Test> {
+        if (parent.calls.len() > 1 || !parent.rows.is_empty())
+            && builder.rng.chance(0.3)
+            && let Some(mut test) = self.mirrored(builder, parent)
+        {
+            let last = test.calls.pop()?;
+            test.calls.push(aimed(last, aim));
+            return Some(test);
+        }
         let mut test = parent.clone();
         let base = test.calls.pop()?;
         if !test.rows.is_empty()

@@ -10,12 +10,11 @@ use shakedown_database::{Cell, Feeder, Survey};
 use shakedown_model::sensed::{Hint, Sensed, Wish};
 use shakedown_model::statement::Statement;
 use shakedown_model::{Heuristic, Row, Trace, pointer};
-use shakedown_runner::Hazard;
 use shakedown_schema::Rng;
 
 use super::goals::Key;
 use super::observe::Seen;
-use super::{Aim, Guide, MOST_QUEUED, aimed, copy};
+use super::{Aim, Guide, MOST_QUEUED, aimed, copy, mirror};
 use crate::build::{Builder, LONGEST};
 use crate::chance::Chance;
 use crate::genome::Test;
@@ -211,12 +210,8 @@ impl Guide {
         )?;
         let mut test = Test::clone(&seen.individual());
         test.rows.extend(food.rows);
-        // The rows hold what was sent this time. The runner's guard knows a new account by its fresh name.
-        for call in
-            test.calls.iter_mut().filter(|own| seen.surface.ops[own.op].hazard == Hazard::None)
-        {
-            call.ties.retain(|tie| !tie.origin.is_new());
-        }
+        // The rows hold what was sent this time.
+        mirror::freeze(seen.surface, &mut test);
         if !food.wishes.is_empty() {
             // An id that came from an earlier answer must give way to the row's too.
             let (last, ran) =

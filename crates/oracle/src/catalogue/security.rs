@@ -19,7 +19,7 @@ pub const SQL_INJECTION: About = About {
     cwe: 89,
     owasp: MISCONFIGURATION,
     finds: "A true and a false condition in one value give different answers, or a lone quote draws \
-        a database error that a doubled quote cures.",
+        a database error that a doubled quote cures. With the agent: a condition in a value becomes part of a statement.",
     why: "Whoever can send this value can read, and often change, everything that the app's \
         database user can.",
     fix: "Pass the value as a bound parameter, and never join it into the text of a statement.",

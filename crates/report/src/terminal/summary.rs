@@ -93,12 +93,6 @@ impl Page {
         let operation = look.bold(&line(&finding.operation, 200));
         self.lines.push(format!("  {operation}{}", place.unwrap_or_default()));
         self.wrap(&line(&wording::detail(finding), 600), "  ");
-        let rows = finding
-            .run(shakedown_model::Role::FollowUp)
-            .into_iter()
-            .flat_map(|run| &run.scenario.rows);
-        rows.take(ITEMS_IN_LIST)
-            .for_each(|row| self.wrap(&line(&format!("Row in {row}"), 300), "    "));
         for command in view.command(finding, COMMAND_LENGTH).lines() {
             self.lines.push(format!("    {}", look.paint(Style::new().cyan(), command)));
         }

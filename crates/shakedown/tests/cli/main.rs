@@ -4,11 +4,13 @@
 mod browse;
 mod chromium;
 mod corpus;
+mod database;
 mod errors;
 mod exported;
 mod hostile;
 mod import;
 mod isolated;
+mod jvm;
 mod lifecycle;
 mod mock;
 mod mutate;

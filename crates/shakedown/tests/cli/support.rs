@@ -69,7 +69,10 @@ impl Project {
                 command.env_remove(name);
             },
         );
-        command.args(arguments).current_dir(self.0.path());
+        command
+            .args(arguments)
+            .current_dir(self.0.path())
+            .env("XDG_CACHE_HOME", self.path("cache"));
         command
     }
 

@@ -2,31 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
-use std::process::{Child, Command, Stdio};
+use std::net::TcpListener;
 use std::sync::LazyLock;
 use std::thread;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::jvm::{DOCUMENT, Elsewhere, SECRET, TESTBED, java};
 use crate::support::{Project, Ran, operation};
-
-const VAULT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testbed/vault");
-const DOCUMENT: &str = "http://127.0.0.1:{port}/openapi.yaml";
-const SECRET: (&str, &str) = ("SHAKEDOWN_AGENT_SECRET", "a secret for one test");
 
 /// Each lock's operation and heuristic.
 fn locks() -> impl Iterator<Item = (&'static str, &'static str)> {
     let rows = include_str!("../../../../testbed/vault/locks.csv").lines().skip(1);
     rows.map(|row| row.split_once(',').unwrap())
-}
-
-fn java(options: &[&str], settings: &[&str]) -> Vec<String> {
-    let jar = format!("{VAULT}/target/vault.jar");
-    assert!(std::path::Path::new(&jar).is_file(), "run `mvn package` in testbed/vault first");
-    let quick = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
-    [&quick, options, &["-jar", &jar], settings].concat().into_iter().map(String::from).collect()
 }
 
 fn fuzz(project: &Project, flags: &[&str], app: Vec<String>, requests: u64) -> Ran {
@@ -41,13 +29,9 @@ fn fuzz(project: &Project, flags: &[&str], app: Vec<String>, requests: u64) -> R
 /// One run on the flawed app, which several tests read.
 static RUN: LazyLock<(Project, Ran)> = LazyLock::new(|| {
     let project = Project::new();
-    let ran = fuzz(&project, &[DOCUMENT], java(&[], &[]), 4000).exits(1);
+    let ran = fuzz(&project, &[DOCUMENT], java("vault", &[], &[]), 4000).exits(1);
     (project, ran)
 });
-
-fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
-}
 
 #[test]
 #[ignore = "needs Java and the vault"]
@@ -67,7 +51,8 @@ fn faults_that_look_alike_are_told_apart_by_exception_and_line() {
         let finding = RUN.0.finding(index);
         let (file, line) =
             (finding["location"]["file"].as_str().unwrap(), &finding["location"]["line"]);
-        let source = std::fs::read_to_string(format!("{VAULT}/src/main/java/{file}")).unwrap();
+        let source =
+            std::fs::read_to_string(format!("{TESTBED}/vault/src/main/java/{file}")).unwrap();
         let code = source.lines().nth(line.as_u64().unwrap() as usize - 1).unwrap();
         let is_division =
             finding["detail"].as_str().unwrap().contains("throws ArithmeticException");
@@ -131,50 +116,19 @@ fn the_twin_draws_nothing_on_two_instances() {
     let project = Project::new();
     let flags =
         [DOCUMENT, "--instances", "2", "--fail-on", "info", "--include", "POST /appraisals"];
-    fuzz(&project, &flags, java(&[], &["--vault.flaws=none"]), 800).exits(0);
+    fuzz(&project, &flags, java("vault", &[], &["--vault.flaws=none"]), 800).exits(0);
     let scenarios = project.files("shakedown-out/scenarios");
     assert!(scenarios.iter().any(|(_, text)| text.contains("unstamped bullion")), "{scenarios:?}");
-}
-
-struct Started(Child);
-
-impl Drop for Started {
-    fn drop(&mut self) {
-        let _ = (self.0.kill(), self.0.wait());
-    }
 }
 
 /// The same within 5,000 requests and on ten seeds is `bench/ablation.py`.
 #[test]
 #[ignore = "needs Java and the vault"]
 fn a_lock_stays_shut_without_its_heuristic_on_an_app_started_elsewhere() {
-    let (project, port, agent) = (Project::new(), free_port(), free_port().to_string());
-    let install =
-        ["agent", "jvm", "--port", &agent, "--to", "agent's files", "--without", "schedules"];
-    let flag = Ran::of(project.command(&install).envs([SECRET])).exits(0).out;
-    let words = java(&[], &[&format!("--server.port={port}")]);
-    let mut command = Command::new(&words[0]);
-    command.args(&words[1..]).env("JAVA_TOOL_OPTIONS", flag.trim());
-    let mut app = Started(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-    while TcpStream::connect(("127.0.0.1", port)).is_err() {
-        assert!(app.0.try_wait().unwrap().is_none());
-        thread::sleep(Duration::from_millis(100));
-    }
-    let document = DOCUMENT.replace("{port}", &port.to_string());
+    let project = Project::new();
+    let app = Elsewhere::start(&project, java("vault", &[], &[]), &["--without", "schedules"]);
     let run = |lock: &str, flags: &[&str], secret: &str| {
-        let common = [
-            "fuzz",
-            &document,
-            "--agent",
-            &agent,
-            "--include",
-            lock,
-            "--seed",
-            "1",
-            "--max-requests",
-            "150",
-        ];
-        Ran::of(project.command(&[&common, flags].concat()).env(SECRET.0, secret))
+        Ran::of(app.fuzz(&project, flags, 150).args(["--include", lock]).env(SECRET.0, secret))
     };
     assert!(
         run("POST /locks/dial", &[], "another").exits(3).err.contains("refused the connection")
@@ -193,7 +147,7 @@ fn a_lock_stays_shut_without_its_heuristic_on_an_app_started_elsewhere() {
 fn an_app_that_runs_out_of_memory_is_explained() {
     let project = Project::new();
     let flags = ["http://127.0.0.1:{port}/hoard.yaml", "--timeout", "3s"];
-    let ran = fuzz(&project, &flags, java(&["-Xmx64m"], &["--vault.hoard=true"]), 25);
+    let ran = fuzz(&project, &flags, java("vault", &["-Xmx64m"], &["--vault.hoard=true"]), 25);
     assert!(ran.err.contains("ran out of memory") && ran.err.contains("-Xmx"), "{ran:?}");
     assert!(
         ran.err.contains("Its last output:\n  ") && ran.err.contains("OutOfMemoryError"),
