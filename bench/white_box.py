@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 
-from harness import HOST, BenchError, positive, print_table, program, run_main, say, workspace
+from harness import HOST, BenchError, positive, print_table, program, run_main, say, send, workspace
 from jacoco import Jacoco, Lines, by_file
 from jvm import Agent, App, Instance, add_app_options, existing_file, in_parallel, output_of, unused_port
 
@@ -47,6 +47,8 @@ def coverage(options: argparse.Namespace) -> None:
             agent, port = app.agent(folder) if mode != "black-box" else None, unused_port()
             switches = ["--without", "database"] if mode == "no-database" else []
             with app.started(folder, agent, jacoco.flag(port)) as instance:
+                if options.seed_path and send(instance.port, "POST", options.seed_path)[0] != 200:
+                    raise BenchError(f"POST {options.seed_path} did not answer 200")
                 report = instance.fuzz("run", options.seconds, seed, *switches, *options.fuzz_option)
                 run = Coverage(mode, seed, report["requests"], jacoco.measure(port, folder))
         say(" ".join(map(str, run.row())))
@@ -143,6 +145,7 @@ def main() -> None:
     lines.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3], help="default: 1 2 3")
     lines.add_argument("--seconds", type=positive, default=300, help=f"for each run; {default}")
     lines.add_argument("--jobs", type=positive, default=1, help=f"runs at once; {default}")
+    lines.add_argument("--seed-path", metavar="PATH", help="a POST that makes the app's users, sent first")
     lines.add_argument("--missed", action="store_true", help="list the lines that were missed")
 
     rates = commands.add_parser("speed", help="requests a second without and with the agent")

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use rand::RngExt;
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 use serde_json::Value;
-use shakedown_model::{Row, pointer, text};
+use shakedown_model::{Row, text};
 use shakedown_schema::{Rng, defuse};
 
 use super::family::refers;
@@ -154,6 +154,27 @@ impl Feeder {
         })
     }
 
+    /// Up to `most` variants, each with a value in one cell that is valid and that code tends to forget.
+    pub fn edges(&mut self, rows: &[Row], most: usize, rng: &mut Rng) -> Vec<Vec<Row>> {
+        let cells = Cell::all(rows);
+        let mut changes = Vec::new();
+        for cell in &cells {
+            let own: &[Value] = match cell.value {
+                Value::Number(_) => &[0.into(), (-1).into(), i32::MAX.into()],
+                Value::String(_) => &["".into()],
+                Value::Bool(truth) => &[(!truth).into()],
+                _ => &[],
+            };
+            changes.extend(own.iter().cloned().chain([Value::Null]).map(|value| (cell, value)));
+        }
+        changes.shuffle(rng);
+        changes
+            .into_iter()
+            .filter_map(|(cell, value)| self.with(rows, cell, value, rng))
+            .take(most)
+            .collect()
+    }
+
     /// Adds a row that has most of another's values, so that the same query may find both.
     fn sibling(&mut self, rows: &[Row], index: usize, rng: &mut Rng) -> Option<Vec<Row>> {
         let old = self.reopen(&rows[index])?;
@@ -185,7 +206,7 @@ impl Feeder {
                 value = cell.value.clone();
                 domain.shapes.violate(shape, &mut value, true, rng)?;
             }
-            let shown = text::clip(&pointer::plain(&value), 40).to_string();
+            let shown = text::clip(&value.to_string(), 40).to_string();
             draft.set(&cell.path, value, false);
             let loads =
                 (0..domain.entities.len()).any(|own| domain.admits(&draft.record, Some(own)));
@@ -195,7 +216,7 @@ impl Feeder {
             let mut changed = self.replace(rows, cell.row, draft)?;
             let (table, class) = (&domain.table.name, &domain.table.mappings[entity].entity);
             let rule = format!(
-                "{table}.{} is `{shown}`, which the database allows and {class} does not",
+                "{table}.{} is {shown}, which the database allows and {class} does not",
                 cell.path.join(".")
             );
             changed[cell.row].breaks = Some(rule);

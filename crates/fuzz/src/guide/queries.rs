@@ -25,6 +25,7 @@ const MOST_ROWS: usize = 24;
 const LONGEST_CHAIN: usize = 6;
 const FED_PER_CALL: usize = 3;
 const MOST_CELLS: usize = 4;
+const EDGES: usize = 16;
 const SPOILT: usize = 4;
 
 #[derive(Default)]
@@ -39,8 +40,8 @@ pub struct Queries {
 struct Query {
     misses: u32,
     has_matched: bool,
-    /// How often it has matched the rows that were made for it.
-    meals: u32,
+    /// It has matched rows that were made for it.
+    was_fed: bool,
 }
 
 /// What a test has sent so far.
@@ -112,11 +113,11 @@ impl Guide {
             if meaning.has_matched(statement) {
                 query.has_matched = true;
                 self.goals.close(Key::Query(identity));
-                query.meals += u32::from(chain.last() == Some(&identity));
-                if chain.last() == Some(&identity)
-                    && (query.meals == 1 || builder.rng.chance(0.1 * (1.0 - builder.focus)))
-                {
-                    self.spoil(seen, &mut builder.rng);
+                if chain.last() == Some(&identity) {
+                    let is_first = !std::mem::replace(&mut query.was_fed, true);
+                    if is_first || builder.rng.chance(0.1 * (1.0 - builder.focus)) {
+                        self.strain(seen, if is_first { EDGES } else { SPOILT }, &mut builder.rng);
+                    }
                 }
             }
             if !meaning.may_have_missed(statement) {
@@ -238,8 +239,11 @@ impl Guide {
         Some(())
     }
 
-    /// Queues the test with rows that the database takes and the app's entities do not.
-    fn spoil(&mut self, seen: &Seen<'_>, rng: &mut Rng) {
+    /// Queues the test with so many edge values in its rows, and with a few that the app's entities do not allow.
+    fn strain(&mut self, seen: &Seen<'_>, edges: usize, rng: &mut Rng) {
+        for rows in self.queries.feeder.edges(&seen.test.rows, edges, rng) {
+            self.queue_whole(Test { rows, ..Test::clone(&seen.individual()) }, Aim::default());
+        }
         for _ in 0..SPOILT {
             let Some(rows) = self.queries.feeder.spoil(&seen.test.rows, rng) else { return };
             self.queue_whole(Test { rows, ..Test::clone(&seen.individual()) }, Aim::default());

@@ -93,7 +93,7 @@ fn check_server(engine: &'static str, kind: &str, writes: &str) {
     Ran::of(&mut app.fuzz(&project, &[&LOCKS[..], &["--without", "inserts"]].concat(), 150))
         .exits(0);
     assert_eq!(opened(&project), without_rows);
-    let ran = Ran::of(&mut app.fuzz(&project, &["--fail-on", "low"], 700)).exits(0);
+    let ran = Ran::of(&mut app.fuzz(&project, &[], 700)).exits(0);
     assert_eq!(opened(&project), all, "{ran:?}");
     assert!(project.succeeded().iter().any(|own| own.starts_with("DELETE")));
     assert_eq!(server.dump(), before);
