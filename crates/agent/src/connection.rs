@@ -144,6 +144,7 @@ impl Connection {
             Some(Near { target, score, wish })
         };
         sensed.near = answer.near.into_iter().filter_map(near).collect();
+        sensed.has_entered = answer.last.is_some();
         let last = answer.last.filter(|_| ask.last_line);
         sensed.last = last.and_then(|number| atlas.location(self.id(number)?));
         Ok(Reading { sensed, busy, exhausted, overflow })

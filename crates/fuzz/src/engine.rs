@@ -98,8 +98,10 @@ async fn run(
         .agent()
         .map(|_| Guide::new(&surface, target.agent.without.clone(), &settings.checks));
     // With an agent, an instance runs one scenario at a time.
-    let instances =
-        Vec::from_iter(guide.iter().flat_map(|_| [runner].into_iter().chain(&settings.copies)));
+    // The next one waits behind it, so that the app has work while the search reads a trace.
+    let turns = if guide.is_some() { settings.workers.min(2) } else { 0 };
+    let all = [runner].into_iter().chain(&settings.copies);
+    let instances = Vec::from_iter(all.flat_map(|instance| std::iter::repeat_n(instance, turns)));
     search.borrow_mut().guide = guide;
     let (hurry, lab_requests) = (Cell::new(false), Cell::new(0));
     let observe = |scenario: &Scenario, trace: &Trace| {
@@ -262,7 +264,9 @@ impl<'a> Engine<'a, '_> {
                 return;
             }
             let Some(done) = self.jobs.next().await else { return };
-            self.finish(done);
+            // This sends the first request of a test that waited for that one.
+            let also = self.jobs.next().now_or_never().flatten();
+            [done].into_iter().chain(also).for_each(|done| self.finish(done));
             if self.idle > 0 {
                 // A test that sent nothing never waited, and timers and signals need their turn.
                 tokio::task::yield_now().await;

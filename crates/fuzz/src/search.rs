@@ -34,6 +34,8 @@ pub struct Trial {
     turn: Option<Turn>,
     repairs: u8,
     pub ladder: Option<Ladder>,
+    /// With an agent, by call: the field that breaks the document.
+    breaches: Vec<Option<u64>>,
 }
 
 /// What crashed one operation, to be tried on another.
@@ -133,13 +135,17 @@ impl<'a> Search<'a> {
             self.builder.draw(call);
             crate::restraint::restrain(self.builder.surface, call);
         }
+        let Builder { surface, rng, .. } = &mut self.builder;
+        let breaches = self.guide.as_ref().map(|own| own.turnstile.thin(surface, &mut test, rng));
         let ladder = self
             .probation
             .as_ref()
             .and_then(|probation| probation.guard(self.builder.surface, &mut test));
         let mut scenario = test.lower(self.builder.surface);
         self.spare_the_app(&mut test, &mut scenario);
-        Some(Trial { test, scenario, turn, repairs, ladder })
+        // A ladder adds calls of its own.
+        let breaches = breaches.filter(|_| ladder.is_none()).unwrap_or_default();
+        Some(Trial { test, scenario, turn, repairs, ladder, breaches })
     }
 
     fn scripted(&mut self) -> Option<Test> {
@@ -309,6 +315,7 @@ impl<'a> Search<'a> {
         }
         let is_guided = trial.test.calls.last().is_some_and(|call| call.aim.is_some());
         if let Some(guide) = &mut self.guide {
+            guide.turnstile.record(&trial.breaches, trace);
             guide.absorb(&mut self.builder, &mut trial.test, trace, cost);
         }
         match (trial.turn, trial.test.calls.last()) {

@@ -17,6 +17,8 @@ pub const DECOY_MEMBER: &str = "sdMap";
 
 #[derive(Clone, Debug, Default)]
 pub struct Sensed {
+    /// Some line of the app's own code ran.
+    pub has_entered: bool,
     /// The targets that nothing had covered before.
     pub fresh: Vec<TargetId>,
     /// The first line or branch among them.

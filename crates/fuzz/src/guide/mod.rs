@@ -19,6 +19,7 @@ mod schemas;
 mod scout;
 mod stride;
 mod taint;
+mod turnstile;
 mod undeclared;
 
 use std::collections::{HashSet, VecDeque};
@@ -79,6 +80,7 @@ pub struct Guide {
     is_scouted: Vec<bool>,
     schemas: schemas::Schemas,
     taint: taint::Taint,
+    pub turnstile: turnstile::Turnstile,
     queries: queries::Queries,
     injection: injection::Injection,
     /// By operation.
@@ -98,6 +100,7 @@ impl Guide {
             undeclared: surface.ops.iter().map(|_| Default::default()).collect(),
             rules: surface.ops.iter().map(|_| Default::default()).collect(),
             closed: 0,
+            turnstile: Default::default(),
             queries: Default::default(),
             injection: injection::Injection::new(checks.has(Check::SqlInjection)),
             without,

@@ -160,6 +160,15 @@ impl Peer {
         timeout_at(after(patience), greet).await?
     }
 
+    /// Opens a connection for the next request, if the server has closed the last.
+    pub async fn warm(&self, patience: Duration) {
+        if lock(&self.idle).is_empty()
+            && let Ok(Ok(connection)) = timeout_at(after(patience), Box::pin(self.connect())).await
+        {
+            lock(&self.idle).push(connection);
+        }
+    }
+
     pub fn close_idle(&self) {
         lock(&self.idle).clear();
     }

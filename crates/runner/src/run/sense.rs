@@ -1,12 +1,16 @@
 //! What the agent saw during a step.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use futures_util::future::{OptionFuture, join};
 use shakedown_agent::Ask;
 use shakedown_model::{Heuristic, Outcome};
 
 use super::{Ready, Run};
 use crate::databases::Cause;
+
+const WARMING: Duration = Duration::from_millis(50);
 
 impl Run<'_> {
     /// Steps that went out together cannot be told apart, so the last of them gets the reading.
@@ -20,10 +24,11 @@ impl Run<'_> {
             last_line: unanswered || entry.status().is_some_and(|status| status >= 500),
             watch: None,
         };
-        let Some(reading) = context.take(ask, Cause::Step { distances: self.mode.distances }).await
-        else {
-            return;
-        };
+        // Many servers close the connection after a 400, and can accept the next while the agent answers.
+        let base = context.link.base().filter(|_| !unanswered);
+        let warm = OptionFuture::from(base.as_ref().map(|own| own.peer.warm(WARMING)));
+        let take = context.take(ask, Cause::Step { distances: self.mode.distances });
+        let (Some(reading), _) = join(take, warm).await else { return };
         self.has_left_work |= reading.busy || unanswered;
         entry.sensed = Some(Arc::new(reading.sensed));
         if reading.exhausted {
