@@ -64,6 +64,7 @@
             <addMavenDescriptor>false</addMavenDescriptor>
             <manifestEntries>
               <Premain-Class>dev.shakedown.agent.Agent</Premain-Class>
+              <Can-Retransform-Classes>true</Can-Retransform-Classes>
             </manifestEntries>
           </archive>
         </configuration>
@@ -186,6 +187,31 @@
           <groupId>jakarta.persistence</groupId>
           <artifactId>jakarta.persistence-api</artifactId>
           <version>3.1.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-resolver-dns</artifactId>
+          <version>4.1.118.Final</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>io.netty</groupId>
+          <artifactId>netty-transport-native-epoll</artifactId>
+          <version>4.1.118.Final</version>
+          <classifier>linux-x86_64</classifier>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.json</groupId>
+          <artifactId>json</artifactId>
+          <version>20250517</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.squareup.retrofit2</groupId>
+          <artifactId>converter-gson</artifactId>
+          <version>2.11.0</version>
           <scope>test</scope>
         </dependency>
         <!-- For its bytecode, which is old enough to have JSR and RET. -->

@@ -45,6 +45,8 @@ public final class BootRuntime {
     if (modular) {
       // A Matcher does not tell its text.
       open(instrumentation, "java.util.regex", Class.forName(PROBES, false, null));
+      // Nor does InetAddress tell the machine's name without resolving it.
+      open(instrumentation, "java.net", BootRuntime.class);
     }
     // An initializer that first ran on a full stack or heap would leave its class broken for good.
     for (String name : classes.keySet()) {

@@ -6,6 +6,7 @@ import dev.shakedown.agent.app.LoadedClasses;
 import dev.shakedown.agent.database.Databases;
 import dev.shakedown.agent.instrument.Transformer;
 import dev.shakedown.agent.instrument.Units;
+import dev.shakedown.agent.network.Outside;
 import dev.shakedown.agent.protocol.Server;
 import dev.shakedown.agent.protocol.Settings;
 import dev.shakedown.agent.runtime.Workers;
@@ -32,17 +33,20 @@ public final class Startup {
     LoadedClasses loaded = new LoadedClasses();
     Databases databases = new Databases(loaded);
     databases.watch();
-    Server server = new Server(settings, units, databases);
+    Outside outside = new Outside(instrumentation, units::isApp, settings.mocks, settings.without);
+    Server server = new Server(settings, units, databases, outside);
     if (launch.isMaven()) {
-      app.whenFound(() -> listenLate(server));
+      app.whenFound(() -> listenLate(server, outside));
     } else {
+      outside.standBy();
       server.listen();
     }
     instrumentation.addTransformer(
         new Transformer(app, units, loaded, settings.without, !launch.isMaven()));
   }
 
-  private static void listenLate(Server server) {
+  private static void listenLate(Server server, Outside outside) {
+    outside.standBy();
     try {
       server.listen();
     } catch (IOException e) {

@@ -2,6 +2,7 @@ package dev.shakedown.agent.protocol;
 
 import dev.shakedown.agent.database.Databases;
 import dev.shakedown.agent.instrument.Units;
+import dev.shakedown.agent.network.Outside;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
@@ -24,9 +25,9 @@ public final class Server {
   private final Session session;
   private final Semaphore seats = new Semaphore(MAX_CONNECTIONS);
 
-  public Server(Settings settings, Units units, Databases databases) {
+  public Server(Settings settings, Units units, Databases databases, Outside outside) {
     this.settings = settings;
-    this.session = new Session(units, databases);
+    this.session = new Session(units, databases, outside);
   }
 
   /** Opens the port and announces it. */

@@ -5,6 +5,8 @@ import dev.shakedown.agent.instrument.Unit;
 import dev.shakedown.agent.instrument.Units;
 import dev.shakedown.agent.json.JsonReader;
 import dev.shakedown.agent.json.Members;
+import dev.shakedown.agent.network.Mocks;
+import dev.shakedown.agent.network.Outside;
 import dev.shakedown.agent.runtime.Halting;
 import dev.shakedown.agent.runtime.Markers;
 import dev.shakedown.agent.runtime.Run;
@@ -29,13 +31,15 @@ public final class Session {
 
   private final Units units;
   private final Databases databases;
+  private final Outside outside;
   private final Set<Object> told = new HashSet<>();
   private Closeable tester;
   private List<Integer> startup;
   private int unitsTold;
   private int skippedTold;
 
-  public Session(Units units, Databases databases) {
+  public Session(Units units, Databases databases, Outside outside) {
+    this.outside = outside;
     this.databases = databases;
     this.units = units;
   }
@@ -44,6 +48,7 @@ public final class Session {
   public synchronized Map<String, Object> hello(Closeable newcomer, Map<String, Object> request)
       throws IOException {
     List<?> without = JsonReader.list(request, "without");
+    Mocks mocks = Mocks.in(request);
     if (tester != null && tester != newcomer) {
       tester.close();
     }
@@ -57,6 +62,7 @@ public final class Session {
       Collections.sort(startup);
     }
     Run.begin(without);
+    outside.begin(mocks, without);
     told.clear();
     unitsTold = 0;
     skippedTold = 0;
@@ -81,6 +87,7 @@ public final class Session {
     if (tester == leaver) {
       tester = null;
       Run.end();
+      outside.standBy();
       databases.close();
     }
   }

@@ -1,6 +1,7 @@
 package dev.shakedown.agent.protocol;
 
 import dev.shakedown.agent.json.JsonReader;
+import dev.shakedown.agent.network.Mocks;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -16,6 +17,9 @@ public final class Settings {
 
   public final List<String> packages = new ArrayList<>();
   public final List<?> without;
+
+  /** Null if there are none. */
+  public final Mocks mocks;
 
   final int port;
   final String secret;
@@ -38,6 +42,7 @@ public final class Settings {
       packages.add(String.valueOf(name));
     }
     without = JsonReader.list(json, "without");
+    mocks = Mocks.in(json);
   }
 
   /** Reads the file; an exception says what is wrong with it. */

@@ -28,6 +28,7 @@ public final class Step {
   private final Map<String, Object> parsed = new LinkedHashMap<>();
   private final Map<Object, Object> origins = new IdentityHashMap<>(4);
   private Naming naming = Naming.AS_IS;
+  private volatile Reading reading = Reading.NOTHING;
   private boolean bodyRead;
   private boolean decoySeen;
   private Throwable thrown;
@@ -74,6 +75,15 @@ public final class Step {
 
   public void markBodyRead() {
     bodyRead = true;
+    reading = Reading.BODY;
+  }
+
+  public void setReading(Reading latest) {
+    reading = latest;
+  }
+
+  public Reading reading() {
+    return reading;
   }
 
   public boolean isBodyRead() {
