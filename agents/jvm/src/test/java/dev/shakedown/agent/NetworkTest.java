@@ -154,6 +154,9 @@ class NetworkTest {
       board.answers.put("connect " + LOCAL, "{'direct':true}");
       assertEquals("real", jvm.tell("socket " + LOCAL + " " + real));
       if (!System.getProperty("java.version").startsWith("1.")) {
+        board.asked();
+        jvm.tell("self - 0");
+        assertAsked("");
         assertEquals("real", jvm.tell("cache db.test " + real));
         board.answers.put("connect db.test", "{'direct':true}");
         assertEquals("real", jvm.tell("channel db.test " + real));
@@ -161,7 +164,8 @@ class NetworkTest {
         assertEquals("db.test/" + LOCAL, jvm.tell("lookup db.test 0"));
       }
       board.close();
-      assertTrue(jvm.tell("socket " + LOCAL + " " + board.mock("up", PLAIN)).endsWith("Exception"));
+      int listening = board.mock("real", PLAIN);
+      assertTrue(jvm.tell("socket " + LOCAL + " " + listening).endsWith("Exception"));
       assertEquals("UnknownHostException", jvm.tell("lookup db.test 0"));
     }
   }

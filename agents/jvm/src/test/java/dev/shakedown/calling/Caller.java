@@ -48,6 +48,8 @@ public final class Caller {
     switch (way) {
       case "lookup":
         return InetAddress.getByName(host);
+      case "self":
+        return InetAddress.getLocalHost();
       case "reverse":
         return InetAddress.getByName(host).getCanonicalHostName();
       case "socket":

@@ -39,6 +39,12 @@ final class Calls {
         "java/util/Collection",
         "java/lang/Iterable");
     name("object", "java/util/Map", "java/util/HashMap", "java/util/LinkedHashMap");
+    for (String root : new String[] {"com/fasterxml", "tools"}) {
+      name("object", root + "/jackson/databind/node/ObjectNode");
+      name("array", root + "/jackson/databind/node/ArrayNode");
+    }
+    name("object", "com/google/gson/JsonObject", "org/json/JSONObject");
+    name("array", "com/google/gson/JsonArray", "org/json/JSONArray");
   }
 
   private final ClassNode type;

@@ -22,13 +22,15 @@ public final class Casts {
 
   /** Before a cast or an instanceof. Tells whether the value is a marker. */
   public static boolean testing(Object value, String type) {
-    if (!Markers.is(value) || !Heuristic.UNTYPED_MAPS.isOn()) {
+    if (!Heuristic.UNTYPED_MAPS.isOn()) {
       return false;
     }
-    if (type != null && !type.equals("string")) {
-      Step.current().hints.schema((String) value, Schemas.type(type));
+    boolean node = ("object".equals(type) || "array".equals(type)) && Heuristic.MOCKS.isOn();
+    String marker = Markers.is(value) ? (String) value : node ? Trees.marker(value) : null;
+    if (marker != null && type != null && !type.equals("string")) {
+      Step.current().hints.schema(marker, Schemas.type(type));
     }
-    return true;
+    return marker != null;
   }
 
   public static void passed(Object value, int target) {

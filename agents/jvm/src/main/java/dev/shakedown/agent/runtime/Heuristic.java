@@ -24,7 +24,8 @@ public enum Heuristic {
   UNTYPED_MAPS,
   SLEEP_CAP,
   HALT,
-  DATABASE;
+  DATABASE,
+  MOCKS;
 
   private boolean on;
 

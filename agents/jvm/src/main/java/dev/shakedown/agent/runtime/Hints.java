@@ -48,6 +48,11 @@ public final class Hints {
     add(marker, "member", key);
   }
 
+  /** The object that holds the marker should have been of this schema. */
+  public void holder(String marker, Map<String, Object> schema) {
+    add(marker, "holder", schema);
+  }
+
   private synchronized void add(String marker, String kind, Object what) {
     if (hints.size() < MAX_HINTS) {
       hints.add(Schemas.of("value", marker, kind, what));

@@ -12,4 +12,9 @@ public enum Reading {
   public boolean isAnswer() {
     return this == ANSWER || this == PARSED_ANSWER;
   }
+
+  /** Whether a parser has already started on it. */
+  public boolean isParsed() {
+    return this == PARSED_BODY || this == PARSED_ANSWER;
+  }
 }

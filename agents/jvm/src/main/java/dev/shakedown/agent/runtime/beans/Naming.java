@@ -11,10 +11,12 @@ public enum Naming {
   UPPER_CAMEL,
   LOWER;
 
-  /** The naming that a Jackson mapper or reader, or a Gson, is set to. */
+  /** The naming that a Jackson mapper or reader, or a Gson, is set to. A naming is its own. */
   public static Naming of(Object mapper) {
     if (mapper == null) {
       return AS_IS;
+    } else if (mapper instanceof Naming) {
+      return (Naming) mapper;
     } else if (mapper.getClass().getName().endsWith(".Gson")) {
       Object policy = Reflection.call(mapper, "fieldNamingStrategy");
       return policy instanceof Enum ? named(((Enum<?>) policy).name()) : AS_IS;

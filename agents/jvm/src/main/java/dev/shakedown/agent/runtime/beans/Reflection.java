@@ -57,7 +57,7 @@ public final class Reflection {
         Field field = type.getDeclaredField(name);
         field.setAccessible(true);
         return field.get(receiver);
-      } catch (ReflectiveOperationException | RuntimeException expected) {
+      } catch (ReflectiveOperationException | RuntimeException | LinkageError expected) {
         // A superclass may have it.
       }
     }

@@ -31,7 +31,7 @@ public final class Shape {
 
   /** From a reflected type, a type token, Jackson's JavaType or its ObjectReader. */
   public static Shape of(Object type) {
-    return ANY.resolve(type, 0);
+    return type instanceof Shape ? (Shape) type : ANY.resolve(type, 0);
   }
 
   /** The shape of a member's type, within this shape. */
@@ -102,7 +102,7 @@ public final class Shape {
     return index >= 0 && index < arguments.size() ? arguments.get(index) : ANY;
   }
 
-  boolean isList() {
+  public boolean isList() {
     return raw.isArray() || Collection.class.isAssignableFrom(raw);
   }
 
@@ -111,7 +111,7 @@ public final class Shape {
   }
 
   /** What a list, a map or an optional holds. */
-  Shape content() {
+  public Shape content() {
     return argument(isMap() ? 1 : 0);
   }
 

@@ -101,6 +101,20 @@ public final class TypeSchema {
             });
   }
 
+  /** Like {@link #of}, but without its guess that what may be anything is an object. */
+  public static Map<String, Object> ofKnown(Shape shape, Naming naming) {
+    if (isTree(shape.raw)) {
+      String name = shape.raw.getSimpleName();
+      return name.contains("Array")
+          ? Schemas.type("array")
+          : name.contains("Object") ? Schemas.type("object") : Schemas.of();
+    } else if (shape.raw == Object.class) {
+      return Schemas.of();
+    }
+    Map<String, Object> schema = of(shape, naming);
+    return Schemas.of().equals(schema.get("items")) ? Schemas.type("array") : schema;
+  }
+
   /** The JSON type of a class's values, or null. */
   static String jsonType(Class<?> type) {
     Shape shape = Shape.of(type);
@@ -131,9 +145,14 @@ public final class TypeSchema {
     } else if (shape.raw == Optional.class || shape.raw.getSimpleName().equals("JsonNullable")) {
       return describe(shape.content());
     }
-    String name = shape.raw.getName();
-    boolean tree = name.contains("jackson.databind.") || name.startsWith("com.google.gson.");
-    return shape.isBean() && !tree ? bean(shape) : Schemas.of();
+    return shape.isBean() && !isTree(shape.raw) ? bean(shape) : Schemas.of();
+  }
+
+  private static boolean isTree(Class<?> type) {
+    String name = type.getName();
+    return name.contains("jackson.databind.")
+        || name.startsWith("com.google.gson.")
+        || name.startsWith("org.json.");
   }
 
   private static List<String> constants(Class<?> type) {

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiPredicate;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 
 /** The table of all watched library methods. */
 public final class Hooks {
@@ -34,7 +33,7 @@ public final class Hooks {
     maps();
     identifiers();
     requests();
-    bodies();
+    JsonHooks.add();
     validation();
     time();
     method("invoke", is("java/lang/reflect/Method", "(" + OBJECT + "[" + OBJECT + ")" + OBJECT))
@@ -270,7 +269,7 @@ public final class Hooks {
     method("readEntity", begins("org/glassfish/jersey/server/ContainerRequest", "("))
         .before(Requests.class, "readingBody");
     method("getBody", begins("org/springframework/http/ReactiveHttpInputMessage", "()"))
-        .before(Requests.class, "readingMessage");
+        .before(Requests.class, "readingMessage", 0);
     method(
             "getMaxKeepAliveRequests",
             (owner, descriptor) -> owner.startsWith("org/apache/") && descriptor.equals("()I"))
@@ -280,34 +279,6 @@ public final class Hooks {
             "handleThrowable",
             is("org/apache/tomcat/util/ExceptionUtils", "(Ljava/lang/Throwable;)V"))
         .before(Requests.class, "failing", 0);
-  }
-
-  private static void bodies() {
-    String[] mappers = {
-      "com/fasterxml/jackson/databind/ObjectMapper",
-          "com/fasterxml/jackson/databind/json/JsonMapper",
-      "tools/jackson/databind/ObjectMapper", "tools/jackson/databind/json/JsonMapper"
-    };
-    String[] readers = {
-      "com/fasterxml/jackson/databind/ObjectReader", "tools/jackson/databind/ObjectReader"
-    };
-    Predicate<String> one = Pattern.compile("^\\(\\[?(B|L[^;]*;)\\)").asPredicate();
-    Predicate<String> two = Pattern.compile("^\\((\\[B|L[^;]*;)L[^;]*;\\)").asPredicate();
-    for (String name : Arrays.asList("readValue", "convertValue", "treeToValue")) {
-      method(name, among(two, mappers)).before(Bodies.class, "parsing", 0, 1, 2);
-      method(name, among(two, readers)).before(Bodies.class, "parsing", 0, 1, 2);
-    }
-    method("readValue", among(one, readers)).before(Bodies.class, "parsing", 0, 1, 0);
-    method("readTree", among(one, mappers)).before(Bodies.class, "parsing", 0, 1, null);
-    method("fromJson", among(two, "com/google/gson/Gson")).before(Bodies.class, "parsing", 0, 1, 2);
-    function("parse", begins("org/bson/Document", "(" + STRING))
-        .before(Bodies.class, "parsing", null, 0, null);
-    method(
-            "readFrom",
-            (owner, descriptor) ->
-                descriptor.startsWith("(Ljava/lang/Class;Ljava/lang/reflect/Type;")
-                    && descriptor.contains("/ws/rs/core/MediaType;"))
-        .before(Bodies.class, "parsing", null, null, 2);
   }
 
   private static void validation() {
@@ -388,21 +359,20 @@ public final class Hooks {
     return among(Arrays.asList(descriptors)::contains, owner);
   }
 
-  private static BiPredicate<String, String> begins(String owner, String start) {
+  static BiPredicate<String, String> begins(String owner, String start) {
     return among(descriptor -> descriptor.startsWith(start), owner);
   }
 
-  private static BiPredicate<String, String> among(
-      Predicate<String> descriptors, String... owners) {
+  static BiPredicate<String, String> among(Predicate<String> descriptors, String... owners) {
     List<String> all = Arrays.asList(owners);
     return (owner, descriptor) -> all.contains(owner) && descriptors.test(descriptor);
   }
 
-  private static Hook method(String name, BiPredicate<String, String> signature) {
+  static Hook method(String name, BiPredicate<String, String> signature) {
     return add(name, new Hook(false, signature));
   }
 
-  private static Hook function(String name, BiPredicate<String, String> signature) {
+  static Hook function(String name, BiPredicate<String, String> signature) {
     return add(name, new Hook(true, signature));
   }
 

@@ -6,6 +6,7 @@ import dev.shakedown.agent.runtime.Markers;
 import dev.shakedown.agent.runtime.Scores;
 import dev.shakedown.agent.runtime.Step;
 import dev.shakedown.agent.runtime.Targets;
+import dev.shakedown.agent.runtime.Trees;
 import java.util.Collections;
 import java.util.List;
 
@@ -32,7 +33,8 @@ public final class MapLookups {
         && keys.contains(Decoys.MEMBER)
         && !keys.contains(key)
         && Heuristic.UNTYPED_MAPS.isOnAt(site)) {
-      Object marker = Contents.value(map, Decoys.MEMBER, Lookups.MAX_NAMES);
+      Object value = Contents.value(map, Decoys.MEMBER, Lookups.MAX_NAMES);
+      Object marker = Heuristic.MOCKS.isOn() ? Trees.marker(value) : value;
       if (Markers.is(marker)) {
         Step.current().hints.member((String) marker, key);
       }

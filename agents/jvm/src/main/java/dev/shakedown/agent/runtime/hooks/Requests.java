@@ -2,6 +2,7 @@ package dev.shakedown.agent.runtime.hooks;
 
 import dev.shakedown.agent.runtime.Decoys;
 import dev.shakedown.agent.runtime.Heuristic;
+import dev.shakedown.agent.runtime.Network;
 import dev.shakedown.agent.runtime.Run;
 import dev.shakedown.agent.runtime.Step;
 
@@ -24,15 +25,27 @@ public final class Requests {
   }
 
   public static void readingBody(int site) {
-    readingMessage(site);
+    markBodyRead();
     if (Heuristic.PARAMETERS.isOn() || Heuristic.BODIES.isOn()) {
       Step.current().read("body", "");
     }
   }
 
   /** A reactive message is being read, which may also be the answer to a call that the app made. */
-  public static void readingMessage(int site) {
-    if (Run.isActive()) {
+  public static void readingMessage(Object message, int site) {
+    if (Network.hasReachedMock() && message != null && isAnswer(message.getClass().getName())) {
+      Answers.receiving(site);
+    } else {
+      markBodyRead();
+    }
+  }
+
+  private static boolean isAnswer(String type) {
+    return type.startsWith("org.springframework.") && type.contains(".client.");
+  }
+
+  private static void markBodyRead() {
+    if (Run.isActive() || Network.hasReachedMock()) {
       Step.current().markBodyRead();
     }
   }
