@@ -10,15 +10,14 @@ import dataclasses
 from statistics import median
 
 from harness import BenchError, positive, print_table, run_main, say, workspace
-from jvm import App, Instance, add_app_options
+from jvm import App, Instance, add_app_options, steady_rate
 
 
 def rate(instance: Instance, name: str, seconds: int, seed: int, switches: list[str]) -> float:
     report = instance.fuzz(name, seconds, seed, *switches)
     if "--without" not in switches and not any(own["writable"] for own in report["databases"]):
         raise BenchError("the run saw no database that it may write")
-    first, last = next(own for own in report["timeline"] if own["requests"]), report["timeline"][-1]
-    found = float((last["requests"] - first["requests"]) / (last["seconds"] - first["seconds"]))
+    found = steady_rate(report)
     say(f"{name}: {found:.0f} a second")
     return found
 

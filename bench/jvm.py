@@ -48,6 +48,7 @@ def existing_file(text: str) -> Path:
 def add_app_options(parser: argparse.ArgumentParser, document: str) -> None:
     parser.add_argument("jar", type=existing_file, help="the app's fat jar")
     parser.add_argument("--document", default=document, metavar="PATH", help="default: %(default)s")
+    parser.add_argument("--document-file", type=existing_file, help="for an app that serves none")
     parser.add_argument("--app-option", action="append", default=[], metavar="WORD", help="follows the jar")
     parser.add_argument("--java", default="java", metavar="PATH", help="default: %(default)s")
     parser.add_argument("--shakedown", default="shakedown", metavar="PATH", help="default: %(default)s")
@@ -69,11 +70,12 @@ class App:
     options: Sequence[str]
     document: str
     shakedown: str
+    document_file: Path | None
 
     @staticmethod
     def chosen(options: argparse.Namespace) -> "App":
         java, shakedown = program(options.java, "java"), program(options.shakedown, "shakedown")
-        return App(java, options.jar, options.app_option, options.document, shakedown)
+        return App(java, options.jar, options.app_option, options.document, shakedown, options.document_file)
 
     def agent(self, folder: Path, *switches: str) -> Agent:
         port = unused_port()
@@ -104,7 +106,7 @@ class Instance:
     def fuzz(self, name: str, seconds: int, seed: int, *more: str) -> dict[str, Any]:
         """Gives the report of one run, whose output ends up in the folder `name`."""
         mode = ["--agent", f"{HOST}:{self.agent.port}"] if self.agent else ["--black-box"]
-        target = [self.url + self.app.document, "--url", self.url, *mode]
+        target = [str(self.app.document_file or self.url + self.app.document), "--url", self.url, *mode]
         command = shakedown_command(self.app.shakedown, seconds, seed, *target, *more)
         run_tool(command, self.folder, seconds, _stop_if_asked)
         report = read_report(self.folder / "out" / "report.json")
@@ -113,6 +115,12 @@ class Instance:
         if report["status"] != "complete":
             raise BenchError(f"the run {name} ended as {report['status']}; use --keep and see tool.log")
         return report
+
+
+def steady_rate(report: dict[str, Any]) -> float:
+    """Requests a second, from the first to the last."""
+    first, last = next(own for own in report["timeline"] if own["requests"]), report["timeline"][-1]
+    return float((last["requests"] - first["requests"]) / (last["seconds"] - first["seconds"]))
 
 
 def _stop_if_asked() -> None:

@@ -19,7 +19,7 @@ from harness import HOST, BenchError, positive, print_table, program, run_main, 
 from jacoco import Jacoco, Lines, by_file
 from jvm import Agent, App, Instance, add_app_options, existing_file, in_parallel, output_of, unused_port
 
-MODES = ("white-box", "no-database", "black-box")
+MODES = ("white-box", "black-box", "no-database", "no-mocks")
 PROTOCOL = 1
 ANSWER_SECONDS = 60
 
@@ -30,10 +30,11 @@ class Coverage:
     seed: int
     requests: int
     lines: Lines
+    faults: int
 
     def row(self) -> list[object]:
         covered = f"{len(self.lines.covered)} of {self.lines.total}"
-        return [self.mode, self.seed, covered, f"{self.lines.percent:.1f}", self.requests]
+        return [self.mode, self.seed, covered, f"{self.lines.percent:.1f}", self.requests, self.faults]
 
 
 def coverage(options: argparse.Namespace) -> None:
@@ -45,12 +46,13 @@ def coverage(options: argparse.Namespace) -> None:
         with workspace(options.keep, f"{mode}-{seed}") as folder:
             jacoco.unpack_classes(folder)
             agent, port = app.agent(folder) if mode != "black-box" else None, unused_port()
-            switches = ["--without", "database"] if mode == "no-database" else []
+            switches = ["--without", mode.removeprefix("no-")] if mode.startswith("no-") else []
             with app.started(folder, agent, jacoco.flag(port)) as instance:
                 if options.seed_path and send(instance.port, "POST", options.seed_path)[0] != 200:
                     raise BenchError(f"POST {options.seed_path} did not answer 200")
                 report = instance.fuzz("run", options.seconds, seed, *switches, *options.fuzz_option)
-                run = Coverage(mode, seed, report["requests"], jacoco.measure(port, folder))
+                faults = sum(own["check"] == "server-error" for own in report["findings"])
+                run = Coverage(mode, seed, report["requests"], jacoco.measure(port, folder), faults)
         say(" ".join(map(str, run.row())))
         return run
 
@@ -61,12 +63,13 @@ def coverage(options: argparse.Namespace) -> None:
     for mode in options.modes:
         own = [run for run in runs if run.mode == mode]
         percent, requests = mean(run.lines.percent for run in own), mean(run.requests for run in own)
-        rows += [*(run.row() for run in own), [mode, "mean", "", f"{percent:.1f}", round(requests)]]
+        means = [f"{percent:.1f}", round(requests), f"{mean(run.faults for run in own):.1f}"]
+        rows += [*(run.row() for run in own), [mode, "mean", "", *means]]
         ever = frozenset.union(*(run.lines.missed for run in own))
         always = frozenset.intersection(*(run.lines.missed for run in own))
         every, some = by_file(always), by_file(ever - always)
         missed += [[mode, file, every.get(file, ""), some.get(file, "")] for file in by_file(ever)]
-    print_table(["Mode", "Seed", "Lines", "%", "Requests"], rows)
+    print_table(["Mode", "Seed", "Lines", "%", "Requests", "Crashes"], rows)
     if options.missed:
         print()
         print_table(["Mode", "File", "Missed on every seed", "Missed on some"], missed)
@@ -141,7 +144,7 @@ def main() -> None:
     lines.add_argument("--package", required=True, help="the app's own code, such as com.example")
     lines.add_argument("--jacoco-agent", type=existing_file, required=True, metavar="JAR")
     lines.add_argument("--jacoco-cli", type=existing_file, required=True, metavar="JAR")
-    lines.add_argument("--modes", nargs="+", choices=MODES, default=MODES[::2], help="default: %(default)s")
+    lines.add_argument("--modes", nargs="+", choices=MODES, default=MODES[:2], help="default: %(default)s")
     lines.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3], help="default: 1 2 3")
     lines.add_argument("--seconds", type=positive, default=300, help=f"for each run; {default}")
     lines.add_argument("--jobs", type=positive, default=1, help=f"runs at once; {default}")

@@ -78,6 +78,7 @@ impl Connection {
         address: SocketAddr,
         secret: &str,
         without: &[Heuristic],
+        mocks: Option<&Value>,
         atlas: Arc<Mutex<Atlas>>,
     ) -> Result<Self, AgentError> {
         let unreachable = |cause| AgentError::Unreachable { address, cause };
@@ -99,7 +100,7 @@ impl Connection {
             packages,
         };
         let without = without.iter().map(|own| own.name()).collect();
-        let hello = Request::Hello { protocol: VERSION, secret, without };
+        let hello = Request::Hello { protocol: VERSION, secret, without, mocks };
         connection.exchange(&hello, HELLO_TIME).await.map_err(|_| AgentError::Stranger(address))?;
         match serde_json::from_slice(&connection.line) {
             Ok(Greeting { protocol: Some(theirs), .. }) if theirs != VERSION => {

@@ -32,12 +32,13 @@ pub struct Kit {
 }
 
 impl Kit {
-    pub fn new(agent: &Agent) -> Result<Self, AgentError> {
+    /// `mocks` leads the app's connections to the switchboard from its start.
+    pub fn new(agent: &Agent, mocks: Option<Value>) -> Result<Self, AgentError> {
         let folder = tempfile::Builder::new().prefix("shakedown-agent-").tempdir();
         let folder = folder.map_err(unwritable(&std::env::temp_dir()))?;
         let announce = folder.path().join("ports");
         fs::create_dir(&announce).map_err(unwritable(folder.path()))?;
-        let (flag, secret) = unpack(folder.path(), agent, 0, Some(&announce))?;
+        let (flag, secret) = unpack(folder.path(), agent, 0, Some(&announce), mocks)?;
         // An exception that is thrown often would lose its message and its stack.
         Ok(Self { folder, secret, options: format!("-XX:-OmitStackTraceInFastThrow {flag}") })
     }
@@ -61,7 +62,7 @@ impl Kit {
 pub fn install(folder: &Path, agent: &Agent, port: u16) -> Result<String, AgentError> {
     fs::create_dir_all(folder).map_err(unwritable(folder))?;
     let folder = std::path::absolute(folder).map_err(unwritable(folder))?;
-    Ok(unpack(&folder, agent, port, None)?.0)
+    Ok(unpack(&folder, agent, port, None, None)?.0)
 }
 
 /// Where [`install`] keeps its files, so that `--agent` finds the secret from any folder.
@@ -103,6 +104,7 @@ fn unpack(
     agent: &Agent,
     port: u16,
     announce: Option<&Path>,
+    mocks: Option<Value>,
 ) -> Result<(String, String), AgentError> {
     let bytes = jar()?;
     let random = generate::<[u8; 16]>(&SystemRandom::new());
@@ -113,6 +115,9 @@ fn unpack(
     let mut settings = json!({"port": port, "secret": secret, "without": without});
     if !agent.packages.is_empty() {
         settings["packages"] = json!(agent.packages);
+    }
+    if let Some(mocks) = mocks {
+        settings["mocks"] = mocks;
     }
     if let Some(announce) = announce {
         settings["announce"] = announce.to_string_lossy().into();

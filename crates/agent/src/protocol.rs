@@ -15,6 +15,8 @@ pub enum Request<'a> {
         protocol: u32,
         secret: &'a str,
         without: Vec<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        mocks: Option<&'a Value>,
     },
     Take {
         key: u32,

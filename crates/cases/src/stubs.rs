@@ -31,7 +31,7 @@ fn stub(call: &Seen, upstreams: &[Upstream], varies: &dyn Fn(&str) -> bool) -> O
     ];
     let headers = response.headers.iter().filter(|(name, _)| !is_reply_noise(name));
     let media_type = response.header("content-type").map(media::essence).unwrap_or_default();
-    Some(Stub {
+    Some(Stub { oddity: None,
         upstream: upstreams
             .iter()
             .find(is_meant)

@@ -23,6 +23,9 @@ pub(crate) struct AgentTable {
     /// Heuristics to switch off, such as `"schedules"`.
     #[schemars(extend("x-shown" = true))]
     pub without: Vec<String>,
+    /// Hosts that the app reaches for real, such as `"login.internal"` or `"10.0.0.7:8080"`. The agent mocks all others.
+    #[schemars(extend("x-shown" = true))]
+    pub unmocked: Vec<String>,
     /// How many copies of the app the search starts. `app.command` needs `{port}` for more than one. Default: `1`.
     #[schemars(range(min = 1, max = 64), extend("x-shown" = true))]
     pub instances: Option<usize>,
@@ -69,6 +72,7 @@ impl Lower<'_> {
             packages,
             without: table.without.iter().enumerate().map(heuristic).collect::<Result<_, _>>()?,
             copies: table.instances.unwrap_or(1).saturating_sub(1),
+            unmocked: table.unmocked,
             permit: Permit { writable, snapshot: None },
         })
     }

@@ -273,7 +273,7 @@ pub(crate) struct Database {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[expect(dead_code, reason = "this version only checks these keys")]
+
 pub(crate) struct Upstream {
     /// What reports call the service.
     #[schemars(extend("x-shown" = true))]
@@ -291,10 +291,15 @@ pub(crate) struct Upstream {
     #[serde(default)]
     #[schemars(extend("x-shown" = true))]
     pub tls: bool,
-    /// A document with the shapes of its answers. Not used by this version.
+    /// A document with the shapes of its answers.
     #[schemars(extend("x-shown" = true))]
     pub openapi: Option<String>,
-    /// The URL of the real service, which is asked for sample answers. Not used by this version.
+    /// The URL of the real service, which is asked for sample answers. Its host must be allowed.
     #[schemars(extend("x-shown" = true))]
     pub harvest: Option<String>,
+    /// Methods that are repeated there although they are not safe, such as `"POST"`.
+    #[serde(default)]
+    pub harvest_methods: Vec<String>,
+    /// Which harvested answer a call gets: `"exact"`, `"closest"` or `"random"`. Default: `"closest"`.
+    pub harvest_selection: Option<String>,
 }

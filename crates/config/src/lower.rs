@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use indexmap::IndexSet;
 use shakedown_model::filter::{Filter, Pattern};
+use shakedown_model::stub;
 use shakedown_model::target::{App, Hook, Tls};
 use shakedown_model::{Target, Upstream, Warning, pointer};
 
@@ -30,16 +30,6 @@ impl<'a> Lower<'a> {
     }
 
     pub fn config(mut self, file: file::File) -> Result<Config, ConfigError> {
-        let of_upstreams = (0..file.upstreams.len()).flat_map(|index| {
-            ["openapi", "harvest"].map(|key| format!("/upstreams/{index}/{key}"))
-        });
-        let unused: Vec<_> = of_upstreams.filter(|at| self.has(at)).collect();
-        if let Some(first) = unused.first() {
-            let keys =
-                Vec::from_iter(IndexSet::<_>::from_iter(unused.iter().map(|at| key_name(at))))
-                    .join(", ");
-            self.warn(first, &format!("this version of Shakedown does not use {keys}"));
-        }
         let defaults = Target::default();
         let target = Target {
             url: self.read("/url", file.url, values::base_url)?,
@@ -55,6 +45,7 @@ impl<'a> Lower<'a> {
                 file.database.unwrap_or_default().writable,
             )?,
             app: self.app(file.app)?,
+            origins: self.upstream_origins(&file.upstreams)?,
             upstreams: self.upstreams(file.upstreams)?,
             authority: None,
             tls: self.tls(file.tls)?,
@@ -87,10 +78,6 @@ impl<'a> Lower<'a> {
                 .collect::<Result<_, _>>()?,
             warnings: self.warnings,
         })
-    }
-
-    pub fn has(&self, at: &str) -> bool {
-        self.origins.contains_key(at)
     }
 
     /// Of the value, or of the nearest table around it if the file leaves it out.
@@ -190,6 +177,41 @@ impl<'a> Lower<'a> {
                 "write { command = [\"./shift-clock\", \"{seconds}\"] }",
             )),
         }
+    }
+
+    fn upstream_origins(
+        &self,
+        entries: &[file::Upstream],
+    ) -> Result<Vec<stub::Origins>, ConfigError> {
+        let lower = |(index, entry): (usize, &file::Upstream)| {
+            let at = |key: &str| format!("/upstreams/{index}/{key}");
+            let selection = match entry.harvest_selection.as_deref().map(str::trim) {
+                Some("exact") => stub::Selection::Exact,
+                None | Some("closest") => stub::Selection::Closest,
+                Some("random") => stub::Selection::Random,
+                Some(_) => {
+                    let fix = "write \"exact\", \"closest\" or \"random\"";
+                    return Err(self.error(
+                        &at("harvest_selection"),
+                        "there is no such selection",
+                        fix,
+                    ));
+                }
+            };
+            Ok(stub::Origins {
+                upstream: entry.name.trim().to_owned(),
+                openapi: self
+                    .read(&at("openapi"), entry.openapi.clone(), |text| self.document(text))?,
+                harvest: self.read(&at("harvest"), entry.harvest.clone(), values::base_url)?,
+                methods: entry
+                    .harvest_methods
+                    .iter()
+                    .map(|own| own.trim().to_uppercase())
+                    .collect(),
+                selection,
+            })
+        };
+        entries.iter().enumerate().map(lower).collect()
     }
 
     fn upstreams(&self, entries: Vec<file::Upstream>) -> Result<Vec<Upstream>, ConfigError> {

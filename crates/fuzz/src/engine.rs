@@ -10,7 +10,9 @@ use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use rand::SeedableRng;
 use shakedown_model::coverage::Gap;
-use shakedown_model::{Api, Event, Events, Finding, Scenario, Severity, Target, Trace};
+use shakedown_model::{
+    Api, Event, Events, Finding, Heuristic, Reply, Scenario, Severity, Target, Trace, UpstreamCall,
+};
 use shakedown_oracle::{Check, Checks, Confirmation, Inspector, Lab, Suspect};
 use shakedown_runner::{Mode, Runner};
 use shakedown_schema::Rng;
@@ -20,6 +22,8 @@ use crate::build::Builder;
 use crate::conclusion::conclude;
 use crate::guide::Guide;
 use crate::litter::Sweep;
+use crate::outside::{Known, Outside};
+use crate::probes;
 use crate::search::{Search, Trial};
 use crate::sources::Sources;
 use crate::suite::Candidate;
@@ -46,6 +50,7 @@ pub struct Settings {
     pub cleanup: bool,
     /// Further instances of an app that has an agent. Only the search's own tests go to them.
     pub copies: Vec<Runner>,
+    pub upstreams: Known,
 }
 
 /// Fuzzes the API until the budget is spent or the runner stops. Everything that it finds goes to `events`.
@@ -103,6 +108,12 @@ async fn run(
     let all = [runner].into_iter().chain(&settings.copies);
     let instances = Vec::from_iter(all.flat_map(|instance| std::iter::repeat_n(instance, turns)));
     search.borrow_mut().guide = guide;
+    let outside =
+        || Outside::new(&settings.upstreams, &target.origins, &settings.checks, runner.timeout());
+    let has_mocks = runner.has_mocks() && target.agent.uses(Heuristic::MOCKS);
+    search.borrow_mut().outside = has_mocks.then(outside);
+    // Calls are put down to the step that runs, so only one does at a time.
+    let workers = if has_mocks { settings.workers.min(2) } else { settings.workers };
     let (hurry, lab_requests) = (Cell::new(false), Cell::new(0));
     let observe = |scenario: &Scenario, trace: &Trace| {
         let search = &mut *search.borrow_mut();
@@ -130,7 +141,8 @@ async fn run(
         events,
         hurry: &hurry,
         lab_requests: &lab_requests,
-        workers: if instances.is_empty() { settings.workers } else { instances.len() },
+        workers: if instances.is_empty() { workers } else { instances.len() },
+        probed: Vec::new(),
         instances,
         jobs: FuturesUnordered::new(),
         in_lab: 0,
@@ -154,6 +166,14 @@ async fn run(
         engine.use_the_rest().await;
     }
     drop(engine);
+    let others = runner.redirected().await;
+    if let Some(outside) = &search.borrow().outside {
+        let services =
+            serde_json::to_string(&outside.services(&surface, others)).unwrap_or_default();
+        events.send(Event::Services(
+            serde_json::from_str(&runner.redactor().text(&services)).unwrap_or_default(),
+        ));
+    }
     join_all(settings.copies.iter().map(Runner::shutdown)).await;
     conclude(runner, &search.borrow(), target, settings, events);
 }
@@ -165,6 +185,8 @@ enum Done<'a> {
     Verified(Candidate, Trace),
     Rechecked(Option<Box<Finding>>),
     Cleaned(Sweep, Trace),
+    Harvested(Box<UpstreamCall>, Option<Reply>),
+    Probed(Vec<Finding>),
 }
 
 type Job<'a> = LocalBoxFuture<'a, Done<'a>>;
@@ -184,6 +206,8 @@ struct Engine<'a, 's> {
     /// Those that have an agent and no test. The one that the lab uses is taken last.
     instances: Vec<&'a Runner>,
     jobs: FuturesUnordered<Job<'a>>,
+    /// The ids of the findings that probes have made.
+    probed: Vec<String>,
     /// How many of the jobs are confirmations.
     in_lab: usize,
     pace: Pace,
@@ -318,12 +342,16 @@ impl<'a> Engine<'a, '_> {
         if let Some(job) = littered.then(|| self.cleaning()).flatten() {
             return Some(job);
         }
+        if let Some(job) = self.upstream_job() {
+            return Some(job);
+        }
         let Range { start, end } = self.allowance;
         let spent = self.budget.spent(sent).max((sent - start) as f64 / (end - start) as f64);
         let trial = self.search.borrow_mut().next(spent.min(1.0))?;
         let distances =
             trial.test.calls.iter().flat_map(|call| &call.aim).any(|aim| aim.is_at_query());
-        let mut mode = Mode { distances, ..self.mode() };
+        let listens = self.search.borrow().outside.is_some();
+        let mut mode = Mode { distances, listens, ..self.mode() };
         let hangs = trial
             .test
             .calls
@@ -354,6 +382,28 @@ impl<'a> Engine<'a, '_> {
                 };
                 let trace = runner.run_while(&trial.scenario, mode, &goes_on).await;
                 Done::Tried(trial, trace, impatient, instance)
+            }
+            .boxed_local(),
+        )
+    }
+
+    fn upstream_job(&mut self) -> Option<Job<'a>> {
+        let mut search = self.search.borrow_mut();
+        let (outside, runner, lab, settings) =
+            (search.outside.as_mut()?, self.runner, self.lab, self.settings);
+        if let Some(call) = outside.to_harvest() {
+            let harvest = async move {
+                let reply = runner.harvest(&call).await;
+                Done::Harvested(call.into(), reply)
+            };
+            return Some(harvest.boxed_local());
+        }
+        let (scenario, known) =
+            ((self.in_lab == 0).then(|| outside.unprobed.pop())??, self.probed.clone());
+        self.in_lab += 1;
+        Some(
+            async move {
+                Done::Probed(probes::of_replies(lab, &settings.checks, scenario, &known).await)
             }
             .boxed_local(),
         )
@@ -502,6 +552,18 @@ impl<'a> Engine<'a, '_> {
             }
             Done::Rechecked(finding) => {
                 finding.into_iter().for_each(|finding| self.events.send(Event::Finding(finding)))
+            }
+            Done::Harvested(call, reply) => {
+                search
+                    .outside
+                    .iter_mut()
+                    .zip(reply)
+                    .for_each(|(outside, reply)| outside.harvested(&call, &reply));
+            }
+            Done::Probed(findings) => {
+                self.in_lab -= 1;
+                self.probed.extend(findings.iter().map(|own| own.id.clone()));
+                findings.into_iter().for_each(|own| self.events.send(Event::Finding(own.into())));
             }
             Done::Cleaned(sweep, trace) => search.litter.settle(sweep, &trace),
         }

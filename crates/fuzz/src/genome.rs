@@ -12,6 +12,8 @@ use shakedown_schema::ShapeId;
 
 use crate::edges::Raw;
 use crate::guide::Aim;
+use crate::outside::reply;
+use crate::outside::route::Route;
 use crate::repair::Lesson;
 use crate::resources::EdgeId;
 use crate::surface::Surface;
@@ -76,6 +78,8 @@ pub enum Extra {
     Query(String),
     Header(String),
     Body,
+    /// Not in the request: what a mock answers to one of its calls.
+    Reply(Rc<Route>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -342,14 +346,17 @@ impl Test {
                 &call.params,
                 body,
             );
+            let mut stubs = Vec::new();
             for (extra, value) in call.extras.iter().cloned() {
                 match extra {
                     Extra::Query(name) => drop(request.set(&Slot::Query(name), value)),
                     Extra::Header(name) => drop(request.set(&Slot::Header(name), value)),
                     Extra::Body => request = request.with_json(value),
+                    Extra::Reply(route) => stubs.push(reply::stub(&route, &value)),
                 }
             }
             let mut step = Step::new(shakedown_model::Action::Request(request));
+            step.stubs = stubs;
             step.operation = Some(surface.ops[call.op].name.clone());
             step.user = match call.who {
                 Who::Anonymous => None,

@@ -19,8 +19,10 @@ mod guide;
 mod invalid;
 mod litter;
 mod names;
+mod outside;
 mod pool;
 mod probation;
+mod probes;
 mod repair;
 mod resources;
 mod restraint;
@@ -34,4 +36,5 @@ mod vary;
 
 pub use budget::Budget;
 pub use engine::{Interlude, Settings, fuzz, fuzz_around};
+pub use outside::Known;
 pub use surface::selected;

@@ -15,6 +15,7 @@ use crate::edges::Raw;
 use crate::genome::{Call, Origin, Root, Test, Who};
 use crate::guide::Guide;
 use crate::litter::Litter;
+use crate::outside::Outside;
 use crate::probation::{Ladder, Probation};
 use crate::sample::Opening;
 use crate::sources::Sources;
@@ -65,6 +66,8 @@ pub struct Search<'a> {
     pub probation: Option<Probation>,
     /// Only with an agent.
     pub guide: Option<Guide>,
+    /// Only with mocks.
+    pub outside: Option<Outside<'a>>,
     inspector: &'a Inspector,
     archive: Archive,
     mutator: Mutator,
@@ -78,6 +81,18 @@ pub struct Search<'a> {
     /// A read without parameters that has succeeded.
     healthy: Option<Scenario>,
     resets: bool,
+}
+
+fn with_used_stubs(scenario: &Scenario, trace: &Trace) -> Scenario {
+    let mut scenario = scenario.clone();
+    for (step, ran) in scenario.steps.iter_mut().zip(&trace.steps) {
+        let mut numbers = 0..;
+        step.stubs.retain(|stub| {
+            let number = numbers.next();
+            stub.fault.is_some() || ran.calls.iter().any(|call| call.stub == number)
+        });
+    }
+    scenario
 }
 
 impl<'a> Search<'a> {
@@ -101,6 +116,7 @@ impl<'a> Search<'a> {
             suite: Suite::default(),
             sources: None,
             guide: None,
+            outside: None,
             probation: (!restarts).then(Probation::default),
             mutator: Mutator::default(),
             repaired: VecDeque::new(),
@@ -136,6 +152,7 @@ impl<'a> Search<'a> {
             crate::restraint::restrain(self.builder.surface, call);
         }
         let Builder { surface, rng, .. } = &mut self.builder;
+        self.outside.iter().for_each(|outside| outside.furnish(&mut test, rng));
         let breaches = self.guide.as_ref().map(|own| own.turnstile.thin(surface, &mut test, rng));
         let ladder = self
             .probation
@@ -149,7 +166,9 @@ impl<'a> Search<'a> {
     }
 
     fn scripted(&mut self) -> Option<Test> {
-        self.trick().or_else(|| self.opening()).or_else(|| self.haunting())
+        let Builder { surface, rng, .. } = &mut self.builder;
+        let answering = self.outside.as_mut().and_then(|own| own.next(surface, rng));
+        answering.or_else(|| self.trick()).or_else(|| self.opening()).or_else(|| self.haunting())
     }
 
     fn guided(&mut self) -> Option<Test> {
@@ -313,7 +332,13 @@ impl<'a> Search<'a> {
             }
             return;
         }
-        let is_guided = trial.test.calls.last().is_some_and(|call| call.aim.is_some());
+        let excused =
+            self.outside.as_mut().map(|own| own.absorb(&mut self.builder, &mut trial.test, trace));
+        let is_aimed = |call: &Call| {
+            call.aim.is_some()
+                || call.change.as_ref().is_some_and(|own| own.operator == Operator::Aimed)
+        };
+        let is_guided = trial.test.calls.last().is_some_and(is_aimed);
         if let Some(guide) = &mut self.guide {
             guide.turnstile.record(&trial.breaches, trace);
             guide.absorb(&mut self.builder, &mut trial.test, trace, cost);
@@ -333,7 +358,10 @@ impl<'a> Search<'a> {
         let mut repairs: Vec<(usize, &Response)> = Vec::new();
         for (index, (call, ran)) in trial.test.calls.iter().zip(&trace.steps).enumerate() {
             let mut crashed = false;
-            if !(impatient && matches!(ran.outcome, Outcome::Failed(Failure::Timeout))) {
+            let is_excused = excused.as_ref().is_some_and(|excused| excused[index]);
+            if !is_excused
+                && !(impatient && matches!(ran.outcome, Outcome::Failed(Failure::Timeout)))
+            {
                 crashed = self.accuse(&trial, trace, index);
             }
             let experience = &mut self.builder.experience[call.op];
@@ -448,7 +476,7 @@ impl<'a> Search<'a> {
             });
             let suspect = |symptom| Suspect {
                 invalid: call.invalid.as_deref().cloned(),
-                ..Suspect::new(symptom, &trial.scenario, trace)
+                ..Suspect::new(symptom, &with_used_stubs(&trial.scenario, trace), trace)
             };
             if self.ledger.note(symptom, prepares, suspect) && serious {
                 crashed = true;
@@ -464,8 +492,12 @@ impl<'a> Search<'a> {
     pub fn suspect(&mut self, least: shakedown_model::Severity) -> Option<Suspect> {
         let suspect = self.ledger.take(least)?;
         let op = self.builder.surface.named(&suspect.symptom.operation);
+        let has_stubs = suspect.scenario.steps.last().is_some_and(|step| !step.stubs.is_empty());
+        let answered = op
+            .filter(|_| has_stubs)
+            .and_then(|op| self.outside.as_ref()?.honest(self.builder.surface, op));
         Some(Suspect {
-            honest: op.and_then(|op| self.builder.experience[op].honest.clone()),
+            honest: answered.or_else(|| self.builder.experience[op?].honest.clone()),
             healthy: self.healthy.clone(),
             ..suspect
         })

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use shakedown_model::sensed::TargetId;
 use shakedown_model::{Fact, Response, Scenario, Trace};
-use shakedown_oracle::{Check, Inspector, stable_facts};
+use shakedown_oracle::{Check, Inspector, lacks_stub, stable_facts};
 
 use crate::build::Builder;
 use crate::genome::{Call, Origin, Test};
@@ -160,7 +160,11 @@ impl Candidate {
         let (call, surface) = (&test.calls[index], builder.surface);
         let status =
             trace.steps[index].status().filter(|status| *status < 500 && *status != 429)?;
-        if call.raw.is_some() || surface.is_sweeping(call.op) || own_size(call) >= best {
+        if call.raw.is_some()
+            || lacks_stub(&trace.steps[index])
+            || surface.is_sweeping(call.op)
+            || own_size(call) >= best
+        {
             return None;
         }
         let kept = targets::lineage(surface, test, trace, index);
@@ -209,6 +213,12 @@ impl Candidate {
                 }
             }
             self.scenario.steps[index].expect = facts;
+            for (number, stub) in self.scenario.steps[index].stubs.iter_mut().enumerate() {
+                let is_down = stub.fault.is_some_and(|fault| fault.is_down());
+                let calls =
+                    trace.steps[index].calls.iter().filter(|call| call.stub == Some(number));
+                stub.calls = if is_down { 0 } else { calls.count() };
+            }
         }
         Some(self.scenario)
     }

@@ -44,6 +44,10 @@ impl Address {
 
     pub fn is_loopback(&self) -> bool {
         LOOPBACK_NAMES.contains(&self.host.as_str())
+            || self
+                .host
+                .parse::<std::net::IpAddr>()
+                .is_ok_and(|own| own.is_loopback() || own.is_unspecified())
     }
 
     pub fn is_same(&self, other: &Self) -> bool {

@@ -58,6 +58,10 @@ fn parse(head: &[u8]) -> Option<(Address, Option<Vec<u8>>)> {
     Some((address, credentials.map(|header| header.value.to_vec())))
 }
 
+pub(crate) async fn speaks_tls(tcp: &TcpStream) -> Option<bool> {
+    starts_with(tcp, &[TLS_HANDSHAKE]).await
+}
+
 /// Looks at the next bytes without taking them; none if the client left or stalled among them.
 async fn starts_with(tcp: &TcpStream, prefix: &[u8]) -> Option<bool> {
     let mut buffer = vec![0; prefix.len()];
@@ -90,7 +94,7 @@ impl Tunnel {
     /// Plays the host that the client asked for. Gives the plain text, and whether the client speaks TLS.
     pub async fn intercept(mut self, authority: &Authority) -> Option<(Stream, bool)> {
         self.tcp.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n").await.ok()?;
-        let tls = starts_with(&self.tcp, &[TLS_HANDSHAKE]).await?;
+        let tls = speaks_tls(&self.tcp).await?;
         Some((authority.accept(self.tcp, tls, &self.address.host).await?, tls))
     }
 }

@@ -58,6 +58,8 @@ pub enum Event {
     Gap(Gap),
     /// What the run saw of the app's databases, and did to them.
     Databases(Vec<crate::database::Usage>),
+    /// The outside services that mocks stood in for.
+    Services(Vec<crate::stub::Service>),
     Finished(Status),
 }
 

@@ -17,10 +17,11 @@ impl Heuristic {
     pub const QUERIES: Self = Self("queries");
     pub const INSERTS: Self = Self("inserts");
     pub const ENTITIES: Self = Self("entities");
+    pub const MOCKS: Self = Self("mocks");
     pub const RESETS: Self = Self("resets");
 
     /// Each name, with what it does.
-    pub const ALL: [(&str, &str); 27] = [
+    pub const ALL: [(&str, &str); 28] = [
         ("branches", "Measures how far each comparison of numbers is from going the other way"),
         ("strings", "The same for `equals`, `startsWith`, `endsWith`, `contains` and their kin"),
         ("switches", "Names the cases of a switch on a string or an enum"),
@@ -48,6 +49,10 @@ impl Heuristic {
         ("inserts", "Inserts the rows that a query asks for"),
         ("entities", "Keeps inserted rows to the constraints of the app's entities"),
         ("resets", "Puts written tables back between scenarios; without it, nothing is inserted"),
+        (
+            "mocks",
+            "Stands in for the outside services that the app calls, and searches their answers",
+        ),
     ];
 
     pub fn name(self) -> &'static str {

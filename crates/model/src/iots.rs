@@ -273,6 +273,7 @@ pub fn reply(stub: &Stub) -> String {
             format!("{} after {milliseconds} ms", stub.reply.status)
         }
         Some(Fault::Refused) => "a refused connection".into(),
+        Some(Fault::Unresolved) => "an unknown host".into(),
         Some(Fault::Reset) => "a reset connection".into(),
         Some(Fault::Malformed) => "bytes that are not HTTP".into(),
     }

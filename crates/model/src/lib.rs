@@ -19,6 +19,7 @@ pub mod media;
 pub mod pointer;
 pub mod recording;
 pub mod request;
+pub mod route;
 pub mod row;
 pub mod scenario;
 pub mod sensed;

@@ -78,6 +78,8 @@ pub struct Hint {
     pub same: Option<String>,
     /// A key that was looked up in the object that holds it.
     pub member: Option<String>,
+    /// The schema of a type that the object which holds it was converted to.
+    pub holder: Option<Value>,
 }
 
 /// An object that the app validated.
@@ -104,6 +106,8 @@ pub enum Lookup {
     Query,
     Header,
     Body,
+    /// Not in the request, but among the headers of an upstream's answer.
+    Reply,
     #[serde(other)]
     Other,
 }

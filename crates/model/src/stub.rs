@@ -23,6 +23,9 @@ pub struct Stub {
     pub calls: usize,
     #[serde(skip_serializing_if = "is_default")]
     pub labels: Vec<Label>,
+    /// What kind of odd answer the search meant it to be, such as `a null`. It tells crashes apart that look alike.
+    #[serde(skip_serializing_if = "is_default")]
+    pub oddity: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,6 +44,8 @@ pub struct Reply {
 pub enum Fault {
     /// The upstream takes no connection.
     Refused,
+    /// Its name does not resolve. Without an agent, this acts as `Refused`.
+    Unresolved,
     /// It reads the request and resets the connection.
     Reset,
     Slow {
@@ -50,6 +55,19 @@ pub enum Fault {
     Malformed,
 }
 
+impl Fault {
+    /// Whether no call gets as far as the upstream.
+    pub fn is_down(self) -> bool {
+        matches!(self, Self::Refused | Self::Unresolved)
+    }
+}
+
+/// The method of a call or a stub that is only a connection, over which no HTTP request came. Its path is empty.
+pub const CONNECTION: &str = "CONNECT";
+
+/// The host that the search offers an app, to see whether a request can choose where it calls. It never resolves.
+pub const CHOSEN_HOST: &str = "chosen.shakedown.invalid";
+
 /// A call that a mock received.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -58,6 +76,9 @@ pub struct UpstreamCall {
     pub request: Request,
     /// The index of the step's stub that answered; none if no stub matched.
     pub stub: Option<usize>,
+    /// The schemas of the types that the agent saw the app parse the answer into.
+    #[serde(skip)]
+    pub shapes: Vec<serde_json::Value>,
 }
 
 /// A service that the app calls, and for which a mock stands in.
@@ -77,6 +98,54 @@ pub struct Upstream {
     /// The mock speaks HTTPS, with a certificate from the run's own authority.
     #[serde(skip_serializing_if = "is_default")]
     pub tls: bool,
+}
+
+/// Where the search gets an upstream's first answers.
+#[derive(Clone, Debug, Default)]
+pub struct Origins {
+    /// The upstream's name.
+    pub upstream: String,
+    pub openapi: Option<String>,
+    /// The base URL of the real service.
+    pub harvest: Option<String>,
+    /// Those that are repeated there beside the safe ones.
+    pub methods: Vec<String>,
+    pub selection: Selection,
+}
+
+/// Which harvested answer a call gets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Selection {
+    /// That to the same URL, if there is one.
+    Exact,
+    #[default]
+    Closest,
+    Random,
+}
+
+/// An outside service, as a run saw it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Service {
+    pub name: String,
+    /// Empty if the app called it only outside of the search's steps, as at its start.
+    pub calls: Vec<Called>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Called {
+    pub method: String,
+    pub path: String,
+    pub count: u64,
+    /// The app's operations that made the call.
+    pub operations: Vec<String>,
+    /// A JSON Schema of the answer, as far as it was learnt.
+    pub shape: Option<serde_json::Value>,
+}
+
+impl Stub {
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.upstream, &self.method, &self.path) == (&other.upstream, &other.method, &other.path)
+    }
 }
 
 impl Upstream {

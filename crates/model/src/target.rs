@@ -23,6 +23,7 @@ pub struct Target {
     pub upstreams: Vec<Upstream>,
     /// The folder of the authority that mocks use for an app started elsewhere, which cannot be told a new one.
     pub authority: Option<PathBuf>,
+    pub origins: Vec<crate::stub::Origins>,
     pub tls: Tls,
     /// For one request and its answer.
     pub timeout: Duration,
@@ -62,6 +63,8 @@ pub struct Agent {
     pub without: Vec<Heuristic>,
     /// How many copies of the app the search uses beside the first.
     pub copies: usize,
+    /// Hosts that the app reaches for real, each with or without a port.
+    pub unmocked: Vec<String>,
     pub permit: crate::database::Permit,
 }
 
@@ -104,6 +107,7 @@ impl Default for Target {
             agent: Agent::default(),
             upstreams: Vec::new(),
             authority: None,
+            origins: Vec::new(),
             tls: Tls::default(),
             timeout: Duration::from_secs(10),
             max_body_bytes: 4 << 20,

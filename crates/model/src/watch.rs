@@ -31,6 +31,8 @@ pub struct Watched {
     pub revealed: Vec<(Credential, Watch)>,
     /// Not redacted.
     pub log: String,
+    /// What the app printed while it failed after a call to a mock. Not redacted.
+    pub output: String,
     pub cookies: Vec<HeldCookie>,
     /// The name of the weak cipher that the server chose.
     pub weak_cipher: Option<&'static str>,

@@ -15,7 +15,7 @@ use crate::control::{self, Twin};
 use crate::inspect::{Inspector, Invalid, Symptom};
 use crate::likeness::Noise;
 use crate::shrink::{Judge, Shrinker, closure};
-use crate::{rows, signature};
+use crate::{replies, rows, signature};
 
 #[derive(Clone, Debug)]
 pub struct Suspect {
@@ -277,6 +277,8 @@ impl Lab<'_> {
         let mut shrinker = Shrinker::new(suspect.scenario.clone(), trial);
         shrinker.steps().await;
         shrinker.rows().await;
+        let honest = suspect.honest.as_ref().and_then(|honest| honest.steps.last());
+        shrinker.replies(honest.map_or(&[], |step| &step.stubs)).await;
         shrinker.unlikely_ids().await;
         shrinker.values().await;
         shrinker.best
@@ -293,9 +295,15 @@ impl Lab<'_> {
         let only = suspect.invalid.as_ref().and_then(|invalid| invalid.slot.as_ref());
         let accepted = suspect.symptom.check == Check::InvalidInputAccepted;
         let honest_step = suspect.honest.as_ref().and_then(|honest| honest.steps.last());
-        let twins = honest_step
-            .map(|step| control::twins(scenario, step, only.filter(|_| accepted)))
+        let mut twins = honest_step
+            .filter(|_| !accepted)
+            .map(|step| replies::twins(scenario, step))
             .unwrap_or_default();
+        twins.extend(
+            honest_step
+                .into_iter()
+                .flat_map(|step| control::twins(scenario, step, only.filter(|_| accepted))),
+        );
         let tries = if accepted || (self.hurry)() { 1 } else { 4 };
         let near = twins
             .into_iter()
@@ -387,7 +395,8 @@ impl Lab<'_> {
         let mut verdict = Vec::new();
         let mut detail = format!("{} {}", symptom.operation, symptom.detail);
         if let Some(control) = control {
-            let is_said = symptom.is_of_parser() || symptom.check == Check::SqlInjection;
+            let is_said = symptom.is_of_parser()
+                || matches!(symptom.check, Check::SqlInjection | Check::ChosenHost);
             let difference = control.difference.filter(|_| !is_said);
             detail.extend(difference.map(|difference| format!("{WHEN}{difference}")));
             verdict.extend(control.fact.map(|fact| Assertion {
@@ -396,6 +405,14 @@ impl Lab<'_> {
                 fact,
             }));
             runs.push(run(Role::Control, &control.scenario, &control.trace));
+        }
+        let stubs = scenario.steps.last().into_iter().flat_map(|step| &step.stubs);
+        let latest =
+            stubs.max_by_key(|stub| stub.oddity.is_some()).filter(|_| self.engine == "fuzz");
+        if let Some(stub) = latest.filter(|_| {
+            !detail.contains(WHEN) && matches!(symptom.check, Check::ServerError | Check::Hang)
+        }) {
+            detail += &format!("{WHEN}{}", replies::describe(stub, None));
         }
         detail.push('.');
         detail.extend(rows::needed(&scenario.rows));

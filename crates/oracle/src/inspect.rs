@@ -130,7 +130,10 @@ impl Inspector {
             Outcome::Failed(failure) => no_answer(&mut case, *failure),
             Outcome::Answered(response) => {
                 let documented = self.contract.operation(step);
-                server_error(&mut case, response, documented.map(|(_, operation)| operation));
+                // That is the right answer to an upstream's failure.
+                if step.stubs.is_empty() || !matches!(response.status, 502..=504) {
+                    server_error(&mut case, response, documented.map(|(_, operation)| operation));
+                }
                 leaked_trace(&mut case, response);
                 deleted_resource(&mut case, response);
                 if let Some((operation_index, operation)) =
@@ -151,9 +154,13 @@ impl Inspector {
             }
             Outcome::Skipped(_) | Outcome::Done => {}
         }
-        crate::rows::injection(ran).into_iter().for_each(|(cause, detail, fact)| {
+        crate::rows::injection(step, ran).into_iter().for_each(|(cause, detail, fact)| {
             case.note(Check::SqlInjection, cause, detail, fact);
         });
+        crate::replies::chosen_host(ran).into_iter().for_each(|(cause, detail, fact)| {
+            case.note(Check::ChosenHost, cause, detail, fact);
+        });
+        crate::replies::qualify(&mut case.symptoms, step, ran);
         crate::rows::qualify(&mut case.symptoms, &scenario.rows);
         case.symptoms.retain(|symptom| self.checks.has(symptom.check));
         case.symptoms

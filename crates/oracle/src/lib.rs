@@ -17,6 +17,7 @@ mod logins;
 pub mod page;
 pub mod probe;
 mod replay;
+mod replies;
 mod rows;
 mod shrink;
 mod signature;

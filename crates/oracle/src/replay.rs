@@ -19,6 +19,17 @@ pub async fn replay(runner: &Runner, finding: &Finding, seed: u64) -> (Replayed,
         let reason = "only the agent can see it; start the app with `-- java ...`, or pass --agent";
         return (Replayed::Untested(reason.into()), Vec::new());
     }
+    let stubs =
+        finding.runs.iter().flat_map(|run| &run.scenario.steps).flat_map(|step| &step.stubs);
+    if let Some(stub) =
+        stubs.filter(|_| finding.engine == "fuzz").find(|stub| !runner.has_upstream(&stub.upstream))
+    {
+        let reason = format!(
+            "it needs a mock of {}; start the app with `-- java ...`, pass --agent, or name it under [[upstreams]]",
+            stub.upstream
+        );
+        return (Replayed::Untested(reason), Vec::new());
+    }
     let alone = runner.exclusive().await;
     alone.reset().await;
     let timeout =

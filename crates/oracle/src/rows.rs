@@ -2,8 +2,9 @@
 
 use shakedown_model::statement::Statement;
 use shakedown_model::text::{clip, inert};
-use shakedown_model::{Fact, Row, StepTrace, pointer};
+use shakedown_model::{Content, Fact, Row, Step, StepTrace, pointer};
 
+use crate::probe::Spot;
 use crate::probe::sql::INNER_CONDITION;
 use crate::{Check, Symptom};
 
@@ -17,13 +18,28 @@ pub fn injected(step: &StepTrace) -> Option<&Statement> {
     statements.find(|own| own.text.contains(INNER_CONDITION) && own.executes(INNER_CONDITION))
 }
 
-/// The cause, the detail and the fact of an injection by this step's own request.
-pub fn injection(step: &StepTrace) -> Option<(String, String, Fact)> {
+/// The cause, the detail and the fact of an injection by this step's own request, or by one of its stubs.
+pub fn injection(planned: &Step, step: &StepTrace) -> Option<(String, String, Fact)> {
     let request = injected(step).and(step.request.as_ref())?;
     let holds = |slot: &_| {
         request.get(slot).is_some_and(|own| pointer::plain(&own).contains(INNER_CONDITION))
     };
-    let slot = request.slots().into_iter().rfind(holds)?;
+    let in_reply = || {
+        let mut found = None;
+        for (stub, own) in planned.stubs.iter().enumerate() {
+            let Some(Content::Json(root)) = own.reply.body.as_ref().map(|body| &body.content)
+            else {
+                continue;
+            };
+            pointer::walk(root, &mut |at, value| {
+                if value.as_str().is_some_and(|text| text.contains(INNER_CONDITION)) {
+                    found = Some(Spot::Reply { stub, at: at.into() });
+                }
+            });
+        }
+        found
+    };
+    let slot = request.slots().into_iter().rfind(holds).map(Spot::Request).or_else(in_reply)?;
     let detail =
         format!("runs its {slot} as SQL: a condition in that value became part of a statement");
     Some((slot.to_string(), detail, Fact::Executes(INNER_CONDITION.into())))

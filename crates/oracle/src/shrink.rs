@@ -1,7 +1,7 @@
 //! Makes a scenario as small as it can be while its last step still shows the same thing.
 
 use serde_json::Value;
-use shakedown_model::{Content, Request, Scenario, Slot, Source, pointer};
+use shakedown_model::{Content, Request, Scenario, Slot, Source, Stub, pointer};
 
 /// What the shrinker asks about a candidate.
 pub(crate) trait Judge {
@@ -59,6 +59,21 @@ impl<J: Judge> Shrinker<J> {
             let mut candidate = self.best.clone();
             candidate.rows.remove(index);
             self.attempt(candidate).await;
+        }
+    }
+
+    /// Takes the last step's stubs back to those of an honest step, as far as they will go.
+    pub async fn replies(&mut self, honest: &[Stub]) {
+        let last = self.last();
+        for (index, stub) in self.best.steps[last].stubs.clone().iter().enumerate() {
+            let theirs = honest.iter().find(|own| own.is_like(stub));
+            for revert in
+                theirs.map(|theirs| crate::replies::reversions(stub, theirs)).unwrap_or_default()
+            {
+                let mut candidate = self.best.clone();
+                revert(&mut candidate.steps[last].stubs[index]);
+                self.attempt(candidate).await;
+            }
         }
     }
 

@@ -44,7 +44,7 @@ function showVerdict({ report, judgement, ground, caveat, duration }) {
 }
 
 /** @param {Data} data */
-function showNotes({ report, gaps: leftOut, databases }) {
+function showNotes({ report, gaps: leftOut, databases, services }) {
   const earlier = (/** @type {Earlier} */ finding) => [
     severityBadge(finding.severity),
     el("b", "", finding.title),
@@ -71,6 +71,7 @@ function showNotes({ report, gaps: leftOut, databases }) {
     ]),
     noteList("Left out of the document", "the agent saw the code do this", leftOut, ([operation, text]) => [operationName(operation), text]),
     noteList("Databases", "as the agent saw them", databases, ([name, text]) => [el("b", "", name), text]),
+    noteList("Calls to outside services", "mocks answered them", services, ([call, text]) => [el("code", "", call), text]),
     noteList("Warnings", "about the document and the run", report.warnings, ({ message, place }) => [
       place && el("code", "muted", place.file, place.line !== null && `:${place.line}`, ` ${place.pointer}`),
       message,

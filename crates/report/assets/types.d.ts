@@ -16,6 +16,8 @@ interface Data {
   gaps: [string, string][];
   /** A database, and what the run did with it. */
   databases: [string, string][];
+  /** A call to an outside service, and what is known of it. */
+  services: [string, string][];
   judgement: string;
   ground: string;
   caveat: string | null;

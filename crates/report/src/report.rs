@@ -51,6 +51,7 @@ pub struct Report {
     /// None in a black-box run.
     pub coverage: Option<Coverage>,
     pub document_gaps: Vec<Gap>,
+    pub services: Vec<shakedown_model::stub::Service>,
     pub databases: Vec<shakedown_model::database::Usage>,
     pub imported: Option<Imported>,
     /// Empty without a crawl.

@@ -169,6 +169,7 @@ impl Reporter {
             Event::Coverage(code) => self.state.code = Some(code),
             Event::Gap(gap) => drop(self.state.gaps.insert(gap)),
             Event::Databases(usages) => self.state.databases = usages,
+            Event::Services(services) => self.state.services = services,
             Event::Finished(status) => self.state.status = status,
         }
     }

@@ -47,6 +47,7 @@ pub struct RunState {
     pub site: Option<Arc<Site>>,
     pub code: Option<Arc<coverage::Coverage>>,
     pub gaps: IndexSet<Gap>,
+    pub services: Vec<shakedown_model::stub::Service>,
     pub databases: Vec<shakedown_model::database::Usage>,
     /// An inferred document was written.
     pub inferred: bool,
@@ -77,6 +78,7 @@ impl RunState {
             site: None,
             code: None,
             gaps: IndexSet::new(),
+            services: Vec::new(),
             databases: Vec::new(),
             inferred: false,
             warnings: IndexMap::new(),
@@ -205,6 +207,7 @@ impl RunState {
                 Coverage::new(totals, self.info.agent.clone(), &detail)
             }),
             databases: self.databases.clone(),
+            services: self.services.clone(),
             document_gaps: self.gaps.iter().cloned().collect(),
             imported: self.imported,
             crawled: self.site.as_deref().map(site::summary).unwrap_or_default(),

@@ -8,6 +8,7 @@ use shakedown_model::coverage::{Gap, GapKind, Ratio, Totals};
 use shakedown_model::database::Usage;
 use shakedown_model::event::Status;
 use shakedown_model::row::Engine;
+use shakedown_model::stub::{Called, Service};
 use shakedown_model::{Finding, Severity, text};
 
 use crate::report::{Crawled, Entry, Imported, Judgement, Operation, Report, State};
@@ -159,6 +160,36 @@ pub fn coverage(report: &Report) -> Option<String> {
     };
     let Totals { lines, branches, .. } = code.totals;
     Some(format!("{}, {}{unmeasured}", share(lines, "lines"), share(branches, "branches")))
+}
+
+/// Each call of a service, with how often it was made and the fields of its answer.
+pub fn service(Service { name, calls }: &Service) -> Vec<(String, String)> {
+    if calls.is_empty() {
+        return vec![(name.clone(), "only outside of the search's requests".into())];
+    }
+    let describe = |Called { method, path, count, operations, shape }: &Called| {
+        let mut fields = Vec::new();
+        shakedown_model::pointer::walk(shape.as_ref().unwrap_or_default(), &mut |at, value| {
+            fields.extend(
+                value
+                    .as_object()
+                    .filter(|_| at.ends_with("/properties"))
+                    .into_iter()
+                    .flat_map(|own| own.keys().cloned()),
+            );
+        });
+        let fields = Some(fields.join(", "))
+            .filter(|own| !own.is_empty())
+            .map(|own| format!("; answers with {}", text::clip(&own, 300)));
+        let note = format!(
+            "{} by {}{}",
+            counted(*count as usize, "call"),
+            text::clip(&operations.join(", "), 200),
+            fields.unwrap_or_default()
+        );
+        (format!("{name} {method} {path}"), note)
+    };
+    calls.iter().map(describe).collect()
 }
 
 /// A database's name, and what the run did with it or would gain from writing to it.

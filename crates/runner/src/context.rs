@@ -47,8 +47,9 @@ impl Context {
         options: Options,
         first: Option<&Self>,
     ) -> Result<Self, RunnerError> {
-        let upstreams = Upstreams::start(&mut target, &options.events).await?;
-        let link = Link::new(&target, options, first.map(|first| &first.link))?;
+        let upstreams = Upstreams::start(&mut target, &options).await?;
+        let mocks = upstreams.as_ref().and_then(Upstreams::directions);
+        let link = Link::new(&target, options, first.map(|first| &first.link), mocks)?;
         let access = &target.access;
         let members: Vec<_> =
             access.users.iter().map(|user| Member::new(user, access.login_of(user))).collect();
@@ -67,6 +68,15 @@ impl Context {
             has_died_before: AtomicBool::new(false),
         };
         context.named_urls().try_for_each(|url| context.link.scope.candidate(&url?).map(drop))?;
+        for url in context
+            .target
+            .origins
+            .iter()
+            .flat_map(|own| &own.harvest)
+            .filter(|_| context.link.options.measure)
+        {
+            context.link.scope.candidate(&parse_url(url)?)?;
+        }
         Ok(context)
     }
 

@@ -55,6 +55,10 @@ pub enum RunnerError {
          check --url, or raise app.start_timeout{output}"
     )]
     AppSilent { place: String, seconds: u64, output: Output },
+    #[error(
+        "{cause}\nWhile it started, mocks answered its calls to {hosts}; if it needs the real ones, list them in agent.unmocked"
+    )]
+    MockedAtStart { cause: Box<Self>, hosts: String },
     #[error("the reset hook failed: {0}")]
     Reset(HookError),
     #[error("the clock hook failed: {0}")]
@@ -209,6 +213,7 @@ impl RunnerError {
             | Self::PortTaken { .. }
             | Self::AppExited { .. }
             | Self::AppSilent { .. }
+            | Self::MockedAtStart { .. }
             | Self::Reset(_)
             | Self::Database { .. }
             | Self::Clock(_)

@@ -11,6 +11,7 @@ use shakedown_model::text::{clip, inert};
 
 use crate::context::Context;
 use crate::databases::{Cause, Databases};
+use crate::upstreams::Upstreams;
 use crate::{Options, RunnerError, lock};
 
 const NOT_ATTACHED: &str = "no agent reported from the app, so this run is black-box; the JVM must run on this \
@@ -62,7 +63,11 @@ impl Inside {
 }
 
 /// The agent's files, if the app is to be started with them. Any command may turn out to start a JVM.
-pub(crate) fn kit(target: &Target, options: &Options) -> Option<jvm::Kit> {
+pub(crate) fn kit(
+    target: &Target,
+    options: &Options,
+    mocks: Option<serde_json::Value>,
+) -> Option<jvm::Kit> {
     let Target { app, agent, .. } = target;
     if !options.measure || agent.black_box || agent.address.is_some() || app.command.is_empty() {
         return None;
@@ -72,7 +77,7 @@ pub(crate) fn kit(target: &Target, options: &Options) -> Option<jvm::Kit> {
             options.events.warn(format!("this run is black-box: {error}"));
         }
     };
-    jvm::Kit::new(agent).inspect_err(warn).ok()
+    jvm::Kit::new(agent, mocks).inspect_err(warn).ok()
 }
 
 impl Context {
@@ -112,7 +117,9 @@ impl Context {
         let found = agent.address.map(named).transpose()?.or_else(|| self.link.app.agent());
         let Some((address, secret)) = found else { return Ok(None) };
         let atlas = self.inside.atlas.clone();
-        let mut connection = Connection::open(address, &secret, &agent.without, atlas).await?;
+        let mocks = self.upstreams.as_ref().and_then(Upstreams::directions);
+        let mut connection =
+            Connection::open(address, &secret, &agent.without, mocks.as_ref(), atlas).await?;
         connection.patience = self.link.limits.time.max(LEAST_PATIENCE);
         Ok(Some(connection))
     }

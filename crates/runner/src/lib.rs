@@ -15,6 +15,7 @@ mod databases;
 mod error;
 mod files;
 mod guard;
+mod harvest;
 mod health;
 mod holdings;
 mod http;

@@ -124,6 +124,7 @@ impl Link {
         target: &Target,
         options: Options,
         first: Option<&Self>,
+        mocks: Option<serde_json::Value>,
     ) -> Result<Self, RunnerError> {
         let secrets = first.map_or_else(|| Secrets::new(&target.access), |own| own.secrets.clone());
         let mut common = Session::default();
@@ -135,7 +136,7 @@ impl Link {
         Ok(Self {
             scope: Scope::new(target.allow_hosts.clone(), tls, secrets.clone()),
             secrets,
-            app: App::new(target.app.clone(), crate::inside::kit(target, &options))?,
+            app: App::new(target.app.clone(), crate::inside::kit(target, &options, mocks))?,
             meter: first
                 .map_or_else(|| Meter::new(options.max_requests).into(), |own| own.meter.clone()),
             pace: first.map_or_else(|| Pace::new(target.rate).into(), |own| own.pace.clone()),

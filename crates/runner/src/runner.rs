@@ -9,7 +9,8 @@ use shakedown_model::coverage::{Coverage, Totals};
 use shakedown_model::event::Tally;
 use shakedown_model::sensed::TargetId;
 use shakedown_model::{
-    Access, Channel, Events, Request, Scenario, Skip, StepTrace, Stub, Target, Trace,
+    Access, Channel, Events, Reply, Request, Scenario, Skip, StepTrace, Stub, Target, Trace,
+    UpstreamCall,
 };
 use tokio::sync::OwnedRwLockWriteGuard;
 
@@ -42,6 +43,8 @@ pub struct Mode {
     pub whole_coverage: bool,
     /// Measures how near each query that has never matched came to a row. Otherwise only some are measured.
     pub distances: bool,
+    /// Has the app to itself, and records its calls to the mocks even without stubs.
+    pub listens: bool,
 }
 
 /// Turns scenarios into traces. Clones share one app, one pool of connections and one session a user.
@@ -74,7 +77,14 @@ impl Runner {
         match opened.and_then(|()| allow_named()) {
             Ok(()) => Ok(runner),
             Err(error) => {
+                let mocked = runner.redirected().await;
                 runner.shutdown().await;
+                if let (RunnerError::AppExited { .. } | RunnerError::AppSilent { .. }, [_, ..]) =
+                    (&error, &mocked[..])
+                {
+                    let hosts = shakedown_model::text::inert(&mocked.join(", ")).into_owned();
+                    return Err(RunnerError::MockedAtStart { cause: error.into(), hosts });
+                }
                 Err(error)
             }
         }
@@ -92,8 +102,9 @@ impl Runner {
         {
             return Err(RunnerError::SharedDatabase(shared.database.to_string()));
         }
-        // The variables that lead to this instance's mocks are in the app's environment already.
-        let target = Target { upstreams: Vec::new(), access: self.access(), ..target.clone() };
+        // It gets mocks of its own, but for those on a fixed port.
+        let upstreams = target.upstreams.iter().filter(|own| own.port.is_none()).cloned().collect();
+        let target = Target { upstreams, access: self.access(), ..target.clone() };
         let copy =
             Self::open(Context::new(target, link.options.clone(), Some(&self.0)).await?).await?;
         copy.default_base_path(&link.base_path());
@@ -188,7 +199,7 @@ impl Runner {
         mode: Mode,
         goes_on: run::GoesOn<'_>,
     ) -> Trace {
-        if self.0.needs_app_alone(scenario) {
+        if mode.listens || self.0.needs_app_alone(scenario) {
             let _alone = self.0.gate.write().await;
             return self.run_now(scenario, mode, goes_on).await;
         }
@@ -257,7 +268,28 @@ impl Runner {
 
     /// Whether a mock would answer a stub with this `upstream`. Other stubs are ignored.
     pub fn has_upstream(&self, name: &str) -> bool {
-        self.0.upstreams.as_ref().is_some_and(|upstreams| upstreams.has(name))
+        self.0.has_upstream(name)
+    }
+
+    /// Whether any of the app's outgoing calls would land on a mock.
+    pub fn has_mocks(&self) -> bool {
+        let Context { upstreams, target, .. } = &*self.0;
+        upstreams.as_ref().is_some_and(|own| {
+            !target.upstreams.is_empty() || (self.agent().is_some() && own.directions().is_some())
+        })
+    }
+
+    /// The upstreams that the agent has led to mocks.
+    pub async fn redirected(&self) -> Vec<String> {
+        match &self.0.upstreams {
+            Some(upstreams) => upstreams.redirected().await,
+            None => Vec::new(),
+        }
+    }
+
+    /// Repeats a call at the real service, if the user has named that and allowed the method.
+    pub async fn harvest(&self, call: &UpstreamCall) -> Option<Reply> {
+        self.0.link.options.stop.unless_stopped(self.0.harvest(call)).await?
     }
 
     /// Stubs that answer whenever none of the running step's matches, as logins and hooks outside a step

@@ -3,10 +3,15 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
+use shakedown_agent::jvm;
 use shakedown_mock::{Authority, MockError, Mocks};
-use shakedown_model::{Events, Fault, Stub, Target, UpstreamCall};
+use shakedown_model::{Events, Fault, Heuristic, Stub, Target, Upstream, UpstreamCall};
 
-use crate::lock;
+use crate::scope::is_url;
+use crate::{Options, lock};
+
+/// How often a step's stub answers beyond its calls.
+const SPARE_CALLS: usize = 200;
 
 pub(crate) struct Upstreams {
     mocks: Mocks,
@@ -22,17 +27,40 @@ pub(crate) struct Armed {
 }
 
 impl Upstreams {
-    /// None if the target has no upstreams. Its app gets the variables that lead to the mocks.
-    pub async fn start(target: &mut Target, events: &Events) -> Result<Option<Self>, MockError> {
-        if target.upstreams.is_empty() {
+    /// None if the target has no upstreams, and no agent could find any. Its app gets the variables that lead to the mocks.
+    pub async fn start(target: &mut Target, options: &Options) -> Result<Option<Self>, MockError> {
+        let (Target { agent, app, .. }, events) = (&*target, &options.events);
+        let is_elsewhere = app.command.is_empty();
+        let may_redirect = options.measure
+            && !agent.black_box
+            && agent.uses(Heuristic::MOCKS)
+            && (agent.address.is_some() || !is_elsewhere);
+        if target.upstreams.is_empty() && !may_redirect {
             return Ok(None);
         }
-        let is_elsewhere = target.app.command.is_empty();
+        // The agent leads the app past the real service, which may keep its port.
+        let will_redirect =
+            may_redirect && (agent.address.is_some() || jvm::is_launcher(&app.command));
+        let is_redirected =
+            |own: &Upstream| will_redirect && own.env.is_none() && own.port.is_none();
+        let placed = |own: &Upstream| Upstream {
+            port: own.port.or(is_redirected(own).then_some(0)),
+            ..own.clone()
+        };
+        // The app checks its users' tokens with the service that issues them.
+        let logins =
+            target.access.users.iter().flat_map(|own| &own.login).chain(&target.access.login);
+        let issuers = logins.map(|own| own.path.clone()).filter(|own| is_url(own));
+        let unmocked = Vec::from_iter(agent.unmocked.iter().cloned().chain(issuers));
         let serves_tls = target.upstreams.iter().any(|upstream| upstream.tls);
         let kept = target.authority.as_deref().filter(|_| is_elsewhere && serves_tls);
         let authority = kept.map_or_else(Authority::generate, Authority::load_or_create)?;
-        let mocks = Mocks::start(&target.upstreams, &authority).await?;
-        if is_elsewhere {
+        let upstreams = Vec::from_iter(target.upstreams.iter().map(placed));
+        let mut mocks = Mocks::start_sparing(&upstreams, &authority, &unmocked).await?;
+        if may_redirect {
+            mocks.open_switchboard().await?;
+        }
+        if is_elsewhere && !target.upstreams.iter().all(is_redirected) {
             let trust =
                 kept.map(|folder| format!(", trusting {}", folder.join("ca.pem").display()));
             events.warn(directions(target, &mocks, &trust.unwrap_or_default()));
@@ -41,8 +69,16 @@ impl Upstreams {
         Ok(Some(Self { mocks, standing: Mutex::default(), at_rest: AtomicBool::new(true) }))
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.mocks.resolve(name).is_some()
+    pub fn has(&self, name: &str, has_agent: bool) -> bool {
+        self.mocks.resolve(name).is_some() || self.mocks.catches(name, has_agent)
+    }
+
+    pub fn directions(&self) -> Option<serde_json::Value> {
+        self.mocks.directions()
+    }
+
+    pub async fn redirected(&self) -> Vec<String> {
+        self.mocks.redirected().await
     }
 
     /// They take effect at the next [`Self::rest`].
@@ -59,7 +95,7 @@ impl Upstreams {
         let mut all = lock(&self.standing).clone();
         let offset = all.len();
         all.extend_from_slice(stubs);
-        self.mocks.arm(&all).await;
+        self.mocks.arm_for(&all, if stubs.is_empty() { usize::MAX } else { SPARE_CALLS }).await;
         Armed { offset }
     }
 

@@ -82,7 +82,7 @@ impl Input {
 }
 
 /// The files in a folder, or in the `scenarios` of a run's folder.
-fn contents(folder: &Path) -> Vec<PathBuf> {
+pub fn contents(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.join("scenarios").read_dir().or_else(|_| folder.read_dir());
     let mut files: Vec<PathBuf> =
         entries.into_iter().flatten().flatten().map(|entry| entry.path()).collect();

@@ -13,6 +13,7 @@ mod scripts;
 mod services;
 mod session;
 mod setup;
+mod upstreams;
 
 use std::process::ExitCode;
 use std::time::Instant;

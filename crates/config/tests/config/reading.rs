@@ -31,11 +31,8 @@ fn a_full_file_is_read() {
     let root = target.access.user("root").unwrap();
     assert!(root.admin);
     assert_eq!(root.password, Some(Secret::new("${not expanded}", "ROOT_PASSWORD")));
-    assert_eq!(
-        config.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
-        ["project/shakedown.toml:36: this version of Shakedown does not use \
-          `upstreams.openapi`, `upstreams.harvest`"]
-    );
+    assert_eq!(config.warnings, []);
+    assert_eq!(target.origins[0].harvest.as_deref(), Some("http://127.0.0.1:9000"));
     assert_eq!(target.agent.packages, ["com.example"]);
     assert_eq!(target.agent.permit.writable, ["shop_test"]);
     assert_eq!(target.app.clock.as_deref().unwrap(), ["./shift-clock", "{seconds}"]);

@@ -8,6 +8,7 @@ use shakedown_schema::ShapeId;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::genome::{Call, Extra, Root, Spot};
+use crate::outside::reply;
 use crate::surface::Surface;
 
 /// A call with more values than this has the rest left to the black-box operators.
@@ -38,7 +39,10 @@ pub fn genes(surface: &Surface, call: &Call) -> Vec<Gene> {
         ..Gene::at(place.spot)
     }));
     for (extra, value) in &call.extras {
-        pointer::walk(value, &mut |at, _| genes.push(Gene::undeclared(extra.clone(), at)));
+        pointer::walk(value, &mut |at, _| {
+            let is_gene = !matches!(extra, Extra::Reply(_)) || reply::is_gene(at);
+            genes.extend(is_gene.then(|| Gene::undeclared(extra.clone(), at)));
+        });
     }
     let mut inner = Vec::new();
     for gene in &genes {
@@ -99,7 +103,12 @@ impl Gene {
 
     /// Whether it may hold a value of any JSON type, and not only text.
     pub fn is_untyped(&self) -> bool {
-        self.shape.is_none() && (self.inner.is_some() || self.in_body().is_some())
+        let in_answer = matches!(&self.holder, Holder::Undeclared(Extra::Reply(_), at) if pointer::within(at, "/body"));
+        self.shape.is_none() && (self.inner.is_some() || self.in_body().is_some() || in_answer)
+    }
+
+    pub fn is_in_reply(&self) -> bool {
+        matches!(self.holder, Holder::Undeclared(Extra::Reply(_), _))
     }
 
     /// The same for this field in every call of the operation.

@@ -7,7 +7,7 @@
 
 mod climb;
 mod copy;
-mod gene;
+pub mod gene;
 mod goals;
 mod injection;
 mod mirror;
@@ -15,7 +15,7 @@ mod number;
 mod observe;
 mod queries;
 mod rules;
-mod schemas;
+pub mod schemas;
 mod scout;
 mod stride;
 mod taint;

@@ -218,6 +218,9 @@ impl Guide {
                 if let Lesson::Member(key) = lesson
                     && !variants.is_empty()
                     && key != DECOY_MEMBER
+                    && !genes(seen.surface, call).iter().any(|own| {
+                        own.is_in_reply() && own.get(call).is_some_and(|own| own == hint.value)
+                    })
                     && index + 1 == test.calls.len()
                 {
                     self.note_gap(seen, Some((GapKind::Field, key.clone(), String::new())));

@@ -25,6 +25,8 @@ pub enum Lesson {
     Same(usize),
     /// The object that holds it is asked for this key.
     Member(String),
+    /// That object should be a value of this schema.
+    Holder(Value),
 }
 
 #[derive(Default)]
@@ -57,6 +59,7 @@ impl Taint {
         let same = hint.same.as_deref().and_then(marker_number).filter(|other| *other != field);
         let lesson = (hint.schema.clone().map(Lesson::Schema))
             .or(same.map(Lesson::Same))
+            .or_else(|| hint.holder.clone().map(Lesson::Holder))
             .or_else(|| hint.member.clone().map(Lesson::Member))?;
         let (_, lessons) = self.fields.get_index_mut(field)?;
         let is_news = lessons.len() < MOST_LESSONS && !lessons.contains(&lesson);
@@ -142,6 +145,9 @@ impl Taint {
                 let other =
                     genes(surface, call).into_iter().find(|own| Some(own.key(call.op)) == key);
                 other.and_then(|other| other.get(call)).is_some_and(|value| gene.set(call, value))
+            }
+            Lesson::Holder(schema) => {
+                gene.parent().is_some_and(|object| object.set(call, schemas.draw(schema, rng)))
             }
             Lesson::Member(_) => self.add_members(call, gene),
         }

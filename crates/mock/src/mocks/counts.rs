@@ -24,7 +24,7 @@ pub fn miscounts(stubs: &[Stub], calls: &[UpstreamCall]) -> Vec<Miscount> {
     let is_refused = |stub: &Stub| {
         stubs
             .iter()
-            .any(|other| other.fault == Some(Fault::Refused) && other.upstream == stub.upstream)
+            .any(|other| other.fault.is_some_and(Fault::is_down) && other.upstream == stub.upstream)
     };
     let stubbed = stubs.iter().enumerate().filter_map(|(index, stub)| {
         let actual = calls.iter().filter(|call| call.stub == Some(index)).count();

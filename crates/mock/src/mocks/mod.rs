@@ -5,6 +5,7 @@ mod environment;
 mod port;
 mod script;
 mod serve;
+mod switchboard;
 
 use std::sync::{Arc, Mutex};
 
@@ -15,6 +16,7 @@ pub use self::counts::{Miscount, miscounts};
 pub use self::environment::{proxy_variables, trust_file, trust_variables};
 use self::port::Port;
 use self::script::Script;
+use self::switchboard::Switchboard;
 use crate::address::{Address, local_url};
 use crate::net::{Listener, Server};
 use crate::{Authority, MockError, locked};
@@ -27,13 +29,16 @@ pub struct Mocks {
     /// In the order of the upstreams.
     ports: tokio::sync::Mutex<Vec<Port>>,
     environment: Vec<(String, String)>,
-    _proxy: Option<Server>,
+    proxy: Option<Server>,
+    switchboard: Option<(u16, Arc<Switchboard>, Server)>,
     _trust_file: Option<NamedTempFile>,
 }
 
 /// What the connections need.
 struct Shared {
     mocked: Vec<Mocked>,
+    /// Other hosts that the app is to reach for real.
+    unmocked: Vec<Address>,
     authority: Authority,
     script: Mutex<Script>,
     watchers: Mutex<Vec<Watcher>>,
@@ -45,9 +50,46 @@ struct Mocked {
     port: u16,
 }
 
+/// Whom a call is for.
+enum Party {
+    /// The index of an upstream.
+    Named(usize),
+    Other(Address),
+    Proxy,
+}
+
+impl Party {
+    fn is(&self, stub_upstream: &str, shared: &Shared) -> bool {
+        match self {
+            Self::Named(index) => shared.resolve(stub_upstream) == Some(*index),
+            Self::Other(address) => {
+                Address::parse(stub_upstream).is_some_and(|own| own.is_same(address))
+            }
+            Self::Proxy => false,
+        }
+    }
+
+    fn name(&self, shared: &Shared) -> String {
+        match self {
+            Self::Named(index) => shared.mocked[*index].upstream.name.clone(),
+            Self::Other(address) => address.to_string(),
+            Self::Proxy => "the proxy".into(),
+        }
+    }
+}
+
 impl Mocks {
     /// An upstream that has nothing but a loopback `host` is mocked on that host's port, where the app calls it.
     pub async fn start(upstreams: &[Upstream], authority: &Authority) -> Result<Self, MockError> {
+        Self::start_sparing(upstreams, authority, &[]).await
+    }
+
+    /// The same, with the hosts that a [switchboard](Self::open_switchboard) leaves alone.
+    pub async fn start_sparing(
+        upstreams: &[Upstream],
+        authority: &Authority,
+        unmocked: &[String],
+    ) -> Result<Self, MockError> {
         let mut mocked: Vec<Mocked> = Vec::new();
         for upstream in upstreams {
             if mocked.iter().any(|other| other.upstream.name == upstream.name) {
@@ -60,6 +102,7 @@ impl Mocks {
         mocked.iter_mut().zip(&listeners).for_each(|(mock, listener)| mock.port = listener.port);
         let shared = Arc::new(Shared {
             mocked,
+            unmocked: unmocked.iter().filter_map(|own| Address::parse(own)).collect(),
             authority: authority.clone(),
             script: Mutex::default(),
             watchers: Mutex::default(),
@@ -88,9 +131,42 @@ impl Mocks {
             shared,
             ports: tokio::sync::Mutex::new(ports),
             environment,
-            _proxy: proxy,
+            proxy,
+            switchboard: None,
             _trust_file: trust_file,
         })
+    }
+
+    /// Lets an agent lead the app's connections to any host here.
+    pub async fn open_switchboard(&mut self) -> Result<(), MockError> {
+        let listener = Listener::bind(0, "the switchboard of the mocks").await?;
+        let (port, board) = (listener.port, Arc::new(Switchboard::new(self.shared.clone())));
+        self.switchboard =
+            Some((port, board.clone(), listener.serve(move |tcp| board.clone().converse(tcp))));
+        Ok(())
+    }
+
+    /// What an agent needs to know of the switchboard.
+    pub fn directions(&self) -> Option<serde_json::Value> {
+        let (port, ..) = self.switchboard.as_ref()?;
+        Some(
+            serde_json::json!({"port": port, "authority": self.shared.authority.certificate_pem()}),
+        )
+    }
+
+    /// The upstreams that an agent has led here.
+    pub async fn redirected(&self) -> Vec<String> {
+        match &self.switchboard {
+            Some((_, board, _)) => board.hosts().await,
+            None => Vec::new(),
+        }
+    }
+
+    /// Whether a call to a `host:port` that no upstream has would land here: through the proxy, or through an agent.
+    pub fn catches(&self, address: &str, has_agent: bool) -> bool {
+        (self.proxy.is_some() || (has_agent && self.switchboard.is_some()))
+            && Address::parse(address)
+                .is_some_and(|own| own.port.is_some() && self.shared.would_mock(&own))
     }
 
     /// The base URL of the mock of that name, without a closing slash.
@@ -114,9 +190,16 @@ impl Mocks {
     /// These stubs answer from now on, and the log starts anew. An upstream with a `Refused` stub closes its
     /// port and its connections until the next call of this.
     pub async fn arm(&self, stubs: &[Stub]) {
-        let mut ports = self.ports.lock().await;
-        let script = Script::new(stubs, |name| self.shared.resolve(name));
-        let refusing: Vec<_> = (0..ports.len()).map(|index| script.refuses(index)).collect();
+        self.arm_for(stubs, usize::MAX).await;
+    }
+
+    /// The same, but each stub answers only `spare` times beyond its calls. An app that asks for pages until they run
+    /// out would otherwise never stop.
+    pub async fn arm_for(&self, stubs: &[Stub], spare: usize) {
+        let (mut ports, script) = (self.ports.lock().await, Script::new(stubs, spare));
+        let is_down =
+            |index| script.outage(&|own| Party::Named(index).is(own, &self.shared)).is_some();
+        let refusing: Vec<_> = (0..ports.len()).map(is_down).collect();
         *locked(&self.shared.script) = script;
         for (port, refuses) in ports.iter_mut().zip(refusing) {
             if refuses {
@@ -138,7 +221,7 @@ impl Mocks {
     /// What was received since the last [`arm`](Self::arm). A call is here before it is answered. Of a flood,
     /// the later calls lack their contents, and the latest are left out.
     pub fn calls(&self) -> Vec<UpstreamCall> {
-        locked(&self.shared.script).calls().to_vec()
+        locked(&self.shared.script).calls()
     }
 
     /// Tells of each call from now on, before it is answered.
@@ -153,6 +236,18 @@ impl Shared {
         named
             .or_else(|| self.at(&Address::parse(stub_upstream)?))
             .or(matches!(&self.mocked[..], [only] if only.host.is_none()).then_some(0))
+    }
+
+    fn party(&self, address: &Address) -> Party {
+        self.at(address).map_or_else(|| Party::Other(address.clone()), Party::Named)
+    }
+
+    /// For a host that no upstream has.
+    fn would_mock(&self, address: &Address) -> bool {
+        let is_spared = |own: &Address| {
+            own.host == address.host && own.port.is_none_or(|_| own.port == address.port)
+        };
+        !address.is_loopback() && !self.unmocked.iter().any(is_spared)
     }
 
     fn at(&self, address: &Address) -> Option<usize> {

@@ -1,60 +1,73 @@
 //! The armed stubs: which of them answers a call, and the log of the calls.
 
+use std::collections::HashSet;
+
+use serde_json::Value;
 use shakedown_model::Request;
-use shakedown_model::stub::{Fault, Stub, UpstreamCall};
-use shakedown_model::wire::{self, Piece};
+use shakedown_model::route::path_matches;
+use shakedown_model::stub::{CONNECTION, Stub, UpstreamCall};
 
 const MOST_CALLS: usize = 20_000;
 /// Once the calls of a log have sent this much, it keeps no more than a method and a path of each.
 const MOST_BYTES: usize = 32 << 20;
+const MOST_SHAPES: usize = 8;
+
+/// Whether a [`Stub::upstream`] names the one that is called.
+pub(super) type Meant<'a> = &'a dyn Fn(&str) -> bool;
 
 #[derive(Default)]
 pub(super) struct Script {
-    stubs: Vec<Armed>,
+    /// Each with how often it has answered.
+    stubs: Vec<(Stub, usize)>,
+    /// How often a stub answers beyond its calls.
+    spare: usize,
     calls: Vec<UpstreamCall>,
     bytes: usize,
 }
 
-struct Armed {
-    stub: Stub,
-    /// The index of its upstream; a stub without one never answers.
-    upstream: Option<usize>,
-    answered: usize,
-}
-
 impl Script {
-    pub fn new(stubs: &[Stub], resolve: impl Fn(&str) -> Option<usize>) -> Self {
-        let arm = |stub: &Stub| Armed {
-            stub: stub.clone(),
-            upstream: resolve(&stub.upstream),
-            answered: 0,
-        };
-        Self { stubs: stubs.iter().map(arm).collect(), ..Self::default() }
+    pub fn new(stubs: &[Stub], spare: usize) -> Self {
+        Self {
+            stubs: stubs.iter().map(|stub| (stub.clone(), 0)).collect(),
+            spare,
+            ..Self::default()
+        }
     }
 
-    pub fn refuses(&self, upstream: usize) -> bool {
-        let refuses = |armed: &Armed| armed.stub.fault == Some(Fault::Refused);
-        self.stubs.iter().any(|armed| armed.upstream == Some(upstream) && refuses(armed))
+    /// The stub that takes the upstream down, with its index.
+    pub fn outage(&self, is_meant: Meant<'_>) -> Option<(usize, &Stub)> {
+        let is_down = |stub: &Stub| stub.fault.is_some_and(|fault| fault.is_down());
+        self.stubs().enumerate().find(|(_, stub)| is_down(stub) && is_meant(&stub.upstream))
     }
 
     /// The stub that answers this call, with its index. The call counts as one of its own.
-    pub fn take(&mut self, upstream: usize, request: &Request) -> Option<(usize, Stub)> {
+    pub fn take(&mut self, is_meant: Meant<'_>, request: &Request) -> Option<(usize, Stub)> {
         let mut chosen = None;
-        for (index, armed) in self.stubs.iter_mut().enumerate() {
-            if armed.upstream == Some(upstream)
-                && armed.stub.method.eq_ignore_ascii_case(&request.method)
-                && path_matches(&armed.stub.path, &request.path)
+        for (index, (stub, answered)) in self.stubs.iter_mut().enumerate() {
+            if stub.method.eq_ignore_ascii_case(&request.method)
+                && *answered < stub.calls.saturating_add(self.spare)
+                && path_matches(&stub.path, &request.path)
+                && is_meant(&stub.upstream)
             {
-                let is_due = armed.answered < armed.stub.calls;
-                chosen = Some((index, armed));
+                let is_due = *answered < stub.calls;
+                chosen = Some((index, stub, answered));
                 if is_due {
                     break;
                 }
             }
         }
-        let (index, armed) = chosen?;
-        armed.answered += 1;
-        Some((index, armed.stub.clone()))
+        let (index, stub, answered) = chosen?;
+        *answered += 1;
+        Some((index, stub.clone()))
+    }
+
+    /// The app has parsed JSON into a type of this schema, presumably the answer to its latest call.
+    pub fn note_shape(&mut self, schema: Value) {
+        let latest = self.calls.iter_mut().rfind(|call| call.request.method != CONNECTION);
+        latest
+            .filter(|call| call.shapes.len() < MOST_SHAPES)
+            .into_iter()
+            .for_each(|call| call.shapes.push(schema.clone()));
     }
 
     pub fn log(&mut self, call: &UpstreamCall, bytes: usize) {
@@ -68,69 +81,35 @@ impl Script {
         } else {
             Request::new(clip(&call.request.method), clip(&call.request.path))
         };
-        self.calls.push(UpstreamCall { upstream: call.upstream.clone(), request, stub: call.stub });
+        self.calls.push(UpstreamCall {
+            upstream: call.upstream.clone(),
+            request,
+            stub: call.stub,
+            shapes: Vec::new(),
+        });
     }
 
-    pub fn calls(&self) -> &[UpstreamCall] {
-        &self.calls
+    /// A connection counts only where no request came over one.
+    pub fn calls(&self) -> Vec<UpstreamCall> {
+        let is_bare = |call: &&UpstreamCall| call.request.method == CONNECTION;
+        let asked = HashSet::<_>::from_iter(
+            self.calls.iter().filter(|own| !is_bare(own)).map(|own| &own.upstream),
+        );
+        self.calls
+            .iter()
+            .filter(|own| !is_bare(own) || !asked.contains(&own.upstream))
+            .cloned()
+            .collect()
     }
 
     pub fn stubs(&self) -> impl Iterator<Item = &Stub> {
-        self.stubs.iter().map(|armed| &armed.stub)
+        self.stubs.iter().map(|(stub, _)| stub)
     }
-}
-
-/// Segment by segment, however either side escapes its characters.
-fn path_matches(template: &str, path: &str) -> bool {
-    let [mut expected, mut actual] =
-        [template, path].map(|text| text.strip_prefix('/').unwrap_or(text).split('/'));
-    expected.all(|template| actual.next().is_some_and(|segment| segment_matches(template, segment)))
-        && actual.next().is_none()
-}
-
-/// A variable stands for at least one character.
-fn segment_matches(template: &str, segment: &str) -> bool {
-    let segment = wire::decode(segment);
-    let pieces = wire::pieces(template);
-    let mut rest = segment.as_ref();
-    for (index, piece) in pieces.iter().enumerate() {
-        let after = match piece {
-            Piece::Variable(_) => rest.strip_prefix(|_| true),
-            Piece::Literal(text) if index == 0 => rest.strip_prefix(&*wire::decode(text)),
-            Piece::Literal(text) if index + 1 == pieces.len() => {
-                return rest.ends_with(&*wire::decode(text));
-            }
-            Piece::Literal(text) => rest.split_once(&*wire::decode(text)).map(|(_, after)| after),
-        };
-        let Some(after) = after else { return false };
-        rest = after;
-    }
-    rest.is_empty() || matches!(pieces.last(), Some(Piece::Variable(_)))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_variable_stays_within_its_segment() {
-        for (template, path, expected) in [
-            ("/a/{id}", "/a/7", true),
-            ("/a/{id}", "/a/x%2Fy", true),
-            ("/a/{id}", "/a/", false),
-            ("/a/{id}", "/a/7/b", false),
-            ("/a/{id}/b", "/a/7", false),
-            ("/a", "/a/", false),
-            ("/a", "/ab", false),
-            ("", "/", true),
-            ("/{from}-{to}.json", "/EUR-USD.json.json", true),
-            ("/{from}-{to}.json", "/EUR-.json", false),
-            ("/v{n}/a@b c", "/v2/a%40b%20c", true),
-            ("/%7Bid%7D", "/7", false),
-        ] {
-            assert_eq!(path_matches(template, path), expected, "{template} on {path}");
-        }
-    }
 
     #[test]
     fn a_flood_does_not_fill_the_memory() {

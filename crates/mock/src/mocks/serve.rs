@@ -17,7 +17,7 @@ use shakedown_traffic::message;
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 
-use super::Shared;
+use super::{Party, Shared};
 use crate::address::{Address, LOOPBACK};
 use crate::locked;
 use crate::messages::{self, HOP_BY_HOP, Kept};
@@ -26,6 +26,8 @@ use crate::tunnel::{self, Opening};
 
 /// It ends in an empty line, so that no client waits for the rest of a head.
 const NOT_HTTP: &[u8] = b"\x00\xff\xfe this is not HTTP\r\n\r\n";
+
+const SILENCE: Duration = Duration::from_secs(2);
 
 /// Whom the requests of a connection are for.
 enum Callee {
@@ -58,7 +60,9 @@ pub(super) async fn proxied(tcp: TcpStream, shared: Arc<Shared>) {
         Some(Opening::Requests(tcp)) => converse(Box::new(tcp), &Callee::InUrl, &shared).await,
         Some(Opening::Tunnel(tunnel)) => {
             let address = tunnel.address.clone();
-            if shared.at(&address).is_some_and(|upstream| locked(&shared.script).refuses(upstream))
+            if locked(&shared.script)
+                .outage(&|own| shared.party(&address).is(own, &shared))
+                .is_some()
             {
                 let error = json!({"error": format!("{address} refuses connections")});
                 tunnel.refuse(StatusCode::BAD_GATEWAY, &error).await;
@@ -67,6 +71,17 @@ pub(super) async fn proxied(tcp: TcpStream, shared: Arc<Shared>) {
             }
         }
         None => {}
+    }
+}
+
+/// A connection that the agent has led here in place of `address`.
+pub(super) async fn redirected(tcp: TcpStream, address: Address, shared: Arc<Shared>) {
+    // In a protocol that is not HTTP, the app may wait for a greeting.
+    let Ok(Some(tls)) = tokio::time::timeout(SILENCE, tunnel::speaks_tls(&tcp)).await else {
+        return;
+    };
+    if let Some(stream) = shared.authority.accept(tcp, tls, &address.host).await {
+        converse(stream, &Callee::Host(address), &shared).await;
     }
 }
 
@@ -101,16 +116,15 @@ async fn answer(
         + target.len()
         + headers.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>();
     let request = message::request(head.method.as_str(), &target, &headers, &body);
-    let (upstream, name) = identify(callee, &head.uri, shared);
+    let party = identify(callee, &head.uri, shared);
 
     let (call, stub) = {
-        let mut script = locked(&shared.script);
-        // The proxy's port serves other upstreams too, so this is as near as it comes to refusing.
-        if upstream.is_some_and(|upstream| script.refuses(upstream)) {
-            return Err(Ending::Reset);
-        }
-        let (index, stub) = upstream.and_then(|upstream| script.take(upstream, &request)).unzip();
-        let call = UpstreamCall { upstream: name, request, stub: index };
+        let (mut script, is_meant) = (locked(&shared.script), |own: &str| party.is(own, shared));
+        // A connection that is open, or the proxy's, can come no nearer to being refused than by a reset.
+        let outage = script.outage(&is_meant).map(|(index, stub)| (index, stub.clone()));
+        let (index, stub) = outage.or_else(|| script.take(&is_meant, &request)).unzip();
+        let call =
+            UpstreamCall { upstream: party.name(shared), request, stub: index, shapes: Vec::new() };
         script.log(&call, size);
         (call, stub)
     };
@@ -119,7 +133,7 @@ async fn answer(
 
     let Some(stub) = stub else { return Ok(unmatched(&call, shared)) };
     match stub.fault {
-        Some(Fault::Refused | Fault::Reset) => return Err(Ending::Reset),
+        Some(Fault::Refused | Fault::Unresolved | Fault::Reset) => return Err(Ending::Reset),
         Some(Fault::Malformed) => return Err(Ending::Malformed),
         Some(Fault::Slow { milliseconds }) => {
             tokio::time::sleep(Duration::from_millis(milliseconds)).await
@@ -129,20 +143,15 @@ async fn answer(
     Ok(render(&stub.reply))
 }
 
-/// The index and name of the upstream that is called; for any other host, its address.
-fn identify(callee: &Callee, uri: &http::Uri, shared: &Shared) -> (Option<usize>, String) {
-    let (upstream, address) = match callee {
-        Callee::Upstream(index) => (Some(*index), None),
-        Callee::Host(address) => (None, Some(address.clone())),
-        Callee::InUrl => (None, uri.host().and_then(|_| Address::parse(&uri.to_string()))),
-    };
-    let upstream = upstream.or_else(|| shared.at(address.as_ref()?));
-    let name = match (upstream.and_then(|index| shared.mocked.get(index)), address) {
-        (Some(mock), _) => mock.upstream.name.clone(),
-        (None, Some(address)) => address.to_string(),
-        (None, None) => "the proxy".to_owned(),
-    };
-    (upstream, name)
+fn identify(callee: &Callee, uri: &http::Uri, shared: &Shared) -> Party {
+    match callee {
+        Callee::Upstream(index) => Party::Named(*index),
+        Callee::Host(address) => shared.party(address),
+        Callee::InUrl => {
+            let address = uri.host().and_then(|_| Address::parse(&uri.to_string()));
+            address.map_or(Party::Proxy, |address| shared.party(&address))
+        }
+    }
 }
 
 fn unmatched(call: &UpstreamCall, shared: &Shared) -> Response<Full<Bytes>> {

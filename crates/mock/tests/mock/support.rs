@@ -52,7 +52,7 @@ pub fn stub(upstream: &str, call: &str, body: Value) -> Stub {
         reply,
         fault: None,
         calls: 1,
-        labels: Vec::new(),
+        ..Stub::default()
     }
 }
 

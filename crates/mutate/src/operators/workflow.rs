@@ -73,7 +73,9 @@ async fn skip(trial: &Trial<'_>) -> Probed {
         Change::Unissued(slot) => skip_issuer(trial, honest, slot).await,
         Change::Disorder { swapped } => disorder(trial, honest, *swapped).await,
         Change::Status { stub, status } => {
-            trial.refuses(super::upstream::answering(&honest.step, *stub, *status)).await
+            trial
+                .refuses(shakedown_oracle::probe::outage::answering(&honest.step, *stub, *status))
+                .await
         }
         _ => identity::trespass(trial, true).await,
     }

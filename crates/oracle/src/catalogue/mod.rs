@@ -28,6 +28,7 @@ pub enum Check {
     TrustedCookie,
     ScriptInjection,
     RequestForgery,
+    ChosenHost,
     WorkflowBypass,
     ReusedValue,
     FailOpen,
@@ -80,7 +81,7 @@ const MISCONFIGURATION: &str = "API8:2023 Security Misconfiguration";
 const INVENTORY: &str = "API9:2023 Improper Inventory Management";
 
 impl Check {
-    pub const ALL: [Self; 28] = [
+    pub const ALL: [Self; 29] = [
         Self::AppDied,
         Self::ServerError,
         Self::Hang,
@@ -102,6 +103,7 @@ impl Check {
         Self::TrustedCookie,
         Self::ScriptInjection,
         Self::RequestForgery,
+        Self::ChosenHost,
         Self::WorkflowBypass,
         Self::ReusedValue,
         Self::FailOpen,
@@ -154,6 +156,8 @@ impl Check {
             | Self::UndocumentedStatus
             | Self::UndocumentedMediaType => engine == Engine::Fuzz,
             Self::Defined { .. } => engine == Engine::Relate,
+            // The search adds it where there are mocks.
+            Self::ChosenHost => false,
             Self::LeakedPassword => engine != Engine::Fuzz,
             // A relation may report these too; the catalogue of relations knows which.
             _ => engine == Engine::Mutate,
@@ -174,6 +178,7 @@ impl Check {
             Self::TrustedCookie => &security::TRUSTED_COOKIE,
             Self::ScriptInjection => &security::SCRIPT_INJECTION,
             Self::RequestForgery => &security::REQUEST_FORGERY,
+            Self::ChosenHost => &security::CHOSEN_HOST,
             Self::WorkflowBypass => &security::WORKFLOW_BYPASS,
             Self::ReusedValue => &security::REUSED_VALUE,
             Self::FailOpen => &security::FAIL_OPEN,

@@ -150,6 +150,17 @@ pub const REQUEST_FORGERY: About = About {
         also after redirects.",
 };
 
+pub const CHOSEN_HOST: About = About {
+    name: "chosen-host",
+    title: "A request chooses the host that the app calls",
+    severity: Severity::Medium,
+    cwe: 918,
+    owasp: FORGERY,
+    finds: "A mock gets a call for a made-up host that a request named. Not a subdomain of the app's own choice.",
+    why: "Clients can send the app, with its keys and its place in the network, to a server of theirs.",
+    fix: "Allow only known hosts. If any host is meant to work, as for webhooks, refuse private addresses and accept this finding.",
+};
+
 pub const WORKFLOW_BYPASS: About = About {
     name: "workflow-bypass",
     title: "A step works without the token that guards it",

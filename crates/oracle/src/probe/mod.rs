@@ -7,6 +7,7 @@ pub mod access;
 pub mod accounts;
 mod honest;
 pub mod leak;
+pub mod outage;
 pub mod ownership;
 pub mod script;
 pub mod slice;

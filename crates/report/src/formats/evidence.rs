@@ -111,7 +111,7 @@ fn mocked(step: &Step, calls: Option<&[UpstreamCall]>, limit: usize) -> Vec<Mock
     let limit = limit / step.stubs.len().clamp(1, MAX_MOCKED);
     let answered_by = |stub| calls.into_iter().flatten().filter(move |call| call.stub == stub);
     let stubs = step.stubs.iter().enumerate().take(MAX_MOCKED).map(|(index, stub)| {
-        let is_countable = calls.is_some() && stub.fault != Some(Fault::Refused);
+        let is_countable = calls.is_some() && !stub.fault.is_some_and(Fault::is_down);
         let count = counted(answered_by(Some(index)).count(), "call");
         let count = if is_countable { format!(", {count}") } else { String::new() };
         let answers = matches!(stub.fault, None | Some(Fault::Slow { .. }));

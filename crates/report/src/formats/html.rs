@@ -84,6 +84,7 @@ fn data(view: &View) -> Value {
         "relations": wording::relation_rows(report),
         "gaps": Vec::from_iter(report.document_gaps.iter().map(|own| (&own.operation, wording::gap(own)))),
         "databases": Vec::from_iter(report.databases.iter().map(wording::database)),
+        "services": Vec::from_iter(report.services.iter().flat_map(wording::service)),
         "judgement": wording::judgement(report),
         "ground": wording::ground(report),
         "caveat": wording::caveat(report),

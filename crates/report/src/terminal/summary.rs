@@ -186,6 +186,11 @@ impl Page {
             left_out.map(|gap| (line(&gap.operation, 160), wording::gap(gap))),
         );
         self.section("Databases", report.databases.iter().map(wording::database));
+        let calls = report.services.iter().flat_map(wording::service);
+        self.section(
+            "Calls to outside services",
+            calls.map(|(call, note)| (line(&call, 160), line(&note, 200))),
+        );
         let suspects = report.inconclusive.iter().map(|entry| {
             let head = format!("{} in {}", line(&entry.check, 60), line(&entry.operation, 160));
             (head, line(&entry.reason, 300))

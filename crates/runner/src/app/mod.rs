@@ -125,6 +125,15 @@ impl App {
         }
     }
 
+    /// How many bytes the app has printed.
+    pub fn printed(&self) -> u64 {
+        self.running().map_or(0, |running| running.1.written())
+    }
+
+    pub fn printed_since(&self, before: u64) -> String {
+        self.running().map(|running| running.1.since(before)).unwrap_or_default()
+    }
+
     pub async fn output(&self, redactor: &Redactor) -> Output {
         match self.running() {
             Some(running) => running.1.last_lines(redactor).await,

@@ -2,6 +2,7 @@
 
 use std::io::{self, PipeWriter, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -109,6 +110,7 @@ impl Drop for Process {
 /// The end of what a process writes. A thread drains the pipe, so a busy runtime never blocks the writer.
 pub(super) struct Tail {
     bytes: Arc<Mutex<Vec<u8>>>,
+    written: Arc<AtomicU64>,
     reader: JoinHandle<()>,
 }
 
@@ -119,7 +121,8 @@ impl Tail {
     pub fn new() -> io::Result<(Self, PipeWriter)> {
         let (mut pipe, writer) = io::pipe()?;
         let bytes = Arc::new(Mutex::new(Vec::new()));
-        let shared = bytes.clone();
+        let written = Arc::new(AtomicU64::new(0));
+        let (shared, counted) = (bytes.clone(), written.clone());
         let reader = std::thread::Builder::new().spawn(move || {
             let mut chunk = vec![0; Self::KEPT];
             loop {
@@ -130,13 +133,25 @@ impl Tail {
                 };
                 let mut kept = lock(&shared);
                 kept.extend_from_slice(&chunk[..count]);
+                counted.fetch_add(count as u64, Ordering::Relaxed);
                 if kept.len() > 2 * Self::KEPT {
                     let excess = kept.len() - Self::KEPT;
                     kept.drain(..excess);
                 }
             }
         })?;
-        Ok((Self { bytes, reader }, writer))
+        Ok((Self { bytes, written, reader }, writer))
+    }
+
+    pub fn written(&self) -> u64 {
+        self.written.load(Ordering::Relaxed)
+    }
+
+    /// What has come after so many bytes, as far as it is kept.
+    pub fn since(&self, before: u64) -> String {
+        let kept = lock(&self.bytes);
+        let new = usize::try_from(self.written().saturating_sub(before)).unwrap_or(usize::MAX);
+        String::from_utf8_lossy(&kept[kept.len().saturating_sub(new)..]).into_owned()
     }
 
     /// What was written, after a short wait for the pipe to run dry.

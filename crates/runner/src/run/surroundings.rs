@@ -21,7 +21,13 @@ const LONGEST_REAL_WAIT: u64 = 600_000;
 
 impl Context {
     fn is_mocked(&self, stub: &Stub) -> bool {
-        self.upstreams.as_ref().is_some_and(|upstreams| upstreams.has(&stub.upstream))
+        self.has_upstream(&stub.upstream)
+    }
+
+    pub fn has_upstream(&self, name: &str) -> bool {
+        self.upstreams
+            .as_ref()
+            .is_some_and(|upstreams| upstreams.has(name, self.inside.is_attached()))
     }
 
     fn has_stubs(&self, scenario: &Scenario) -> bool {
@@ -57,6 +63,8 @@ pub(super) struct Staged {
     owners: Vec<(usize, usize)>,
     first: usize,
     armed: Armed,
+    /// How much the app had printed before.
+    printed: u64,
 }
 
 async fn wait_until(limit: Duration, is_done: impl Fn() -> bool) {
@@ -71,10 +79,13 @@ impl Run<'_> {
         step.stubs.iter().any(|stub| self.context.is_mocked(stub))
     }
 
-    /// Arms the stubs of these steps. None if the scenario has none: the calls may then be another's.
+    /// Arms the stubs of these steps. None if the scenario has none and does not listen: the calls may then be another's.
     pub(super) async fn stage(&self, indices: &[usize]) -> Option<Staged> {
         let context = self.context;
-        let upstreams = context.upstreams.as_ref().filter(|_| context.has_stubs(self.scenario))?;
+        let upstreams = context
+            .upstreams
+            .as_ref()
+            .filter(|_| self.mode.listens || context.has_stubs(self.scenario))?;
         let first = *indices.first()?;
         let (mut stubs, mut owners) = (Vec::new(), Vec::new());
         for &index in indices {
@@ -85,19 +96,30 @@ impl Run<'_> {
             }
         }
         context.link.health.excuse(stubs.iter().any(|stub| stub.fault.is_some()));
-        Some(Staged { armed: upstreams.arm(&stubs).await, stubs, owners, first })
+        let printed = context.link.app.printed();
+        Some(Staged { armed: upstreams.arm(&stubs).await, stubs, owners, first, printed })
     }
 
     /// Gives each call to the step whose stub answered it, and the unmatched ones to the first step.
     pub(super) async fn unstage(&mut self, staged: Option<Staged>) {
         let (Some(staged), Some(upstreams)) = (staged, &self.context.upstreams) else { return };
-        let Staged { stubs, owners, first, armed } = staged;
+        let Staged { stubs, owners, first, armed, printed } = staged;
         if owners.iter().any(|(step, _)| self.trace.steps[*step].succeeded()) {
             let sound = stubs.iter().filter(|stub| stub.fault.is_none());
             let expected = sound.fold(0, |sum: usize, stub| sum.saturating_add(stub.calls));
             wait_until(LATE_CALL, || upstreams.calls(&armed).len() >= expected).await;
         }
         let calls = upstreams.calls(&armed);
+        let has_failed = self.trace.steps[first].status().is_some_and(|status| status >= 500);
+        if self.mode.listens
+            && has_failed
+            && !calls.is_empty()
+            && !self.context.inside.is_attached()
+        {
+            let app = &self.context.link.app;
+            wait_until(POLL, || app.printed() > printed).await;
+            self.trace.steps[first].watched.output = app.printed_since(printed);
+        }
         let is_stuck = |outcome: &Outcome| {
             matches!(outcome, Outcome::Failed(Failure::Timeout) | Outcome::Skipped(_))
         };

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use shakedown_config::Config;
-use shakedown_fuzz::{Budget, Settings, selected};
+use shakedown_fuzz::{Budget, Known, Settings, selected};
 use shakedown_model::event::RunInfo;
 use shakedown_model::{Event, Events, Place, Warning};
 use shakedown_mutate::Selection;
@@ -15,7 +15,7 @@ use crate::cli::Shared;
 use crate::connect::{self, Document};
 use crate::error::{Error, Exit};
 use crate::session::Session;
-use crate::setup;
+use crate::{setup, upstreams};
 
 pub async fn run(shared: &Shared, config: Config, started: Instant) -> Result<Exit, Error> {
     let selection = setup::selection(&config, shared)?;
@@ -35,6 +35,7 @@ pub async fn run(shared: &Shared, config: Config, started: Instant) -> Result<Ex
         connect::prepare(runner, &target, &document).await?;
         target.access = runner.access();
         add_inner_checks(&mut settings, &selection.checks, runner);
+        settings.upstreams = upstreams::known(runner, &config, &[]).await?;
         settings.copies = connect::copies(runner, &target, events).await?;
         let info = describe(&session, runner, &document, &settings.checks, events);
         events.send(Event::Started(Box::new(info)));
@@ -55,14 +56,23 @@ pub fn settings(session: &Session<'_>, selection: &Selection) -> Settings {
         checks: selection.checks.of(Engine::Fuzz),
         cleanup: config.cleanup,
         copies: Vec::new(),
+        upstreams: Known::default(),
     }
 }
 
-/// Adds the checks that the search can run only with an agent.
+/// Adds the checks that the search can run only with an agent, or with mocks.
 pub fn add_inner_checks(settings: &mut Settings, selected: &Checks, runner: &Runner) {
-    if runner.sees_databases() && selected.has(Check::SqlInjection) {
-        settings.checks.switch(&[], &[Check::SqlInjection]);
+    let mut inner = Vec::from_iter(runner.sees_databases().then_some(Check::SqlInjection));
+    if runner.has_mocks() {
+        inner.extend([
+            Check::SqlInjection,
+            Check::ScriptInjection,
+            Check::FailOpen,
+            Check::ChosenHost,
+        ]);
     }
+    inner.retain(|check| selected.has(*check));
+    settings.checks.switch(&[], &inner);
 }
 
 /// Sends the document's warnings, and gives what there is to announce of a run over it.

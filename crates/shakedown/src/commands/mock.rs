@@ -73,10 +73,10 @@ fn read(file: &Path) -> Result<Vec<Stub>, Error> {
         return Err(Error::NoStubs(file.to_owned()));
     }
     // Nothing tells here when a step begins, and a closed port would silence the other steps' stubs.
-    let answering = stubs.iter().filter(|stub| stub.fault != Some(Fault::Refused));
+    let answering = stubs.iter().filter(|stub| !stub.fault.is_some_and(Fault::is_down));
     let answering: Vec<String> = answering.map(|stub| stub.upstream.clone()).collect();
     for stub in &mut stubs {
-        if stub.fault == Some(Fault::Refused) && answering.contains(&stub.upstream) {
+        if stub.fault.is_some_and(Fault::is_down) && answering.contains(&stub.upstream) {
             stub.fault = Some(Fault::Reset);
         }
     }

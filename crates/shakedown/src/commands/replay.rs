@@ -35,7 +35,9 @@ impl Item {
 
     fn needs_agent(&self) -> bool {
         matches!(self, Self::Finding(finding) if finding.is_seen_inside())
-            || self.scenarios().iter().any(|scenario| !scenario.rows.is_empty())
+            || self.scenarios().iter().any(|own| {
+                !own.rows.is_empty() || own.steps.iter().any(|step| !step.stubs.is_empty())
+            })
     }
 
     fn scenarios(&self) -> Vec<&Scenario> {

@@ -15,6 +15,7 @@ mod lifecycle;
 mod mock;
 mod mutate;
 mod needs;
+mod outside;
 mod ownership;
 mod practice;
 mod record;

@@ -66,6 +66,8 @@ pub async fn run(
         runner.set_standing_stubs(login_stubs);
         let subject = aim.examine(runner, &config).await?;
         fuzz::add_inner_checks(&mut engines.fuzz, &selected, runner);
+        let given = recorded.as_ref().map_or(&[][..], |input| &input.scenarios);
+        engines.fuzz.upstreams = crate::upstreams::known(runner, &config, given).await?;
         let mut info = announce(&session, runner, &subject, &checks(&engines, &subject), events);
         if let Some(input) = &recorded {
             info = input.announce(info, &config, runner, events)?;

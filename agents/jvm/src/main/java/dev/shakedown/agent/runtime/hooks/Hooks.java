@@ -253,7 +253,30 @@ public final class Hooks {
     attempt(hook).before(Identifiers.class, "parsing", text, kind);
   }
 
+  private static void replyHeaders() {
+    for (String name :
+        Arrays.asList(
+            "getHeaderField",
+            "getHeaderFieldInt",
+            "getHeaderFieldLong",
+            "header",
+            "firstValue",
+            "allValues",
+            "getFirst",
+            "getFirstHeader",
+            "getHeaderString")) {
+      method(
+              name,
+              (owner, descriptor) ->
+                  descriptor.startsWith("(" + STRING)
+                      && endsWithAny(owner, "URLConnection", "Response", "HttpHeaders"))
+          .before(Requests.class, "lookingUpInReply", 1)
+          .inLibraries(false, false);
+    }
+  }
+
   private static void requests() {
+    replyHeaders();
     for (String name : Arrays.asList("getParameter", "getParameterValues")) {
       request(name, "(" + STRING + ")").before(Requests.class, "lookingUp", "query", 1);
     }

@@ -3,6 +3,7 @@ package dev.shakedown.agent.runtime.hooks;
 import dev.shakedown.agent.runtime.Decoys;
 import dev.shakedown.agent.runtime.Heuristic;
 import dev.shakedown.agent.runtime.Network;
+import dev.shakedown.agent.runtime.Network;
 import dev.shakedown.agent.runtime.Run;
 import dev.shakedown.agent.runtime.Step;
 
@@ -15,6 +16,12 @@ public final class Requests {
 
   public static void lookingUp(String place, String name, int site) {
     Decoys.read(place, name);
+  }
+
+  public static void lookingUpInReply(String name, int site) {
+    if (name != null && Run.isActive() && Network.hasReachedMock()) {
+      Step.current().read("reply", name);
+    }
   }
 
   /** Jersey opens the body of every request, whether or not anything will read it. */
