@@ -99,6 +99,7 @@ fn tests(
     let mut plan = Plan::of(suite);
     plan.keep_rows_within(tool.drivers);
     if tool.serves {
+        plan.keep_within_proxy();
         plan.note_limits_of_mocks();
     } else {
         plan.do_without_servers();

@@ -28,9 +28,15 @@ pub fn write(server: Server, suite: &Suite<'_>) -> Exported {
     let (mut files, mut tests, mut notes) = (Vec::new(), 0, Vec::new());
     let mut recorded: IndexMap<_, Stub> = IndexMap::new();
     for (group, name, scenario) in named(suite) {
-        let stubs: Vec<Stub> = stubs_of(scenario).map(|stub| plan.stub(stub)).collect();
+        let (connections, stubs): (Vec<Stub>, Vec<Stub>) =
+            stubs_of(scenario).map(|stub| plan.stub(stub)).partition(Stub::is_connection);
+        if !connections.is_empty() {
+            notes.push(format!(
+                "{name}: a stub cannot match a bare connection, so it has none for that"
+            ));
+        }
         tests += usize::from(!stubs.is_empty());
-        if stubs.iter().any(|stub| stub.fault == Some(Fault::Refused)) {
+        if stubs.iter().any(|stub| stub.fault.is_some_and(Fault::is_down)) {
             notes.push(format!("{name}: a stub cannot refuse a connection, so it drops it"));
         }
         for mock in &plan.mocks {
@@ -109,7 +115,9 @@ fn headers(stub: &Stub) -> Value {
 
 fn mappings(index: usize, (stub, calls): &Rule) -> Vec<Value> {
     let mut response = match stub.fault {
-        Some(Fault::Refused | Fault::Reset) => json!({"fault": "CONNECTION_RESET_BY_PEER"}),
+        Some(Fault::Refused | Fault::Unresolved | Fault::Reset) => {
+            json!({"fault": "CONNECTION_RESET_BY_PEER"})
+        }
         Some(Fault::Malformed) => json!({"fault": "RANDOM_DATA_THEN_CLOSE"}),
         _ => match std::str::from_utf8(&stub.body) {
             Ok(text) => json!({"status": stub.status, "headers": headers(stub), "body": text}),
@@ -138,7 +146,7 @@ fn mappings(index: usize, (stub, calls): &Rule) -> Vec<Value> {
 fn expectation(priority: usize, (stub, calls): &Rule) -> Value {
     let mut expectation = json!({"priority": priority, "httpRequest": {"method": stub.method, "path": stub.pattern()}});
     match stub.fault {
-        Some(Fault::Refused | Fault::Reset) => {
+        Some(Fault::Refused | Fault::Unresolved | Fault::Reset) => {
             expectation["httpError"] = json!({"dropConnection": true})
         }
         Some(Fault::Malformed) => {

@@ -16,7 +16,7 @@ pub struct Tool {
 }
 
 pub const PYTEST: Tool = Tool {
-    needs: "Python 3.10 or later",
+    needs: "Python 3.10 or later, and openssl if they mock remote hosts",
     install: "python3 -m pip install -r requirements.txt\n",
     serves: true,
     drivers: &[Engine::Postgresql, Engine::Mysql, Engine::Mongodb],
@@ -102,7 +102,9 @@ fn mocks(plan: &Plan, run: &str) -> String {
     );
     let cell = |text: &str| code(text).replace('|', "\\|");
     for mock in &plan.mocks {
-        let env = mock.env.as_deref().map_or("its own configuration".into(), cell);
+        let otherwise =
+            if mock.host.is_some() { "the proxy settings" } else { "its own configuration" };
+        let env = mock.env.as_deref().map_or(otherwise.into(), cell);
         let port = mock.port.map_or("none".into(), |port| port.to_string());
         page += &format!("| {} | {env} | `{}` | {port} |\n", cell(&mock.name), mock.port_variable);
     }
@@ -115,8 +117,12 @@ fn mocks(plan: &Plan, run: &str) -> String {
          ```sh\nAPP_COMMAND='./your-app --port {{port}}' {run}\n```\n\n\
          Or start the app yourself, pointed at `http://127.0.0.1:PORT` for each upstream, and name those ports:\n\n\
          ```sh\n{ports}BASE_URL=http://127.0.0.1:8080 {run}\n```\n"
-    )
+    ) + if plan.has_proxy() { PROXY } else { "" }
 }
+
+const PROXY: &str = "\nAn app that the suite starts is led to a proxy by `JAVA_TOOL_OPTIONS`, `HTTP_PROXY`, `HTTPS_PROXY` and the \
+    usual variables for certificate authorities. The proxy forwards nothing: a call without a stub gets a 404. \
+    A client that ignores these settings calls the real service, and its tests are skipped.\n";
 
 fn database_variables(database @ Database { engine, prefix, .. }: &Database) -> String {
     let example = match engine {

@@ -5,7 +5,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The mocks of the services that the app calls. */
 final class Mocks {
@@ -23,6 +25,9 @@ final class Mocks {
                 variables.put(mock.env, mock.url());
             }
         }
+        if (Settings.UPSTREAMS.stream().anyMatch(Upstream::isProxied)) {
+            variables.putAll(Hosts.start());
+        }
         return variables;
     }
 
@@ -33,7 +38,11 @@ final class Mocks {
     /** What the mocks answer from here on. */
     static void arm(Stub... stubs) {
         armed = List.of(stubs);
+        Hosts.arm(armed);
         for (Upstream mock : Settings.UPSTREAMS) {
+            if (mock.isProxied()) {
+                continue;
+            }
             mock.calls().stream()
                     .filter(call -> !call.getWasMatched())
                     .map(ServeEvent::getRequest)
@@ -44,7 +53,7 @@ final class Mocks {
                 mock.listen().resetAll();
             }
             for (int index : own) {
-                stubs[index].install(mock.listen(), index, stubs.length);
+                stubs[index].install(mock.listen(), index, stubs.length, UnaryOperator.identity());
             }
             if (isRefused(mock.name)) {
                 mock.refuse();
@@ -59,21 +68,24 @@ final class Mocks {
 
     /** How many calls one of the armed stubs has answered. */
     static long callsTo(int index) {
-        return Settings.UPSTREAMS.stream()
-                .flatMap(mock -> mock.calls().stream())
+        Hosts.excuse(armed.get(index).mock());
+        return answered(index);
+    }
+
+    private static long answered(int index) {
+        return Stream.concat(Hosts.calls().stream(), Settings.UPSTREAMS.stream().flatMap(mock -> mock.calls().stream()))
                 .filter(call -> call.getWasMatched() && Integer.toString(index).equals(call.getStubMapping().getName()))
                 .count();
     }
 
     /** Checks that the app made the calls of the armed stubs and no others. */
     static void verifyCalls() {
-        List<Integer> counted =
-                IntStream.range(0, armed.size()).filter(at -> !isRefused(armed.get(at).upstream)).boxed().toList();
-        Support.soon(() -> counted.stream().allMatch(at -> callsTo(at) >= armed.get(at).calls));
+        List<Integer> counted = IntStream.range(0, armed.size()).filter(at -> isCounted(armed.get(at))).boxed().toList();
+        Support.soon(() -> counted.stream().allMatch(at -> answered(at) >= armed.get(at).calls));
         List<String> wrong = new ArrayList<>();
         for (int at : counted) {
-            if (callsTo(at) != armed.get(at).calls) {
-                wrong.add(armed.get(at) + " got " + callsTo(at) + " of " + armed.get(at).calls + " calls");
+            if (answered(at) != armed.get(at).calls) {
+                wrong.add(armed.get(at) + " got " + answered(at) + " of " + armed.get(at).calls + " calls");
             }
         }
         arm();
@@ -81,6 +93,11 @@ final class Mocks {
         if (!wrong.isEmpty()) {
             throw new AssertionError("the app's calls differ: " + wrong.stream().limit(10).map(Answer::printable).toList());
         }
+    }
+
+    /** Whether a client tries again after a broken connection depends on what lies between, such as a proxy. */
+    private static boolean isCounted(Stub stub) {
+        return stub.calls > 0 && !isRefused(stub.upstream) && !(stub.breaks && stub.mock().isProxied());
     }
 
     private static boolean isRefused(String upstream) {

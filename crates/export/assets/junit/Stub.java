@@ -10,6 +10,7 @@ import com.github.tomakehurst.wiremock.client.MappingBuilder;
 import com.github.tomakehurst.wiremock.client.ResponseDefinitionBuilder;
 import com.github.tomakehurst.wiremock.http.Fault;
 import com.github.tomakehurst.wiremock.stubbing.Scenario;
+import java.util.function.UnaryOperator;
 
 /** What a mock answers to one call. Of the stubs that match, the first with calls left answers, else the last. */
 final class Stub {
@@ -19,6 +20,7 @@ final class Stub {
     private final ResponseDefinitionBuilder response;
     int calls = 1;
     boolean refuses;
+    boolean breaks;
 
     /** The path is a regular expression. */
     Stub(String upstream, String method, String path, int status) {
@@ -42,7 +44,7 @@ final class Stub {
         return this;
     }
 
-    /** How often the app is expected to call it. */
+    /** How often the app is expected to call it; 0 is any number. */
     Stub calls(int count) {
         calls = count;
         return this;
@@ -59,25 +61,31 @@ final class Stub {
     }
 
     Stub reset() {
+        breaks = true;
         response.withFault(Fault.CONNECTION_RESET_BY_PEER);
         return this;
     }
 
     Stub malformed() {
+        breaks = true;
         response.withFault(Fault.RANDOM_DATA_THEN_CLOSE);
         return this;
     }
 
+    Upstream mock() {
+        return Settings.UPSTREAMS.stream().filter(mock -> mock.name.equals(upstream)).findFirst().orElseThrow();
+    }
+
     /** A WireMock scenario counts the calls down. Lower priorities win. */
-    void install(WireMockServer server, int index, int total) {
+    void install(WireMockServer server, int index, int total, UnaryOperator<MappingBuilder> narrowed) {
         for (int call = 0; call < calls; call++) {
-            server.stubFor(mapping(index)
+            server.stubFor(narrowed.apply(mapping(index))
                     .atPriority(1 + index)
                     .inScenario("stub " + index)
                     .whenScenarioStateIs(call == 0 ? Scenario.STARTED : "after " + call)
                     .willSetStateTo("after " + (call + 1)));
         }
-        server.stubFor(mapping(index).atPriority(2 * total - index));
+        server.stubFor(narrowed.apply(mapping(index)).atPriority(2 * total - index));
     }
 
     private MappingBuilder mapping(int index) {

@@ -1,22 +1,29 @@
 package apitests;
 
+import static com.github.tomakehurst.wiremock.client.WireMock.matching;
 import static com.github.tomakehurst.wiremock.core.WireMockConfiguration.options;
 
 import apitests.Support.SetupError;
 import com.github.tomakehurst.wiremock.WireMockServer;
+import com.github.tomakehurst.wiremock.client.MappingBuilder;
 import com.github.tomakehurst.wiremock.common.FatalStartupException;
 import com.github.tomakehurst.wiremock.stubbing.ServeEvent;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** The mock of a service that the app calls. */
 final class Upstream {
     private static final int WARM_UP_MILLISECONDS = 30_000;
+    /** A client that does not retry fails on a kept connection that the mock has closed. */
+    private static final long IDLE_MILLISECONDS = 3_600_000;
 
     final String name;
     /** The variable in which an app that the suite starts finds the mock, or null. */
     final String env;
     private final String portVariable;
     private Integer port;
+    private String host;
+    private boolean proxied;
     private WireMockServer server;
 
     Upstream(String name, String portVariable, Integer port, String env) {
@@ -26,6 +33,24 @@ final class Upstream {
         this.env = env;
     }
 
+    /** The app calls it by a remote address. This is a regular expression for the {@code Host} header. */
+    Upstream at(String pattern) {
+        host = "(?i)" + pattern;
+        return this;
+    }
+
+    boolean isAt(String hostHeader) {
+        return hostHeader != null && hostHeader.matches(host);
+    }
+
+    MappingBuilder addressed(MappingBuilder call) {
+        return call.withHeader("Host", matching(host));
+    }
+
+    boolean isProxied() {
+        return proxied;
+    }
+
     void choosePort(boolean forOwnApp) {
         String chosen = System.getenv().getOrDefault(portVariable, "");
         if (!chosen.isEmpty()) {
@@ -33,6 +58,7 @@ final class Upstream {
         } else if (port == null && forOwnApp && env != null) {
             port = 0;
         }
+        proxied = port == null && forOwnApp && host != null;
     }
 
     boolean hasPort() {
@@ -45,8 +71,12 @@ final class Upstream {
                     + ", or APP_COMMAND to have the app started");
         }
         if (server == null) {
-            var started = new WireMockServer(
-                    options().bindAddress("127.0.0.1").port(port).gzipDisabled(true).http2PlainDisabled(true));
+            var started = new WireMockServer(options()
+                    .bindAddress("127.0.0.1")
+                    .port(port)
+                    .gzipDisabled(true)
+                    .http2PlainDisabled(true)
+                    .jettyIdleTimeout(IDLE_MILLISECONDS));
             try {
                 started.start();
             } catch (FatalStartupException problem) {
@@ -56,7 +86,7 @@ final class Upstream {
             server = started;
             port = server.port();
             // A cold WireMock takes longer over its first call than many an app waits.
-            new Stub(name, "POST", "/", 200).body("warm").install(server, 0, 1);
+            new Stub(name, "POST", "/", 200).body("warm").install(server, 0, 1, UnaryOperator.identity());
             new Transport("POST", url() + "/", List.of(), new byte[1], WARM_UP_MILLISECONDS).exchange("");
             server.resetAll();
         }

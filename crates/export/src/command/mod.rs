@@ -92,11 +92,17 @@ fn steps_set_cookies(finding: &Finding) -> bool {
 fn fault(stub: &Stub) -> Option<String> {
     let fault = match stub.fault? {
         Fault::Refused => "refuses the connection".into(),
+        Fault::Unresolved => "has a name that does not resolve".into(),
         Fault::Reset => "resets the connection".into(),
         Fault::Malformed => "answers with bytes that are not HTTP".into(),
         Fault::Slow { milliseconds } => format!("takes {milliseconds} ms"),
     };
-    Some(remark(&format!("Here {} {fault} for {} {}.", stub.upstream, stub.method, stub.template)))
+    let call = if stub.is_connection() {
+        String::new()
+    } else {
+        format!(" for {} {}", stub.method, stub.template)
+    };
+    Some(remark(&format!("Here {} {fault}{call}.", stub.upstream)))
 }
 
 struct Writer<'a> {

@@ -7,7 +7,11 @@ use crate::plan::{Mock, Plan, Stub};
 use crate::source::enclose;
 
 const APP: &str = include_str!("../../assets/junit/App.java");
-const CLASSES: [(&str, &str); 3] = [
+const CLASSES: [(&str, &str); 7] = [
+    ("Authority", include_str!("../../assets/junit/Authority.java")),
+    ("Hosts", include_str!("../../assets/junit/Hosts.java")),
+    ("Proxy", include_str!("../../assets/junit/Proxy.java")),
+    ("ProxySettings", include_str!("../../assets/junit/ProxySettings.java")),
     ("Mocks", include_str!("../../assets/junit/Mocks.java")),
     ("Stub", include_str!("../../assets/junit/Stub.java")),
     ("Upstream", include_str!("../../assets/junit/Upstream.java")),
@@ -28,8 +32,10 @@ pub fn setting(mocks: &[Mock]) -> Option<String> {
     let upstream = |mock: &Mock| {
         let port = mock.port.map_or("null".into(), |port| port.to_string());
         let env = mock.env.as_deref().map_or("null".into(), string);
+        let host =
+            mock.host.as_ref().map(|host| format!(".at({})", string(host))).unwrap_or_default();
         format!(
-            "new Upstream({}, {}, {port}, {env})",
+            "new Upstream({}, {}, {port}, {env}){host}",
             string(&mock.name),
             string(&mock.port_variable)
         )

@@ -89,7 +89,11 @@ pub fn write(plan: &Plan) -> Vec<File> {
         let name = format!("{}Test", pascal_case(&name));
         let tests: Vec<String> =
             tests.iter().enumerate().map(|(index, own)| test(plan, index, own)).collect();
-        files.push(java(&name, class(&name, group.summary(), &plan.logins, &tests)));
+        let mut code = class(&name, group.summary(), &plan.logins, &tests);
+        if plan.has_proxy() {
+            code = code.replacen("(App.class)", "({App.class, Hosts.class})", 1);
+        }
+        files.push(java(&name, code));
     }
     files
 }

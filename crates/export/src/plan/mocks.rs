@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use shakedown_model::access::variable_name;
+use shakedown_model::stub::CONNECTION;
 use shakedown_model::wire::{self, Piece};
 use shakedown_model::{self as model, Content, Fault, Finding, Role, Scenario, Upstream, text};
 
 use super::request::is_token;
-use super::{Gap, Pairs, Plan, Statement, Template, names};
+use super::{Gap, Pairs, Plan, Statement, Template, names, proxy};
 
 /// The server frames each answer itself.
 const UNSENT_HEADERS: [&str; 8] = [
@@ -29,6 +30,8 @@ pub struct Mock {
     pub env: Option<String>,
     pub port_variable: String,
     pub port: Option<u16>,
+    /// If the suite's proxy can play it: a regular expression for its `Host` header, in lower case.
+    pub host: Option<String>,
     source: Upstream,
 }
 
@@ -42,10 +45,16 @@ pub struct Stub {
     pub headers: Pairs,
     pub body: Vec<u8>,
     pub fault: Option<Fault>,
+    /// 0 is any number.
     pub calls: usize,
 }
 
 impl Stub {
+    /// Whether it is for a connection over which no request came.
+    pub fn is_connection(&self) -> bool {
+        self.method == CONNECTION
+    }
+
     /// A regular expression for the whole path, escaped or not, in the syntax that Python and Java share.
     pub fn pattern(&self) -> String {
         let mut pattern = String::from(if self.template.starts_with('/') { "" } else { "/" });
@@ -81,7 +90,7 @@ impl Stub {
     /// The word for a fault that takes the place of the reply.
     pub fn failure(&self) -> Option<&'static str> {
         match self.fault? {
-            Fault::Refused => Some("refused"),
+            Fault::Refused | Fault::Unresolved => Some("refused"),
             Fault::Reset => Some("reset"),
             Fault::Malformed => Some("malformed"),
             Fault::Slow { .. } => None,
@@ -120,7 +129,7 @@ impl Honest {
         Self(
             scenarios
                 .flat_map(stubs_of)
-                .filter(|stub| stub.fault.is_none())
+                .filter(|stub| stub.fault.is_none() && stub.oddity.is_none())
                 .map(Self::key)
                 .collect(),
         )
@@ -153,6 +162,7 @@ impl Plan {
             env: upstream.env.clone(),
             port_variable: variable_name(&["mock", &slug, "port"]),
             port: upstream.port.or(recorded.and_then(loopback_port)),
+            host: proxy::host_pattern(&upstream),
             slug,
             source: upstream,
         });
@@ -191,12 +201,13 @@ impl Plan {
             headers: typed.into_iter().chain(headers).map(pair).collect(),
             body,
             fault: stub.fault,
-            calls: stub.calls.min(1000),
+            // No server counts connections.
+            calls: if stub.method == CONNECTION { 0 } else { stub.calls.min(1000) },
         }
     }
 
     pub fn note_limits_of_mocks(&mut self) {
-        for mock in &self.mocks {
+        for mock in self.mocks.iter().filter(|mock| mock.host.is_none()) {
             let (name, variable) = (text::inert(&mock.name), &mock.port_variable);
             if mock.source.tls {
                 self.notes.push(format!("{name}: its mock speaks HTTP here, not HTTPS"));

@@ -6,6 +6,7 @@
 mod login;
 mod mocks;
 mod names;
+mod proxy;
 mod request;
 mod rows;
 mod statement;
@@ -119,6 +120,10 @@ pub enum Gap {
         "its row in `{0}` has no key by which to delete it; it needs `shakedown replay` with the agent"
     )]
     NoKey(String),
+    #[error(
+        "the app opens a bare socket to {0}, which no proxy setting redirects; it needs `shakedown replay` with the agent"
+    )]
+    BareSocket(String),
     #[error("this format cannot {0}")]
     Unsupported(&'static str),
 }

@@ -12,7 +12,9 @@ use crate::plan::{Plan, Request, Root, Secrets, Session, Statement, Stub, Test, 
 use crate::source::{self, enclose, indent};
 use literals::{any_json, bytes, json, string, template, terms};
 
-const ASSETS: [(&str, &str); 10] = [
+const ASSETS: [(&str, &str); 12] = [
+    ("support/authority.py", include_str!("../../assets/pytest/support/authority.py")),
+    ("support/proxy.py", include_str!("../../assets/pytest/support/proxy.py")),
     ("support/leaks.py", include_str!("../../assets/pytest/support/leaks.py")),
     ("support/app.py", include_str!("../../assets/pytest/support/app.py")),
     ("support/mocks.py", include_str!("../../assets/pytest/support/mocks.py")),
@@ -26,7 +28,7 @@ const ASSETS: [(&str, &str); 10] = [
 ];
 
 /// What `support` exports, in the order of an import.
-const HELPERS: [&str; 37] = [
+const HELPERS: [&str; 38] = [
     "Session",
     "Stub",
     "Upstream",
@@ -60,11 +62,18 @@ const HELPERS: [&str; 37] = [
     "run_command",
     "running",
     "secret",
+    "skipping_if_bypassed",
     "together",
     "verify_calls",
     "wait",
     "was_visited",
 ];
+
+/// A fixture could not turn a failure into a skip.
+const SKIPPING: &str = "@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call() -> Generator[None, None, None]:
+    with skipping_if_bypassed():
+        yield";
 
 pub fn write(plan: &Plan) -> Vec<File> {
     let mut files: Vec<File> = ASSETS.iter().map(|(path, code)| File::text(path, *code)).collect();
@@ -89,7 +98,7 @@ fn conftest(plan: &Plan) -> String {
     let mut settings = vec![format!("default_url={}", string(&plan.url))];
     settings.extend(keyword("headers", &plan.headers));
     let upstreams: Vec<String> = plan.mocks.iter().map(upstream).collect();
-    let definitions = [
+    let mut definitions = vec![
         enclose("configure(", &settings, ")"),
         format!(
             "@pytest.fixture(scope=\"session\", autouse=True)\ndef app() -> Iterator[None]:\n{}\n        yield",
@@ -98,6 +107,11 @@ fn conftest(plan: &Plan) -> String {
         "@pytest.fixture(autouse=True)\ndef isolation() -> Iterator[None]:\n    forget_calls()\n    yield\n    restore_clock()"
             .into(),
     ];
+    let mut types = "Iterator";
+    if plan.has_proxy() {
+        types = "Generator, Iterator";
+        definitions.push(SKIPPING.into());
+    }
     let module = module(
         "Where the app and its mocks are, and what every request carries.",
         &[],
@@ -106,7 +120,7 @@ fn conftest(plan: &Plan) -> String {
     );
     module.replacen(
         "from support",
-        "from collections.abc import Iterator\n\nimport pytest\n\nfrom support",
+        &format!("from collections.abc import {types}\n\nimport pytest\n\nfrom support"),
         1,
     )
 }
@@ -115,6 +129,7 @@ fn upstream(mock: &Mock) -> String {
     let mut arguments = vec![string(&mock.name), string(&mock.port_variable)];
     arguments.extend(mock.port.map(|port| format!("port={port}")));
     arguments.extend(mock.env.as_ref().map(|env| format!("env={}", string(env))));
+    arguments.extend(mock.host.as_ref().map(|host| format!("host={}", string(host))));
     enclose("Upstream(", &arguments, ")")
 }
 

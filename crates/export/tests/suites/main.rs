@@ -8,6 +8,7 @@ mod databases;
 mod layout;
 mod mappings;
 mod mutants;
+mod proxy;
 mod relations;
 mod rows;
 mod tools;

@@ -176,7 +176,7 @@ pub fn stub(path: &str, text: &str, calls: usize, fault: Option<Fault>) -> Stub 
         reply,
         fault,
         calls,
-        labels: vec![],
+        ..Stub::default()
     }
 }
 

@@ -13,6 +13,7 @@ from .mocks import (
     verify_calls,
     was_visited,
 )
+from .proxy import skipping_if_bypassed
 from .session import (
     Session,
     anonymous,
@@ -80,6 +81,7 @@ __all__ = [
     "run_command",
     "running",
     "secret",
+    "skipping_if_bypassed",
     "together",
     "verify_calls",
     "wait",

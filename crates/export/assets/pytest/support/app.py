@@ -6,10 +6,11 @@ import socket
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import urlsplit
 
 from .mocks import Upstream, start_mocks
+from .proxy import proxying
 from .values import SetupError
 
 START_LIMIT = 120.0
@@ -51,6 +52,15 @@ def running(*upstreams: Upstream) -> Iterator[None]:
     if not command:
         yield
         return
+    with ExitStack() as stack:
+        if any(mock.proxied for mock in upstreams):
+            variables = stack.enter_context(proxying()) | variables
+        stack.enter_context(_started(command, variables))
+        yield
+
+
+@contextmanager
+def _started(command: str, variables: dict[str, str]) -> Iterator[None]:
     if "{port}" in command:
         command = _with_free_port(command)
     if _is_listening():

@@ -73,7 +73,21 @@ impl Builder<'_> {
             }
             _ => String::new(),
         };
-        Ok(Check { answer: sent.answer.clone(), fact: fact.clone(), subject })
+        Ok(Check { answer: sent.answer.clone(), fact: narrowed(run, index, fact), subject })
+    }
+}
+
+/// A 502, 503 or 504 is how a repaired app meets a bad answer, so a crash behind stubs is known by its own status.
+fn narrowed(run: &Run<'_>, index: usize, fact: &Fact) -> Fact {
+    let recorded = run.purpose.evidence(index).and_then(|exchange| exchange.status);
+    let is_stubbed = run.scenario.steps.get(index).is_some_and(|step| !step.stubs.is_empty());
+    match (fact, recorded) {
+        (Fact::Status { min: 500, max: 599 }, Some(status @ (500 | 501 | 505..600)))
+            if is_stubbed =>
+        {
+            Fact::status(status)
+        }
+        _ => fact.clone(),
     }
 }
 
