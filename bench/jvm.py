@@ -86,8 +86,17 @@ class App:
     def started(self, folder: Path, agent: Agent | None, *flags: str) -> Iterator["Instance"]:
         """`flags` precede the agent's, since JaCoCo knows a class by its original bytes."""
         port = unused_port()
-        command = [self.java, *flags, *([agent.flag] if agent else []), "-jar", str(self.jar)]
-        command += [f"--server.address={HOST}", f"--server.port={port}", *self.options]
+        # Not every app hands its arguments to Spring.
+        place = [f"-Dserver.address={HOST}", f"-Dserver.port={port}"]
+        command = [
+            self.java,
+            *flags,
+            *([agent.flag] if agent else []),
+            *place,
+            "-jar",
+            str(self.jar),
+            *self.options,
+        ]
         with serving(command, folder / f"app-{port}.log", port, self.document):
             yield Instance(self, folder, port, agent)
 

@@ -45,7 +45,9 @@ def cases(options: argparse.Namespace) -> None:
         for row in csv.DictReader(table):
             classes.setdefault(row["class"], []).append(row["operation"])
     live, local, rows = unused_port(), unused_port(), []
-    app = dataclasses.replace(App.chosen(options), options=[f"--courier.local-port={local}"])
+    # A constructor that ran during an earlier run would count for no later one.
+    settings = [f"--courier.local-port={local}", "--spring.main.lazy-initialization=false"]
+    app = dataclasses.replace(App.chosen(options), options=settings)
     server = [sys.executable, "-m", "http.server", str(live), "-b", HOST, "-d", str(COURIER / "live")]
     with workspace(options.keep, "cases") as folder, serving(server, folder / "live.log", live, "/"):
         (folder / "named.toml").write_text(UPSTREAMS.format(host=HOST, live=live, local=local))

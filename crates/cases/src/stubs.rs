@@ -31,7 +31,9 @@ fn stub(call: &Seen, upstreams: &[Upstream], varies: &dyn Fn(&str) -> bool) -> O
     ];
     let headers = response.headers.iter().filter(|(name, _)| !is_reply_noise(name));
     let media_type = response.header("content-type").map(media::essence).unwrap_or_default();
-    Some(Stub { oddity: None,
+    Some(Stub {
+        oddity: None,
+        invented: false,
         upstream: upstreams
             .iter()
             .find(is_meant)

@@ -23,6 +23,9 @@ pub struct Stub {
     pub calls: usize,
     #[serde(skip_serializing_if = "is_default")]
     pub labels: Vec<Label>,
+    /// The search made it up, so the real service need not answer like this.
+    #[serde(skip_serializing_if = "is_default")]
+    pub invented: bool,
     /// What kind of odd answer the search meant it to be, such as `a null`. It tells crashes apart that look alike.
     #[serde(skip_serializing_if = "is_default")]
     pub oddity: Option<String>,

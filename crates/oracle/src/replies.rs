@@ -30,6 +30,12 @@ pub fn chosen_host(ran: &StepTrace) -> Option<(String, String, Fact)> {
 /// From outside, crashes on different odd answers look alike, so the oddity becomes part of the cause. An answer of
 /// the app's that holds an upstream's odd value is that upstream's fault.
 pub fn qualify(symptoms: &mut Vec<Symptom>, step: &Step, ran: &StepTrace) {
+    // A repair answers 502, which must not count as the same 5xx.
+    for crash in
+        symptoms.iter_mut().filter(|own| own.check == Check::ServerError && !step.stubs.is_empty())
+    {
+        crash.fact = Fact::status(ran.status().unwrap_or(500));
+    }
     let Some((stub, oddity)) = step.stubs.iter().find_map(|own| Some((own, own.oddity.as_ref()?)))
     else {
         return;

@@ -129,7 +129,7 @@ impl Honest {
         Self(
             scenarios
                 .flat_map(stubs_of)
-                .filter(|stub| stub.fault.is_none() && stub.oddity.is_none())
+                .filter(|stub| stub.fault.is_none() && !stub.invented && stub.oddity.is_none())
                 .map(Self::key)
                 .collect(),
         )

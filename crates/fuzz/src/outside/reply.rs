@@ -66,6 +66,7 @@ pub fn stub(route: &Route, reply: &Value) -> Stub {
         path: route.path.clone(),
         reply: Reply { status, headers, body },
         fault: serde_json::from_value(reply["fault"].clone()).ok(),
+        invented: true,
         oddity: reply["oddity"].as_str().map(Into::into),
         ..Stub::default()
     }

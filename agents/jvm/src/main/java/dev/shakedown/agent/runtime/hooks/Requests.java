@@ -3,7 +3,6 @@ package dev.shakedown.agent.runtime.hooks;
 import dev.shakedown.agent.runtime.Decoys;
 import dev.shakedown.agent.runtime.Heuristic;
 import dev.shakedown.agent.runtime.Network;
-import dev.shakedown.agent.runtime.Network;
 import dev.shakedown.agent.runtime.Run;
 import dev.shakedown.agent.runtime.Step;
 
