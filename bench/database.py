@@ -7,10 +7,9 @@ bench/database.py depot.jar --document /openapi.yaml --large-option=--depot.ball
 import argparse
 import contextlib
 import dataclasses
-from statistics import median
 
-from harness import BenchError, positive, print_table, run_main, say, workspace
-from jvm import App, Instance, add_app_options, steady_rate
+from harness import BenchError, positive, run_main, say, workspace
+from jvm import App, Instance, add_app_options, print_rates, steady_rate
 
 
 def rate(instance: Instance, name: str, seconds: int, seed: int, switches: list[str]) -> float:
@@ -48,12 +47,7 @@ def main() -> None:
             for name, (instance, switches) in sides.items():
                 rates[name].append(rate(instance, f"{name} {seed}", options.round, seed, switches))
 
-    base = median(rates["without"])
-    rows = [
-        [name, round(median(own)), round(min(own)), round(max(own)), f"{median(own) / base:.0%}"]
-        for name, own in rates.items()
-    ]
-    print_table(["Database features", "Requests a second", "Least", "Most", "Of the first row"], rows)
+    print_rates("Database features", rates)
 
 
 if __name__ == "__main__":

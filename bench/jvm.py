@@ -4,13 +4,14 @@ import argparse
 import contextlib
 import subprocess
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any, TypeVar
 
-from harness import HOST, BenchError, free_port, program, run_tool, serving, shakedown_command
+from harness import HOST, BenchError, free_port, print_table, program, run_tool, serving, shakedown_command
 from tally import read_report
 
 Job = TypeVar("Job")
@@ -130,6 +131,15 @@ def steady_rate(report: dict[str, Any]) -> float:
     """Requests a second, from the first to the last."""
     first, last = next(own for own in report["timeline"] if own["requests"]), report["timeline"][-1]
     return float((last["requests"] - first["requests"]) / (last["seconds"] - first["seconds"]))
+
+
+def print_rates(title: str, rates: Mapping[str, Sequence[float]]) -> None:
+    base = median(next(iter(rates.values())))
+    rows = [
+        [name, round(median(own)), round(min(own)), round(max(own)), f"{median(own) / base:.0%}"]
+        for name, own in rates.items()
+    ]
+    print_table([title, "Requests a second", "Least", "Most", "Of the first row"], rows)
 
 
 def _stop_if_asked() -> None:

@@ -10,10 +10,9 @@ import csv
 import dataclasses
 import sys
 from pathlib import Path
-from statistics import median
 
 from harness import HOST, positive, print_table, program, run_main, say, serving, workspace
-from jvm import App, Instance, add_app_options, steady_rate, unused_port
+from jvm import App, Instance, add_app_options, print_rates, steady_rate, unused_port
 from tally import tally_shakedown
 from throughput import NGINX_CONFIG
 
@@ -84,12 +83,7 @@ def speed(options: argparse.Namespace) -> None:
                 for instance, (name, flags) in zip((one, other), sides.items(), strict=True):
                     report = instance.fuzz(f"{name} {seed}", seconds, seed, *only, *flags)
                     rates[name] += [steady_rate(report)] if seed else []
-    base = median(rates["A static nginx"])
-    rows = [
-        [name, round(median(own)), round(min(own)), round(max(own)), f"{median(own) / base:.0%}"]
-        for name, own in rates.items()
-    ]
-    print_table(["Upstream", "Requests a second", "Least", "Most", "Of the first row"], rows)
+    print_rates("Upstream", rates)
 
 
 def main() -> None:

@@ -13,11 +13,21 @@ import socket
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 
 from harness import HOST, BenchError, positive, print_table, program, run_main, say, send, workspace
 from jacoco import Jacoco, Lines, by_file
-from jvm import Agent, App, Instance, add_app_options, existing_file, in_parallel, output_of, unused_port
+from jvm import (
+    Agent,
+    App,
+    Instance,
+    add_app_options,
+    existing_file,
+    in_parallel,
+    output_of,
+    print_rates,
+    unused_port,
+)
 
 MODES = ("white-box", "black-box", "no-database", "no-mocks")
 PROTOCOL = 1
@@ -127,11 +137,7 @@ def speed(options: argparse.Namespace) -> None:
         "wrk, with the agent": with_agent,
         "The search": (report["requests"] / report["seconds"],),
     }
-    rows = [
-        [name, round(median(own)), round(min(own)), round(max(own)), f"{median(own) / median(without):.0%}"]
-        for name, own in rates.items()
-    ]
-    print_table(["Client", "Requests a second", "Least", "Most", "Of the first row"], rows)
+    print_rates("Client", rates)
 
 
 def main() -> None:

@@ -10,6 +10,8 @@ use crate::{Check, Symptom};
 
 const MOST_DIFFERENCES: usize = 12;
 
+type Reversion = Box<dyn Fn(&mut Stub)>;
+
 /// The cause, the detail and the fact of a call to the host that the request named.
 pub fn chosen_host(ran: &StepTrace) -> Option<(String, String, Fact)> {
     let is_chosen = |upstream: &str| {
@@ -86,10 +88,10 @@ fn differing(ours: &Stub, theirs: &Stub) -> Vec<String> {
 }
 
 /// Versions of a stub that are nearer to the honest one, each to be tried on the result of those before.
-pub fn reversions(ours: &Stub, theirs: &Stub) -> Vec<Box<dyn Fn(&mut Stub)>> {
+pub fn reversions(ours: &Stub, theirs: &Stub) -> Vec<Reversion> {
     let (whole, reply) = (theirs.clone(), theirs.reply.clone());
     let (status, headers) = (reply.status, reply.headers.clone());
-    let mut all: Vec<Box<dyn Fn(&mut Stub)>> = vec![
+    let mut all: Vec<Reversion> = vec![
         Box::new(move |own| *own = whole.clone()),
         Box::new(move |own| own.reply.status = status),
         Box::new(move |own| own.reply.headers.clone_from(&headers)),

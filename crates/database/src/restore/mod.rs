@@ -179,12 +179,13 @@ impl State {
         found.map(|(id, _)| id.as_str()).filter(|_| catalog.engine != Engine::Mongodb)
     }
 
-    /// Undoes what was written, and then runs `next`, whose replies it gives. Mostly that takes one exchange.
+    /// Undoes what was written, and then runs `next`, which writes to the tables beside it, and gives its replies.
+    /// Mostly that takes one exchange.
     pub async fn reset(
         &self,
         catalog: &Catalog,
         dirt: &Dirt,
-        next: &[Command],
+        (next, written): (&[Command], &[Arc<Table>]),
         line: &mut impl Line,
     ) -> Result<Vec<Reply>, String> {
         let is_used = |own: &&Counter| match own.column {
@@ -206,13 +207,8 @@ impl State {
         if first_failure(&commands[..own], &replies).is_none() {
             return Ok(replies.split_off(own.min(replies.len())));
         }
-        // `next` may have written anywhere.
-        let tables = if next.is_empty() {
-            catalog.with_referrers(dirt.tables(), |_| true)
-        } else {
-            catalog.tables.clone()
-        };
-        self.insist(catalog, [tables, dirt.tables()].concat(), line).await?;
+        let tables = catalog.with_referrers([dirt.tables(), written.to_vec()].concat(), |_| true);
+        self.insist(catalog, tables, line).await?;
         line.run(&counters).await?;
         line.run(next).await
     }

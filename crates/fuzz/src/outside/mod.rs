@@ -121,36 +121,22 @@ impl<'a> Outside<'a> {
         checks: &'a Checks,
         timeout: Duration,
     ) -> Self {
-        let (
-            schemas,
-            routes,
-            uses,
-            lessons,
-            sweeps,
-            unswept,
-            unslowed,
-            unprobed,
-            offered,
-            slow_time,
-            hangs,
-        ) = Default::default();
-        let harvest = Harvest::new(origins);
         Self {
             known,
             checks,
-            harvest,
-            schemas,
-            routes,
-            uses,
-            lessons,
-            sweeps,
-            unswept,
-            unslowed,
-            unprobed,
-            offered,
             timeout,
-            slow_time,
-            hangs,
+            harvest: Harvest::new(origins),
+            schemas: Default::default(),
+            routes: Default::default(),
+            uses: Default::default(),
+            lessons: Default::default(),
+            sweeps: Default::default(),
+            unswept: Default::default(),
+            unslowed: Default::default(),
+            unprobed: Default::default(),
+            offered: Default::default(),
+            slow_time: Duration::ZERO,
+            hangs: 0,
         }
     }
 

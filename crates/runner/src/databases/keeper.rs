@@ -125,7 +125,8 @@ impl Keeper {
         // Should this be cancelled or fail, everything is still to be undone.
         let dirt = self.dirt.clone();
         self.dirt.note(&added);
-        let replies = self.baseline.reset(catalog, &dirt, &inserts, line).await?;
+        let replies =
+            self.baseline.reset(catalog, &dirt, (&inserts, &self.dirt.tables()), line).await?;
         self.dirt = Dirt::default();
         self.dirt.note(&added);
         let refusal = rows.iter().zip(replies).find_map(|((table, _), reply)| {
