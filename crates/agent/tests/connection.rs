@@ -20,7 +20,7 @@ async fn connect(atlas: &Arc<Mutex<Atlas>>, answers: Vec<Value>) -> Connection {
             stream.write_all(format!("{answer}\n").as_bytes()).await.unwrap();
         }
     });
-    Connection::open(address, "secret", &[], atlas.clone()).await.unwrap()
+    Connection::open(address, "secret", &[], None, atlas.clone()).await.unwrap()
 }
 
 fn hello(first: usize) -> Value {

@@ -273,7 +273,6 @@ pub(crate) struct Database {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-
 pub(crate) struct Upstream {
     /// What reports call the service.
     #[schemars(extend("x-shown" = true))]

@@ -391,7 +391,7 @@ impl<'a> Engine<'a, '_> {
         let mut search = self.search.borrow_mut();
         let (outside, runner, lab, settings) =
             (search.outside.as_mut()?, self.runner, self.lab, self.settings);
-        if let Some(call) = outside.to_harvest() {
+        if let Some(call) = outside.next_harvest() {
             let harvest = async move {
                 let reply = runner.harvest(&call).await;
                 Done::Harvested(call.into(), reply)

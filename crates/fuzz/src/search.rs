@@ -359,9 +359,8 @@ impl<'a> Search<'a> {
         for (index, (call, ran)) in trial.test.calls.iter().zip(&trace.steps).enumerate() {
             let mut crashed = false;
             let is_excused = excused.as_ref().is_some_and(|excused| excused[index]);
-            if !is_excused
-                && !(impatient && matches!(ran.outcome, Outcome::Failed(Failure::Timeout)))
-            {
+            let is_cut = impatient && matches!(ran.outcome, Outcome::Failed(Failure::Timeout));
+            if !is_excused && !is_cut {
                 crashed = self.accuse(&trial, trace, index);
             }
             let experience = &mut self.builder.experience[call.op];

@@ -1,4 +1,5 @@
 //! Statements against a small shop's schema.
+#![allow(clippy::unwrap_used)]
 
 mod distances;
 mod effects;

@@ -226,7 +226,7 @@ impl<'a> Outside<'a> {
     }
 
     /// A call to repeat at the real service.
-    pub fn to_harvest(&mut self) -> Option<UpstreamCall> {
+    pub fn next_harvest(&mut self) -> Option<UpstreamCall> {
         self.harvest.wanted.pop()
     }
 

@@ -44,6 +44,7 @@ pub fn mutate() -> Vec<Event> {
     for (run, fault) in findings[0].runs.iter_mut().zip([None, Some(Fault::Reset)]) {
         run.scenario.steps[1].stubs = vec![stub(fault)];
         let call = |path, stub| UpstreamCall {
+            shapes: Vec::new(),
             upstream: "stock".into(),
             request: Request::new("GET", path),
             stub,
