@@ -25,8 +25,8 @@ const MOST_ROWS: usize = 24;
 const LONGEST_CHAIN: usize = 6;
 const FED_PER_CALL: usize = 3;
 const MOST_CELLS: usize = 4;
-const EDGES: usize = 16;
-const SPOILT: usize = 4;
+const FIRST_STRAINS: usize = 16;
+const LATER_STRAINS: usize = 4;
 
 #[derive(Default)]
 pub struct Queries {
@@ -116,7 +116,8 @@ impl Guide {
                 if chain.last() == Some(&identity) {
                     let is_first = !std::mem::replace(&mut query.was_fed, true);
                     if is_first || builder.rng.chance(0.1 * (1.0 - builder.focus)) {
-                        self.strain(seen, if is_first { EDGES } else { SPOILT }, &mut builder.rng);
+                        let count = if is_first { FIRST_STRAINS } else { LATER_STRAINS };
+                        self.strain(seen, count, &mut builder.rng);
                     }
                 }
             }
@@ -239,12 +240,12 @@ impl Guide {
         Some(())
     }
 
-    /// Queues the test with so many edge values in its rows, and with a few that the app's entities do not allow.
-    fn strain(&mut self, seen: &Seen<'_>, edges: usize, rng: &mut Rng) {
-        for rows in self.queries.feeder.edges(&seen.test.rows, edges, rng) {
+    /// Queues the test with so many edge values in its rows, and as many that the app's entities do not allow.
+    fn strain(&mut self, seen: &Seen<'_>, count: usize, rng: &mut Rng) {
+        for rows in self.queries.feeder.edges(&seen.test.rows, count, rng) {
             self.queue_whole(Test { rows, ..Test::clone(&seen.individual()) }, Aim::default());
         }
-        for _ in 0..SPOILT {
+        for _ in 0..count {
             let Some(rows) = self.queries.feeder.spoil(&seen.test.rows, rng) else { return };
             self.queue_whole(Test { rows, ..Test::clone(&seen.individual()) }, Aim::default());
         }

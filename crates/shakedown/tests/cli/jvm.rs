@@ -57,7 +57,8 @@ impl Elsewhere {
 
     pub fn fuzz(&self, project: &Project, flags: &[&str], requests: u64) -> Command {
         let mut command = self.command(project, &["fuzz", &format!("{}/openapi.yaml", self.url)]);
-        command.args(["--seed", "1", "--max-requests", &requests.to_string()]).args(flags);
+        command.args(["--seed", "1", "--workers", "1", "--max-requests", &requests.to_string()]);
+        command.args(flags);
         command
     }
 }

@@ -29,7 +29,7 @@ fn fuzz(project: &Project, flags: &[&str], app: Vec<String>, requests: u64) -> R
 /// One run on the flawed app, which several tests read.
 static RUN: LazyLock<(Project, Ran)> = LazyLock::new(|| {
     let project = Project::new();
-    let ran = fuzz(&project, &[DOCUMENT], java("vault", &[], &[]), 4000).exits(1);
+    let ran = fuzz(&project, &[DOCUMENT], java("vault", &[], &[]), 8000).exits(1);
     (project, ran)
 });
 
