@@ -43,7 +43,7 @@ pub(crate) struct File {
     /// Fixes the random choices. With one worker and `max_requests`, a run repeats exactly.
     #[schemars(extend("x-shown" = true))]
     pub seed: Option<u64>,
-    /// How many scenarios run at once.
+    /// The most scenarios that run at once. Default: 8 at first, then what the app takes, up to 32.
     #[schemars(range(min = 1, max = 4096), extend("x-shown" = true))]
     pub workers: Option<usize>,
     /// At most this many requests a second. Default: no limit.
@@ -52,6 +52,9 @@ pub(crate) struct File {
     /// The time for one request and its answer. Default: `"10s"`.
     #[schemars(extend("x-shown" = true, "x-form" = "duration"))]
     pub timeout: Option<String>,
+    /// Speak HTTP/2 even to a server that takes HTTP/1.1. Default: `false`.
+    #[schemars(extend("x-shown" = true))]
+    pub http2: bool,
     /// How much of an answer is read, after decompression. Default: `"4MiB"`.
     #[schemars(extend("x-shown" = true, "x-form" = "size"))]
     pub max_body_size: Option<String>,

@@ -49,6 +49,7 @@ impl<'a> Lower<'a> {
             upstreams: self.upstreams(file.upstreams)?,
             authority: None,
             tls: self.tls(file.tls)?,
+            http2: file.http2,
             timeout: self.duration("/timeout", file.timeout)?.unwrap_or(defaults.timeout),
             max_body_bytes: self
                 .read("/max_body_size", file.max_body_size, values::parse_size)?

@@ -29,7 +29,7 @@ impl Answer {
         // Joined as text, since a path that starts with two slashes would otherwise name a host.
         let url = Url::parse(&(knowledge.base.origin().ascii_serialization() + &target)).ok()?;
         let is_page = is_html(response) && download_name(response).is_none();
-        let document = is_page.then(|| Html::parse_document(&markup(response)));
+        let document = is_page.then(|| shakedown_model::html::parse(&markup(response)));
         let (page, mut offers) = match &document {
             Some(document) => (knowledge.noise.page_of(document), Offers::read(document, &url)),
             None => (knowledge.noise.page(response), Offers::default()),

@@ -132,7 +132,8 @@ impl Engine<'_> {
 
     /// After the crawl, since a confirmation may reset the app.
     async fn confirm(&mut self, events: &Events) {
-        let suspects: Vec<_> = std::mem::take(&mut self.walk.suspects).into_values().collect();
+        let mut suspects: Vec<_> = std::mem::take(&mut self.walk.suspects).into_values().collect();
+        suspects.retain(|(scenario, _)| is_own(self.settings, scenario));
         let lab = Lab {
             runner: self.walk.runner,
             inspector: self.walk.inspector,
@@ -162,7 +163,7 @@ impl Engine<'_> {
     }
 
     fn finish(self, further: Crawled, events: &Events) -> Crawled {
-        let Self { walk: Walk { runner, knowledge, inference, .. }, visitors, .. } = self;
+        let Self { walk: Walk { runner, knowledge, inference, .. }, visitors, settings, .. } = self;
         let mut inputs: Vec<(Phase, Scenario)> =
             visitors.iter().flat_map(|visitor| visitor.trail.source_inputs()).collect();
         inputs.sort_by_key(|(phase, _)| *phase);
@@ -190,11 +191,18 @@ impl Engine<'_> {
         for (number, scenario) in crawled.scenarios.iter_mut().enumerate() {
             scenario.name = name(number, scenario);
             *scenario = redactor.scenario(scenario);
-            events.send(Event::Scenario(Box::new(scenario.clone())));
+            if is_own(settings, scenario) {
+                events.send(Event::Scenario(Box::new(scenario.clone())));
+            }
         }
         events.send(Event::Site(Arc::new(crawled.site.clone())));
         crawled
     }
+}
+
+fn is_own(settings: &Settings, scenario: &Scenario) -> bool {
+    let last = scenario.steps.iter().rev().find_map(|step| step.operation.as_deref());
+    settings.work.owns(last.unwrap_or_default())
 }
 
 /// Files are replayed in the order of their names, in which deletions must stay last.

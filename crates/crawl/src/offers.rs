@@ -201,7 +201,7 @@ mod tests {
 
     fn offers(html: &str) -> Offers {
         Offers::read(
-            &Html::parse_document(html),
+            &shakedown_model::html::parse(html),
             &Url::parse("http://localhost:1/a/b?c=1").unwrap(),
         )
     }

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use indexmap::IndexMap;
+use shakedown_model::Work;
 use shakedown_model::filter::Filter;
 use shakedown_oracle::Checks;
 use shakedown_oracle::page::PageNoise;
@@ -26,6 +27,8 @@ pub struct Settings {
     /// The crawl ends when the runner has sent this many, counted from the runner's start.
     pub max_requests: Option<u64>,
     pub filter: Filter,
+    /// A page is found only from the one before it, so a shard walks all, and confirms and stores its own.
+    pub work: Work,
     /// Paths from the origin's root, with their queries. Default: the runner's URL.
     pub start: Vec<String>,
     /// What to type into a field, by its name or a glob.
@@ -52,6 +55,7 @@ impl Default for Settings {
             deadline: None,
             max_requests: None,
             filter: Filter::default(),
+            work: Work::default(),
             start: Vec::new(),
             values: IndexMap::new(),
             noise: PageNoise::default(),

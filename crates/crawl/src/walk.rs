@@ -52,7 +52,8 @@ impl Walk<'_> {
         visitor.requests += batch.len();
         let (leaning, plain): (Vec<Job>, Vec<Job>) = batch.into_iter().partition(Job::leans);
         let runs = stream::iter(plain).map(|job| self.run(visitor, job));
-        let runs: Vec<Ran> = runs.buffered(self.knowledge.settings.workers.max(1)).collect().await;
+        let width = self.runner.width(self.knowledge.settings.workers);
+        let runs: Vec<Ran> = runs.buffered(width).collect().await;
         for ran in runs {
             self.take_in(visitor, ran).await;
         }

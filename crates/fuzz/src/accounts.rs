@@ -59,7 +59,7 @@ impl Builder<'_> {
             )
         };
         let mut ops: Vec<usize> =
-            surface.enabled().filter(is_for_users).filter(|op| !surface.is_sweeping(*op)).collect();
+            surface.tested().filter(is_for_users).filter(|op| !surface.is_sweeping(*op)).collect();
         ops.sort_by_key(|op| &surface.ops[*op].route);
         ops.chunks(12).map(<[usize]>::to_vec).collect()
     }

@@ -6,8 +6,8 @@ use shakedown_model::{Event, Events, Scenario, Target};
 use shakedown_oracle::{Check, Inspector};
 use shakedown_runner::Runner;
 
-use crate::engine::Settings;
 use crate::search::Search;
+use crate::settings::Settings;
 use crate::surface::selected;
 
 pub fn conclude(
@@ -87,7 +87,7 @@ pub fn conclude(
     }
     for op in selected(&surface.api, &target.filter)
         .filter_map(|operation| surface.named(&operation.name()))
-        .filter(|op| !succeeded(*op))
+        .filter(|op| surface.ops[*op].is_own && !succeeded(*op))
     {
         let reason =
             search.builder.experience[op].refusals.explain(surface, op, |text| redactor.text(text));

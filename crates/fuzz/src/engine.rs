@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::future::{LocalBoxFuture, join_all};
 use futures_util::stream::FuturesUnordered;
@@ -13,7 +13,7 @@ use shakedown_model::coverage::Gap;
 use shakedown_model::{
     Api, Event, Events, Finding, Heuristic, Reply, Scenario, Severity, Target, Trace, UpstreamCall,
 };
-use shakedown_oracle::{Check, Checks, Confirmation, Inspector, Lab, Suspect};
+use shakedown_oracle::{Check, Confirmation, Inspector, Lab, Suspect};
 use shakedown_runner::{Mode, Runner};
 use shakedown_schema::Rng;
 
@@ -22,9 +22,10 @@ use crate::build::Builder;
 use crate::conclusion::conclude;
 use crate::guide::Guide;
 use crate::litter::Sweep;
-use crate::outside::{Known, Outside};
+use crate::outside::Outside;
 use crate::probes;
 use crate::search::{Search, Trial};
+use crate::settings::Settings;
 use crate::sources::Sources;
 use crate::suite::Candidate;
 use crate::surface::Surface;
@@ -39,19 +40,8 @@ const CONTRACT_SHARE: f64 = 0.1;
 const IDLE: u32 = 2000;
 /// A test that has taken this long gives way to a confirmation, for which all the others are waiting too.
 const LONG: Duration = Duration::from_secs(1);
-
-pub struct Settings {
-    pub seed: u64,
-    /// How many scenarios run at once.
-    pub workers: usize,
-    pub budget: Budget,
-    pub checks: Checks,
-    /// Delete what the run created.
-    pub cleanup: bool,
-    /// Further instances of an app that has an agent. Only the search's own tests go to them.
-    pub copies: Vec<Runner>,
-    pub upstreams: Known,
-}
+/// The least time between two checkpoints.
+const CHECKPOINTS: Duration = Duration::from_secs(3);
 
 /// Fuzzes the API until the budget is spent or the runner stops. Everything that it finds goes to `events`.
 pub async fn fuzz(
@@ -94,11 +84,12 @@ async fn run(
     events: &Events,
     interlude: Option<Interlude<'_>>,
 ) {
-    let surface = Surface::new(api.clone(), target);
+    let surface = Surface::new(api.clone(), target).for_work(&settings.work);
     let inspector = Inspector::new(api, settings.checks.clone());
     let builder = Builder::new(&surface, Rng::seed_from_u64(settings.seed));
     let search =
         RefCell::new(Search::new(builder, &inspector, runner.has_reset(), runner.can_restart()));
+    settings.pass_on(&mut search.borrow_mut(), events);
     let guide = runner
         .agent()
         .map(|_| Guide::new(&surface, target.agent.without.clone(), &settings.checks));
@@ -142,6 +133,8 @@ async fn run(
         hurry: &hurry,
         lab_requests: &lab_requests,
         workers: if instances.is_empty() { workers } else { instances.len() },
+        adapts: instances.is_empty() && !has_mocks,
+        checkpoint_due: Instant::now() + CHECKPOINTS,
         probed: Vec::new(),
         instances,
         jobs: FuturesUnordered::new(),
@@ -203,6 +196,9 @@ struct Engine<'a, 's> {
     hurry: &'a Cell<bool>,
     lab_requests: &'a Cell<u64>,
     workers: usize,
+    /// The runner says how many workers there are.
+    adapts: bool,
+    checkpoint_due: Instant,
     /// Those that have an agent and no test. The one that the lab uses is taken last.
     instances: Vec<&'a Runner>,
     jobs: FuturesUnordered<Job<'a>>,
@@ -278,6 +274,10 @@ impl<'a> Engine<'a, '_> {
     /// Runs the jobs that `next` gives until it gives no more. Confirmations may outlast this, unless `all`.
     async fn pump(&mut self, all: bool, mut next: impl FnMut(&mut Self) -> Option<Job<'a>>) {
         loop {
+            if self.adapts {
+                self.workers = self.runner.width(self.settings.workers);
+            }
+            self.checkpoint();
             let mut dry = false;
             while self.jobs.len() < self.workers && !dry {
                 let job = if self.runner.is_over() { None } else { next(self) };
@@ -298,6 +298,20 @@ impl<'a> Engine<'a, '_> {
         }
     }
 
+    /// However large the suite grows, this takes at most a hundredth of the time.
+    fn checkpoint(&mut self) {
+        let began = Instant::now();
+        if began < self.checkpoint_due {
+            return;
+        }
+        if let Some(scenarios) = self.search.borrow().checkpoint() {
+            let redactor = self.runner.redactor();
+            self.events
+                .send(Event::Checkpoint(scenarios.map(|own| redactor.scenario(&own)).collect()));
+        }
+        self.checkpoint_due = began + CHECKPOINTS.max(began.elapsed() * 100);
+    }
+
     fn room(&mut self) -> f64 {
         let sent = self.runner.requests();
         let room = self.budget.room(sent, self.pace.rate(sent));
@@ -311,7 +325,7 @@ impl<'a> Engine<'a, '_> {
         let search = self.search.borrow();
         let lab = search.ledger.backlog() + self.in_lab * 10;
         let suite = if with_suite {
-            search.suite.cost() * 3 / 2 + search.ledger.findings().count() * 2
+            search.suite.cost() * 3 / 2 + search.ledger.findings().count() * 2 + 3 * self.workers
         } else {
             0
         };

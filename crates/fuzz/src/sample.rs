@@ -59,7 +59,12 @@ impl Builder<'_> {
             matches!(surface.method(**op), "GET" | "DELETE") && surface.ops[**op].item().is_some()
         };
         let aftermaths = ops.iter().filter(is_on_item).map(|op| (Opening::Aftermath, vec![*op]));
-        batched.chain(aftermaths).collect()
+        let mut openings = Vec::from_iter(batched.chain(aftermaths));
+        for (opening, ops) in &mut openings {
+            let is_first_try = matches!(opening, Opening::Minimal | Opening::Retry);
+            ops.retain(|op| is_first_try || surface.ops[*op].is_own);
+        }
+        openings
     }
 
     /// Appends an operation's part of an opening. For a survey, gives the call from which to make mutants.

@@ -4,7 +4,9 @@ use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
 
 use serde_json::Value;
-use shakedown_model::{Failure, Finding, Outcome, Response, Role, Scenario, Skip, Slot, Trace};
+use shakedown_model::{
+    Fact, Failure, Finding, Outcome, Response, Role, Scenario, Skip, Slot, Trace,
+};
 use shakedown_oracle::{Check, Inspector, Ledger, Suspect};
 use shakedown_runner::Hazard;
 
@@ -75,6 +77,8 @@ pub struct Search<'a> {
     /// Groups of operations for a deleted account to call, once one can be deleted.
     hauntings: Vec<Vec<usize>>,
     repaired: VecDeque<(Test, u8)>,
+    /// What earlier runs reached, which has yet to be sent.
+    inherited: VecDeque<Test>,
     tricks: VecDeque<(usize, Trick)>,
     known_tricks: HashSet<String>,
     hurts: Vec<Hurt>,
@@ -104,7 +108,11 @@ impl<'a> Search<'a> {
     ) -> Self {
         Self {
             archive: Archive::new(
-                builder.surface.ops.iter().map(|op| if op.enabled { op.room } else { 0.0 }),
+                builder
+                    .surface
+                    .ops
+                    .iter()
+                    .map(|op| if op.enabled && op.is_own { op.room } else { 0.0 }),
             ),
             openings: builder.openings().into(),
             hauntings: [builder.hauntings(), builder.hauntings()].concat(),
@@ -120,11 +128,32 @@ impl<'a> Search<'a> {
             probation: (!restarts).then(Probation::default),
             mutator: Mutator::default(),
             repaired: VecDeque::new(),
+            inherited: VecDeque::new(),
             tricks: VecDeque::new(),
             known_tricks: HashSet::new(),
             hurts: Vec::new(),
             healthy: None,
         }
+    }
+
+    /// Has these sent before any test of its own. Gives how many of them it can use.
+    pub fn inherit(&mut self, scenarios: &[Scenario]) -> usize {
+        let surface = self.builder.surface;
+        let tests = Vec::from_iter(scenarios.iter().filter_map(|own| Test::lift(surface, own)));
+        let (usable, is_own) = (tests.len(), |call: &Call| surface.ops[call.op].is_own);
+        self.inherited.extend(tests.into_iter().filter(|own| own.calls.last().is_some_and(is_own)));
+        usable
+    }
+
+    /// What a later search would start from; none while an earlier one's is still being sent.
+    pub fn checkpoint(&self) -> Option<impl Iterator<Item = Scenario>> {
+        // These may name what only this instance of the app has, which the suite's may not.
+        let successes = self.builder.experience.iter().filter_map(|own| {
+            let mut scenario = own.honest.clone()?;
+            scenario.steps.last_mut()?.expect = vec![Fact::SUCCESS];
+            Some(scenario)
+        });
+        self.inherited.is_empty().then(|| successes.chain(self.suite.unverified()))
     }
 
     /// Whether some operation has yet to get its first tries.
@@ -168,7 +197,8 @@ impl<'a> Search<'a> {
     fn scripted(&mut self) -> Option<Test> {
         let Builder { surface, rng, .. } = &mut self.builder;
         let answering = self.outside.as_mut().and_then(|own| own.next(surface, rng));
-        answering.or_else(|| self.trick()).or_else(|| self.opening()).or_else(|| self.haunting())
+        let known = answering.or_else(|| self.inherited.pop_front());
+        known.or_else(|| self.trick()).or_else(|| self.opening()).or_else(|| self.haunting())
     }
 
     fn guided(&mut self) -> Option<Test> {
@@ -457,6 +487,10 @@ impl<'a> Search<'a> {
         {
             let serious = symptom.check.severity() >= shakedown_model::Severity::Medium;
             let of_parser = symptom.is_of_parser();
+            // Its own shard will meet this too, unlike a crash that needs this shard's calls before it.
+            if !self.builder.surface.ops[call.op].is_own && (!serious || of_parser) {
+                continue;
+            }
             // An operation that fails on everything has one cause.
             if of_parser && self.builder.experience[call.op].refusals.crashes() {
                 continue;
@@ -659,7 +693,7 @@ impl<'a> Search<'a> {
             Trick::Value(name, _) if !name.is_empty() => op.names.contains(name),
             _ => !op.bodies.is_empty() && op.hazard == Hazard::None,
         };
-        for op in surface.enabled().filter(|op| *op != origin && suits(&surface.ops[*op])) {
+        for op in surface.tested().filter(|op| *op != origin && suits(&surface.ops[*op])) {
             // A value points to the app's own code, and damage only to its parser.
             match trick {
                 Trick::Value(..) => self.tricks.push_front((op, trick.clone())),

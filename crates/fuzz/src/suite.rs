@@ -77,6 +77,17 @@ impl Suite {
         }
     }
 
+    /// The candidates as they stand, each with the status that it ended in.
+    pub fn unverified(&self) -> impl Iterator<Item = Scenario> {
+        self.by_status.values().chain(&self.for_code).map(|candidate| {
+            let mut scenario = candidate.scenario.clone();
+            for (step, answer) in scenario.steps.iter_mut().zip(&candidate.answers) {
+                step.expect = vec![Fact::status(answer.status)];
+            }
+            scenario
+        })
+    }
+
     /// About how many requests checking the suite takes.
     pub fn cost(&self) -> usize {
         self.by_status.values().chain(&self.for_code).map(|own| own.answers.len()).sum()
@@ -161,6 +172,7 @@ impl Candidate {
         let status =
             trace.steps[index].status().filter(|status| *status < 500 && *status != 429)?;
         if call.raw.is_some()
+            || !surface.ops[call.op].is_own
             || lacks_stub(&trace.steps[index])
             || surface.is_sweeping(call.op)
             || own_size(call) >= best

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use shakedown_model::api::In;
 use shakedown_model::filter::Filter;
 use shakedown_model::wire::{Piece, pieces};
-use shakedown_model::{Access, Api, Operation, Target, target::Hook};
+use shakedown_model::{Access, Api, Operation, Target, Work, target::Hook};
 use shakedown_runner::{Hazard, hazard};
 use shakedown_schema::{Rng, ShapeId, Shapes, Style};
 
@@ -29,6 +29,8 @@ pub struct Op {
     pub name: String,
     /// Whether the search may call it.
     pub enabled: bool,
+    /// Whether this run tests it. Another shard's is called only to learn what it gives, and as a set-up.
+    pub is_own: bool,
     pub params: Vec<ShapeId>,
     pub bodies: Vec<ShapeId>,
     pub hazard: Hazard,
@@ -99,6 +101,11 @@ impl Surface {
         Self { api, shapes, ops, access: target.access.clone(), text, by_name }
     }
 
+    pub fn for_work(mut self, work: &Work) -> Self {
+        self.ops.iter_mut().for_each(|op| op.is_own = work.owns(&op.name));
+        self
+    }
+
     pub fn operation(&self, op: usize) -> &Operation {
         &self.api.operations[op]
     }
@@ -128,6 +135,10 @@ impl Surface {
 
     pub fn enabled(&self) -> impl Iterator<Item = usize> {
         (0..self.ops.len()).filter(|op| self.ops[*op].enabled)
+    }
+
+    pub fn tested(&self) -> impl Iterator<Item = usize> {
+        self.enabled().filter(|op| self.ops[*op].is_own)
     }
 
     pub fn is_path(&self, op: usize, spot: &Spot) -> bool {
@@ -217,6 +228,7 @@ fn compile(
         enabled: target.filter.allows(&operation.method, &operation.path)
             && !resets
             && hazard != Hazard::AllAccounts,
+        is_own: true,
         params,
         bodies,
         hazard,

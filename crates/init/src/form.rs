@@ -1,6 +1,6 @@
 //! Finds the site's login form.
 
-use scraper::{ElementRef, Html};
+use scraper::ElementRef;
 use shakedown_runner::Runner;
 use url::Url;
 
@@ -43,7 +43,7 @@ pub(crate) async fn find(runner: &Runner, start: &Url) -> Option<Url> {
 pub(crate) async fn find_scripted(runner: &Runner, start: &Url) -> Option<Url> {
     runner.has_browser().ok()?;
     let shell = site::get(runner, start.clone(), None).await.filter(Page::is_html)?;
-    named(Html::parse_document(&shell.response.text()).root_element(), "script").next()?;
+    named(shakedown_model::html::parse(&shell.response.text()).root_element(), "script").next()?;
     let page = runner.open_page(None).await.ok()?;
     page.go_to(&shell.url).await.ok()?;
     page.offers_login().await.ok()?.then_some(())?;
@@ -62,11 +62,12 @@ fn has_login_form(page: &Page) -> bool {
     };
     let logs_in = |form| named(form, "input").filter(is_password).count() == 1;
     page.is_html()
-        && named(Html::parse_document(&page.response.text()).root_element(), "form").any(logs_in)
+        && named(shakedown_model::html::parse(&page.response.text()).root_element(), "form")
+            .any(logs_in)
 }
 
 fn login_links(page: &Page) -> Vec<Url> {
-    let html = Html::parse_document(&page.response.text());
+    let html = shakedown_model::html::parse(&page.response.text());
     let links = named(html.root_element(), "a").filter_map(|link| {
         let target = link.attr("href")?;
         let fits = says_login(target) || says_login(&link.text().collect::<String>());

@@ -1,14 +1,16 @@
 //! How much of the app's code a run reached, and what the app takes that its document leaves out.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ratio {
     pub covered: usize,
     pub total: usize,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
     pub lines: Ratio,
     pub branches: Ratio,
@@ -16,7 +18,7 @@ pub struct Totals {
     pub startup_lines: usize,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Coverage {
     pub units: Vec<Unit>,
     /// Each unit that ran unmeasured, with the reason.
@@ -24,7 +26,7 @@ pub struct Coverage {
 }
 
 /// A class or a module.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Unit {
     pub name: String,
     pub file: String,
@@ -34,7 +36,7 @@ pub struct Unit {
 }
 
 /// A jump or a switch.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
     pub line: u32,
     /// The label of each way, and whether it was taken.
@@ -42,7 +44,7 @@ pub struct Decision {
 }
 
 /// Something that an operation's code reads or demands, and its document does not say.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Gap {
     pub operation: String,
     pub kind: GapKind,
@@ -51,7 +53,7 @@ pub struct Gap {
     pub detail: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum GapKind {
     Query,
@@ -74,7 +76,43 @@ impl Ratio {
     }
 }
 
+impl Coverage {
+    /// Adds what another run of the same code reached.
+    pub fn add(&mut self, other: &Self) {
+        let mut units =
+            BTreeMap::from_iter(self.units.drain(..).map(|own| (own.name.clone(), own)));
+        for theirs in &other.units {
+            units.entry(theirs.name.clone()).or_insert_with(|| theirs.clone()).add(theirs);
+        }
+        self.units = units.into_values().collect();
+        self.skipped.extend(other.skipped.iter().cloned());
+        self.skipped.sort();
+        self.skipped.dedup();
+    }
+
+    pub fn totals(&self, startup_lines: usize) -> Totals {
+        let lines = self.units.iter().flat_map(|own| &own.lines);
+        let ways = self.units.iter().flat_map(|own| &own.decisions).flat_map(|own| &own.ways);
+        Totals {
+            lines: Ratio::of(lines.map(|(_, ran)| *ran)),
+            branches: Ratio::of(ways.map(|(_, taken)| *taken)),
+            startup_lines,
+        }
+    }
+}
+
 impl Unit {
+    /// A unit of another build, whose lines have moved, adds nothing.
+    fn add(&mut self, other: &Self) {
+        if !self.lines.iter().map(|own| own.0).eq(other.lines.iter().map(|own| own.0)) {
+            return;
+        }
+        self.lines.iter_mut().zip(&other.lines).for_each(|(own, theirs)| own.1 |= theirs.1);
+        for (own, theirs) in self.decisions.iter_mut().zip(&other.decisions) {
+            own.ways.iter_mut().zip(&theirs.ways).for_each(|(own, theirs)| own.1 |= theirs.1);
+        }
+    }
+
     pub fn line_ratio(&self) -> Ratio {
         Ratio::of(self.lines.iter().map(|(_, ran)| *ran))
     }

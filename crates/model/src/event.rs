@@ -14,6 +14,7 @@ use crate::scenario::Scenario;
 use crate::site::Site;
 use crate::stub::Upstream;
 use crate::trace::Exchange;
+use crate::work::Work;
 
 /// Text in an event is free of secrets, but may be the target's: a reader makes it inert.
 #[derive(Clone, Debug)]
@@ -60,6 +61,10 @@ pub enum Event {
     Databases(Vec<crate::database::Usage>),
     /// The outside services that mocks stood in for.
     Services(Vec<crate::stub::Service>),
+    /// What a resumed search would start from. A later one replaces it.
+    Checkpoint(Vec<Scenario>),
+    /// The key of a mutant or a case that a resumed run need not try again.
+    Tried(u64),
     Finished(Status),
 }
 
@@ -83,9 +88,17 @@ pub struct RunInfo {
     pub upstreams: Vec<Upstream>,
     /// What the agent runs in and measures, such as `Java 17.0.15, com.example`; none in a black-box run.
     pub agent: Option<String>,
+    /// A shard reports only its own operations.
+    pub work: Work,
 }
 
 impl RunInfo {
+    /// With the operations that it lists by now dealt out among the shards.
+    pub fn dealt(self) -> Self {
+        let work = self.work.dealing(self.operations.iter().map(|(name, _)| name.as_str()));
+        Self { work, ..self }
+    }
+
     /// Lists the further operations that some scenarios send, in the order of their names.
     pub fn add_operations(&mut self, scenarios: &[Scenario]) {
         let steps = scenarios.iter().flat_map(|scenario| &scenario.steps);
@@ -146,6 +159,14 @@ pub struct Tally {
 }
 
 impl Tally {
+    pub fn add(&mut self, other: &Self) {
+        self.requests = self.requests.saturating_add(other.requests);
+        for (status, count) in &other.statuses {
+            let own = self.statuses.entry(*status).or_default();
+            *own = own.saturating_add(*count);
+        }
+    }
+
     pub fn succeeded(&self) -> bool {
         self.statuses.range(200..300).next().is_some()
     }

@@ -14,6 +14,7 @@ pub mod finding;
 pub mod gesture;
 pub mod hello;
 pub mod heuristic;
+pub mod html;
 pub mod iots;
 pub mod media;
 pub mod pointer;
@@ -32,6 +33,7 @@ pub mod text;
 pub mod trace;
 pub mod watch;
 pub mod wire;
+pub mod work;
 
 pub use access::{Access, Login, LoginKind, Secret, User};
 pub use api::{Api, Operation};
@@ -49,6 +51,7 @@ pub use stub::{Fault, Reply, Stub, Upstream, UpstreamCall};
 pub use target::Target;
 pub use trace::{Exchange, Failure, Outcome, Response, Skip, StepTrace, Trace};
 pub use watch::{Credential, HeldCookie, Watch};
+pub use work::{Shard, Work};
 
 /// For `skip_serializing_if`: stored files leave out what has its default value.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -14,13 +14,19 @@ pub enum StoredError {
     Newer(u32),
 }
 
+#[derive(Serialize)]
+struct Envelope<'a, T> {
+    format: u32,
+    #[serde(flatten)]
+    content: &'a T,
+}
+
+/// For large files that only Shakedown reads.
+pub fn to_line<T: Serialize>(content: &T) -> String {
+    serde_json::to_string(&Envelope { format: FORMAT, content }).unwrap_or_default() + "\n"
+}
+
 pub fn to_json<T: Serialize>(content: &T) -> String {
-    #[derive(Serialize)]
-    struct Envelope<'a, T> {
-        format: u32,
-        #[serde(flatten)]
-        content: &'a T,
-    }
     // Stored types have only string keys, so serializing them cannot fail.
     serde_json::to_string_pretty(&Envelope { format: FORMAT, content }).unwrap_or_default() + "\n"
 }

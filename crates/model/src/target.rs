@@ -25,6 +25,8 @@ pub struct Target {
     pub authority: Option<PathBuf>,
     pub origins: Vec<crate::stub::Origins>,
     pub tls: Tls,
+    /// Speak HTTP/2 even to a server that takes HTTP/1.1.
+    pub http2: bool,
     /// For one request and its answer.
     pub timeout: Duration,
     /// Of one answer's body, after decompression.
@@ -109,6 +111,7 @@ impl Default for Target {
             authority: None,
             origins: Vec::new(),
             tls: Tls::default(),
+            http2: false,
             timeout: Duration::from_secs(10),
             max_body_bytes: 4 << 20,
             rate: None,

@@ -169,7 +169,7 @@ impl Response {
         let text = self.text();
         let page = match sole_tag(&text, name) {
             Some(tag) => Html::parse_fragment(tag),
-            None => Html::parse_document(&text),
+            None => crate::html::parse(&text),
         };
         let elements = page.root_element().descendants().filter_map(ElementRef::wrap);
         elements.filter(|element| element.attr("name") == Some(name)).find_map(|element| {

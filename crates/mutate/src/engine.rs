@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use indexmap::IndexMap;
 use shakedown_model::event::{OperatorTally, Skipped};
 use shakedown_model::filter::Filter;
-use shakedown_model::{Api, Event, Events, Scenario, Skip, Stub};
+use shakedown_model::{Api, Event, Events, Scenario, Skip, Stub, Work, work};
 use shakedown_oracle::page::PageNoise;
 use shakedown_oracle::probe::slice::spare_existing;
 use shakedown_oracle::probe::{Bench, Honest, Spot, Unjudged, Verdict, writes};
@@ -42,6 +42,7 @@ pub struct Settings {
     pub selection: Selection,
     /// The operations to mutate. Others still run where a mutant needs them, unless they are excluded.
     pub filter: Filter,
+    pub work: Work,
     /// What a login needs from the mocks; the runner has them as its standing stubs.
     pub login_stubs: Vec<Stub>,
     /// The parts of pages that a crawl saw change by themselves.
@@ -216,6 +217,9 @@ impl<'a> Engine<'a> {
                 self.cases[mutant.case].scenario.steps[mutant.step].operation.as_deref();
             let name = operation.and_then(|name| name.split_once(' '));
             name.is_none_or(|(method, path)| settings.filter.allows(method, path))
+                && settings.work.owns(operation.unwrap_or_default())
+                && (settings.work.tried.is_empty()
+                    || !settings.work.tried.contains(&self.key(mutant)))
         });
         all.sort_by_key(|mutant| mutant.priority);
         let done = Cell::new(0);
@@ -228,15 +232,27 @@ impl<'a> Engine<'a> {
             let try_one = async |mutant| {
                 if !settings.is_spent(runner) {
                     self.try_mutant(mutant).await;
-                    done.set(done.get() + usize::from(!runner.is_over()));
+                    if !runner.is_over() {
+                        done.set(done.get() + 1);
+                        self.events.send(Event::Tried(self.key(mutant)));
+                    }
                 }
             };
-            stream::iter(readers).for_each_concurrent(self.settings.workers, &try_one).await;
+            stream::iter(readers)
+                .for_each_concurrent(runner.width(settings.workers), &try_one)
+                .await;
             stream::iter(writers).for_each(&try_one).await;
             self.send_tallies();
         }
         self.send_tallies();
         self.explain_gaps(&all, done.get());
+    }
+
+    fn key(&self, Mutant { case, step, operator, change, .. }: &Mutant) -> u64 {
+        let scenario = &self.cases[*case].scenario;
+        let (name, user) = (&scenario.name, &scenario.steps[*step].user);
+        let (operation, operator) = (&scenario.steps[*step].operation, operator.name);
+        work::key(&format!("{name} {step} {user:?} {operation:?} {operator} {change:?}"))
     }
 
     async fn prepare(&mut self, mutant: &Mutant) {

@@ -1,9 +1,10 @@
 //! Merges symptoms by cause, and decides which suspect the lab sees next.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use shakedown_model::event::Inconclusive;
+use shakedown_model::finding::finding_id;
 use shakedown_model::{Finding, Severity};
 
 use crate::catalogue::Check;
@@ -17,6 +18,8 @@ const ATTEMPTS: u32 = 8;
 pub struct Ledger {
     entries: IndexMap<(Check, String, String), Entry>,
     causes: HashMap<(Check, String), usize>,
+    /// The ids of findings that are reported already.
+    known: HashSet<String>,
 }
 
 #[derive(Default)]
@@ -45,6 +48,11 @@ fn key(symptom: &Symptom) -> (Check, String, String) {
 }
 
 impl Ledger {
+    /// The cause of this finding will not go to the lab.
+    pub fn know(&mut self, finding: &Finding) {
+        self.known.insert(finding.id.clone());
+    }
+
     /// Counts a sighting, and queues the suspect that `build` makes if it is of use. `prepares` says whether its
     /// scenario wrote before the symptom showed. True if the cause is new.
     pub fn note(
@@ -68,7 +76,11 @@ impl Ledger {
             }
             *causes += 1;
         }
+        let is_known = new && self.known.contains(&finding_id(key.0.name(), &key.1, &key.2));
         let entry = self.entries.entry(key).or_default();
+        if is_known {
+            entry.state = State::Dismissed;
+        }
         match entry.state {
             State::Open | State::Failed(_) if entry.attempts < ATTEMPTS => {
                 // At first the shortest scenario is best; after a failure, one that brings its own data.
@@ -182,7 +194,7 @@ impl Ledger {
                 State::Open | State::InLab => unfinished,
                 State::Dismissed | State::Confirmed(_) => continue,
             };
-            let id = shakedown_model::finding::finding_id(check.name(), operation, cause);
+            let id = finding_id(check.name(), operation, cause);
             list.push(Inconclusive {
                 id,
                 check: check.name().into(),

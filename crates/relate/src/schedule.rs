@@ -1,11 +1,14 @@
 //! Which case runs next: of the relation that has had least of its share, the first that disturbs no other.
 
 use std::collections::HashMap;
+use std::iter::StepBy;
+use std::ops::Range;
 use std::rc::Rc;
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
+use shakedown_model::{Shard, Work, work};
 
 use crate::catalogue::Entry;
 use crate::footprint::{Family, Footprint};
@@ -16,6 +19,10 @@ use crate::{primitives, published, vocabulary};
 const ORDERS: usize = 10;
 /// These vary fastest, so that a short budget reaches every operation before it repeats one.
 const SUBJECTS: [&str; 3] = ["Parameter", "Call", "Input"];
+/// A shard has only its own items of these.
+const OF_OPERATIONS: [&str; 3] = ["Parameter", "Call", "Field"];
+/// Every shard runs so few cases of another relation, since only one may have the calls that they need.
+const FEW: usize = 16;
 
 /// The items of each data function, made once.
 #[derive(Default)]
@@ -80,6 +87,28 @@ impl Cases {
         self.0.iter().find(|own| own.items.is_empty()).map(|own| &*own.name)
     }
 
+    /// The numbers of the cases that fall to a shard.
+    fn numbers(&self, shard: Option<Shard>) -> StepBy<Range<usize>> {
+        let is_split = self.0.iter().any(|own| OF_OPERATIONS.contains(&&*own.name));
+        match shard.filter(|_| !is_split && self.len() > FEW) {
+            Some(Shard { index, count }) => {
+                (index as usize - 1..self.len()).step_by(count as usize)
+            }
+            None => (0..self.len()).step_by(1),
+        }
+    }
+
+    /// The same for a case in another run, where the calls may come in another order.
+    fn key(&self, relation: &str, number: usize, case: &Case) -> u64 {
+        let of_call = case.call().zip(self.0.first()).map(|(call, subjects)| {
+            let (step, slot) = (call.step(), case.parameter().map(|own| &own.slot));
+            let shape = step.request().map(|request| request.slots());
+            let rest = number / subjects.items.len();
+            format!("{} {:?} {shape:?} {slot:?} {rest}", call.operation(), step.user)
+        });
+        work::key(&format!("{relation} {}", of_call.unwrap_or_else(|| number.to_string())))
+    }
+
     fn get(&self, mut number: usize) -> Views {
         let mut digit = |base: usize| {
             let digit = number % base;
@@ -104,6 +133,7 @@ pub(crate) struct Case {
     pub relation: usize,
     pub views: Views,
     pub footprint: Footprint,
+    pub key: u64,
 }
 
 impl Case {
@@ -122,8 +152,10 @@ impl Case {
 }
 
 struct Queue {
+    name: String,
     cases: Cases,
-    taken: usize,
+    /// The numbers of those that are left.
+    numbers: StepBy<Range<usize>>,
     next: Option<Case>,
     /// What it has spent, in requests times its weight.
     spent: u64,
@@ -134,6 +166,7 @@ struct Queue {
 
 #[derive(Default)]
 pub(crate) struct Schedule {
+    work: Work,
     queues: Vec<Queue>,
     /// Each running case's ticket and footprint.
     running: Vec<(usize, Footprint)>,
@@ -141,6 +174,10 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
+    pub fn new(work: Work) -> Self {
+        Self { work, ..Self::default() }
+    }
+
     pub fn add(&mut self, entry: &Entry, cases: Cases) {
         let rank = entry.relation.integers("rank").first().map_or(2, |rank| *rank as u32);
         let needs = entry.relation.texts("needs");
@@ -148,8 +185,9 @@ impl Schedule {
             || needs.iter().any(|need| ["app.logs", "app.clock", "app.reset"].contains(need));
         let weight = 3u64.pow(rank - 1);
         self.queues.push(Queue {
+            name: entry.name().to_owned(),
+            numbers: cases.numbers(self.work.shard),
             cases,
-            taken: 0,
             next: None,
             spent: weight,
             weight,
@@ -162,9 +200,10 @@ impl Schedule {
     /// Gives a relation's waiting case, and lets the next one wait.
     fn advance(&mut self, relation: usize) -> Option<Case> {
         let queue = &mut self.queues[relation];
-        let next = (queue.taken < queue.cases.len()).then(|| {
+        let next = queue.numbers.find_map(|number| {
             let footprint = Footprint { family: None, writes: true, alone: queue.alone };
-            let mut case = Case { relation, views: queue.cases.get(queue.taken), footprint };
+            let mut case = Case { relation, views: queue.cases.get(number), footprint, key: 0 };
+            case.key = queue.cases.key(&queue.name, number, &case);
             if let Some(call) = case.call() {
                 case.footprint = Footprint {
                     family: Some(Family::of(call)),
@@ -172,8 +211,7 @@ impl Schedule {
                     alone: queue.alone,
                 };
             }
-            queue.taken += 1;
-            case
+            Some(case).filter(|case| !self.work.tried.contains(&case.key))
         });
         std::mem::replace(&mut queue.next, next)
     }
@@ -208,7 +246,7 @@ impl Schedule {
 
     pub fn untried(&self, relation: usize) -> usize {
         let queue = &self.queues[relation];
-        queue.cases.len() - queue.taken + usize::from(queue.next.is_some())
+        queue.numbers.len() + usize::from(queue.next.is_some())
     }
 }
 

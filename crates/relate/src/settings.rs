@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use indexmap::IndexMap;
 use regex::Regex;
 use shakedown_model::site::Site;
-use shakedown_model::{Response, Scenario, Stub, Target};
+use shakedown_model::{Response, Scenario, Stub, Target, Work};
 use shakedown_oracle::Checks;
 use shakedown_runner::Runner;
 
@@ -45,6 +45,7 @@ pub struct Settings {
 pub struct Options {
     /// Its filter chooses the operations to test; others still run where a call rests on them.
     pub target: Target,
+    pub work: Work,
     /// A body that matches is an error page, whatever its status.
     pub error_pattern: Option<Regex>,
     pub lists: IndexMap<String, Vec<String>>,

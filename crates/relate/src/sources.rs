@@ -185,8 +185,11 @@ impl Admission<'_> {
                 true => None,
                 false => Some(self.run(call).await),
             };
-            let reads: Vec<_> =
-                stream::iter(&firsts).map(read).buffered(self.workers).collect().await;
+            let reads: Vec<_> = stream::iter(&firsts)
+                .map(read)
+                .buffered(self.bench.runner.width(self.workers))
+                .collect()
+                .await;
             for (kind, read) in batch.iter().zip(reads) {
                 let Some((place, answer)) = self.first_that_works(kind, read).await else {
                     admitted.untried += 1;

@@ -19,20 +19,27 @@ pub const SARIF: &str = "report.sarif";
 pub const JUNIT: &str = "junit.xml";
 pub const MARKDOWN: &str = "summary.md";
 pub const LCOV: &str = "coverage.lcov";
+pub const COVERAGE: &str = "coverage.units.json";
+pub const CHECKPOINT: &str = "checkpoint.json";
 pub const SITE: &str = "site.json";
 pub const INFERRED: &str = "inferred-openapi.json";
 pub const FINDINGS: &str = "findings";
 pub const SCENARIOS: &str = "scenarios";
 
 /// Each report, and the text near its start by which a later run knows it from a user's own file.
-const REPORTS: [(&str, &str); 6] = [
+const REPORTS: [(&str, &str); 8] = [
     (REPORT, r#""tool": "Shakedown""#),
     (HTML, r#"<meta name="generator" content="Shakedown">"#),
     (SARIF, r#""name": "Shakedown""#),
     (JUNIT, r#"<testsuites name="Shakedown""#),
     (MARKDOWN, "<!-- Shakedown summary -->"),
     (LCOV, "TN:Shakedown\n"),
+    (COVERAGE, r#","units":["#),
+    (CHECKPOINT, r#","tried":["#),
 ];
+
+/// A disk with less room than this would take the earlier results away, and have none for the new ones.
+const ROOM: usize = 1 << 20;
 
 /// The same for what a crawl leaves. Later runs read these, so only another crawl replaces them.
 const CRAWLED: [(&str, &str); 2] =
@@ -88,7 +95,7 @@ pub fn check_writable(folder: &Path) -> io::Result<()> {
     let folder = std::path::absolute(Path::new(".").join(folder))?;
     let existing = folder.ancestors().find(|path| path.symlink_metadata().is_ok());
     let probe = temporary(&existing.unwrap_or(&folder).join("probe"));
-    let written = fs::write(&probe, "probe");
+    let written = fs::write(&probe, vec![b'.'; ROOM]);
     let removed = fs::remove_file(&probe);
     written.and(removed)
 }
@@ -110,6 +117,11 @@ fn temporary(path: &Path) -> PathBuf {
     path.with_file_name(format!(".{name}.{}.tmp", std::process::id()))
 }
 
+fn is_draft(name: &str) -> bool {
+    let stem = name.strip_prefix('.').and_then(|name| name.strip_suffix(".tmp")?.rsplit_once('.'));
+    stem.is_some_and(|(name, id)| name.ends_with(".json") && id.parse::<u32>().is_ok())
+}
+
 pub struct Folder {
     root: PathBuf,
 }
@@ -122,29 +134,31 @@ impl Folder {
         Ok(Self { root: root.to_owned() })
     }
 
-    /// Removes the last run's reports, except `report.json`, which the caller replaces in one step.
-    /// A stranger's file under a report's name is renamed; returns those new names.
-    pub fn clear(&self, findings_too: bool) -> Result<Vec<PathBuf>, ReportError> {
+    /// Renames each stranger's file that has a report's name; returns those new names.
+    pub fn make_room(&self) -> Result<Vec<PathBuf>, ReportError> {
         for folder in [FINDINGS, SCENARIOS].map(|name| self.root.join(name)) {
             fs::create_dir_all(&folder).map_err(ReportError::writing(&folder))?;
         }
-        let mut stale = if findings_too { own_findings(&self.root) } else { Vec::new() };
-        let mut renamed = Vec::new();
-        for (name, mark) in REPORTS {
-            let path = self.root.join(name);
-            if !path.is_file() {
-                continue;
-            }
-            if !starts_with_mark(&path, mark) {
-                renamed.push(keep_aside(&path)?);
-            } else if name != REPORT {
-                stale.push(path);
-            }
-        }
-        for path in stale {
-            fs::remove_file(&path).map_err(ReportError::writing(&path))?;
-        }
-        Ok(renamed)
+        let paths = REPORTS.into_iter().map(|(name, mark)| (self.root.join(name), mark));
+        let strangers =
+            paths.filter(|(path, mark)| path.is_file() && !starts_with_mark(path, mark));
+        strangers.map(|(path, _)| keep_aside(&path)).collect()
+    }
+
+    /// Removes the last run's files, and the drafts that a killed one left. Those that `keeps` names stay.
+    pub fn clear(&self, keeps: impl Fn(&str) -> bool) -> Result<(), ReportError> {
+        let file_name = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
+        let findings = own_findings(&self.root).into_iter();
+        let findings = findings.map(|path| format!("{FINDINGS}/{}", file_name(&path)));
+        let reports = REPORTS.into_iter().map(|(name, _)| name.to_owned());
+        let mut stale = reports.chain(findings).filter(|name| name != REPORT && !keeps(name));
+        stale.try_for_each(|name| self.remove(&name))?;
+        let folders = ["", FINDINGS, SCENARIOS].map(|name| fs::read_dir(self.root.join(name)));
+        let files = folders.into_iter().flatten().flatten().flatten().map(|entry| entry.path());
+        files
+            .filter(|path| is_draft(&file_name(path)))
+            .for_each(|path| drop(fs::remove_file(path)));
+        Ok(())
     }
 
     /// Renames a stranger's file that has the name of one of a crawl's; returns its new name.

@@ -109,7 +109,14 @@ pub fn read_scenario(path: &Path) -> Result<Scenario, ReportError> {
 
 /// What the last crawl under `--out` saw; none if there was no crawl.
 pub fn read_site(out: &Path) -> Result<Option<Site>, ReportError> {
-    match read_stored(&out.join(folder::SITE), "site map") {
+    read_if_there(&out.join(folder::SITE), "site map")
+}
+
+pub fn read_if_there<T: DeserializeOwned>(
+    path: &Path,
+    kind: &'static str,
+) -> Result<Option<T>, ReportError> {
+    match read_stored(path, kind) {
         Err(error) if error.is_not_found() => Ok(None),
         read => read.map(Some),
     }

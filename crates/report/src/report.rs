@@ -9,7 +9,7 @@ use shakedown_model::event::{
 };
 use shakedown_model::finding::Location;
 use shakedown_model::site::Site;
-use shakedown_model::{Access, Finding, Severity, Upstream, Warning, text};
+use shakedown_model::{Access, Finding, Place, Severity, Shard, Upstream, Warning, text};
 
 use crate::coverage::Coverage;
 use crate::trees::Trees;
@@ -34,6 +34,9 @@ pub struct Report {
     pub document: Option<String>,
     pub started: String,
     pub seed: u64,
+    pub shard: Option<ShardRecord>,
+    /// Only of merged shards.
+    pub missing_shards: Vec<u32>,
     pub requests: u64,
     pub seconds: f64,
     pub checks: Vec<String>,
@@ -67,6 +70,14 @@ pub struct Report {
     pub upstreams: Vec<Upstream>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShardRecord {
+    #[serde(flatten)]
+    pub shard: Shard,
+    /// The same in all shards that split the same operations.
+    pub deal: String,
+}
+
 /// One visitor's part of a crawl.
 #[derive(Debug, Serialize)]
 pub struct Crawled {
@@ -77,7 +88,7 @@ pub struct Crawled {
 }
 
 /// The entries of the recordings. Together they are all that were read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Imported {
     pub exchanges: u64,
     pub skipped: u64,
@@ -92,9 +103,12 @@ pub enum Judgement {
     Incomplete,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Operation {
     pub name: String,
+    /// In the API's document.
+    pub place: Place,
     pub requests: u64,
     pub statuses: BTreeMap<u16, u64>,
     pub succeeded: bool,
@@ -149,7 +163,7 @@ pub struct NotTested {
 }
 
 /// The totals at one moment of the run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Point {
     pub seconds: f64,
     pub requests: u64,

@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use shakedown_model::event::{RunInfo, Status};
 use shakedown_model::{Event, Severity, Warning, stored};
 
 use crate::baseline::{Accepted, Baseline};
 use crate::error::ReportError;
-use crate::folder::{self, Folder, INFERRED, REPORT, SITE};
+use crate::folder::{self, CHECKPOINT, COVERAGE, FINDINGS, Folder, INFERRED, REPORT, SITE};
 use crate::formats;
 use crate::har::Har;
-use crate::report::Imported;
+use crate::past::Past;
+use crate::report::{Imported, ShardRecord};
 use crate::state::RunState;
 use crate::terminal::Terminal;
 
@@ -55,6 +56,8 @@ pub struct Reporter {
     /// When `report.json` was last written, and how long that took.
     saved: (Instant, Duration),
     has_news: bool,
+    /// The files of the checkpoint that have changed since they were written.
+    outdated: IndexSet<&'static str>,
     /// The first failure that a later write cannot make good.
     lost: Option<ReportError>,
     warned_of_writes: bool,
@@ -72,6 +75,7 @@ impl Reporter {
             unwritten: IndexMap::new(),
             saved: (Instant::now(), Duration::ZERO),
             has_news: false,
+            outdated: IndexSet::new(),
             lost: None,
             warned_of_writes: false,
         })
@@ -86,14 +90,40 @@ impl Reporter {
         Self { terminal: Terminal::plain(Box::new(out), Box::new(err)), ..self }
     }
 
+    /// Starts from a stored run, or from several that were joined. Nothing of it is printed again as news.
+    pub fn carrying(mut self, mut past: Past) -> Self {
+        for scenario in std::mem::take(&mut past.scenarios) {
+            self.take(Event::Scenario(scenario.into()));
+        }
+        for finding in &past.findings {
+            self.store(folder::finding_path(&finding.id), stored::to_json(finding));
+        }
+        past.site.iter().for_each(|site| self.store(SITE.into(), stored::to_json(site)));
+        past.inferred.iter().for_each(|text| self.store(INFERRED.into(), text.clone()));
+        self.outdated.extend([CHECKPOINT, COVERAGE]);
+        self.state.carry(past);
+        self
+    }
+
+    /// Writes the reports of a stored run, or of several that were joined, under this reporter's options.
+    pub fn retell(self, past: Past) -> Result<Verdict, ReportError> {
+        let (info, status) = (past.info.clone(), past.status);
+        let mut own = self.carrying(past);
+        own.state.is_retold = true;
+        own.start(info)?;
+        own.finish(if status == Status::Running { Status::Interrupted } else { status })
+    }
+
     /// Blocks until `Event::Finished`, or until the channel closes, which counts as an interruption.
     ///
-    /// A failed write does not stop it: the summary is still printed, and the error comes last.
+    /// If the first `report.json` cannot be written, it ends at once and the earlier results stay. A later failure does
+    /// not stop it: the summary is still printed, and the error comes last.
     pub fn consume(mut self, events: Receiver<Event>) -> Result<Verdict, ReportError> {
         loop {
             match events.recv_timeout(TICK) {
                 Ok(Event::Finished(status)) => return self.finish(status),
                 Err(RecvTimeoutError::Disconnected) => return self.finish(Status::Interrupted),
+                Ok(Event::Started(info)) => self.start(*info)?,
                 Ok(event) => self.take(event),
                 Err(RecvTimeoutError::Timeout) => {}
             }
@@ -108,7 +138,7 @@ impl Reporter {
 
     fn take(&mut self, event: Event) {
         match event {
-            Event::Started(info) => self.start(*info),
+            Event::Started(_) | Event::Finished(_) => {}
             Event::Warning(warning) => self.warn(&warning),
             Event::Progress(progress) => self.state.advance(progress),
             Event::Finding(finding) => {
@@ -166,18 +196,32 @@ impl Reporter {
                 self.store_own(INFERRED, document);
                 self.state.inferred = true;
             }
-            Event::Coverage(code) => self.state.code = Some(code),
+            Event::Coverage(code) => {
+                self.state.cover(&code);
+                self.outdated.insert(COVERAGE);
+            }
+            Event::Checkpoint(scenarios) => {
+                self.state.checkpoint.scenarios = scenarios;
+                self.outdated.insert(CHECKPOINT);
+            }
+            Event::Tried(key) => {
+                self.state.checkpoint.tried.push(key);
+                self.outdated.insert(CHECKPOINT);
+            }
             Event::Gap(gap) => drop(self.state.gaps.insert(gap)),
             Event::Databases(usages) => self.state.databases = usages,
             Event::Services(services) => self.state.services = services,
-            Event::Finished(status) => self.state.status = status,
         }
     }
 
-    fn start(&mut self, info: RunInfo) {
+    fn start(&mut self, mut info: RunInfo) -> Result<(), ReportError> {
+        if let Some(shard) = info.work.shard {
+            info.operations.retain(|(name, _)| info.work.owns(name));
+            self.state.shard = Some(ShardRecord { shard, deal: info.work.deal() });
+        }
         self.state.info = info;
         if std::mem::replace(&mut self.started, true) {
-            return;
+            return Ok(());
         }
         let is_test = self.state.is_test();
         if !is_test {
@@ -185,9 +229,15 @@ impl Reporter {
             self.state.options.baseline = None;
             self.state.options.accepted.clear();
         }
-        match self.folder.clear(is_test) {
-            Ok(renamed) => renamed.iter().for_each(|kept| self.warn_of_renamed(kept)),
-            Err(error) => self.lose(error),
+        self.folder.make_room()?.iter().for_each(|kept| self.warn_of_renamed(kept));
+        self.folder.write(REPORT, &stored::to_json(&self.state.view().report))?;
+        let keeps = |name: &str| {
+            (!is_test && name.starts_with(FINDINGS))
+                || self.unwritten.contains_key(name)
+                || self.outdated.contains(name)
+        };
+        if let Err(error) = self.folder.clear(keeps) {
+            self.lose(error);
         }
         if is_test {
             self.terminal.start(&self.state);
@@ -198,7 +248,8 @@ impl Reporter {
         for (path, json) in std::mem::take(&mut self.unwritten) {
             self.store(path, json);
         }
-        self.save();
+        self.saved.0 = Instant::now();
+        Ok(())
     }
 
     fn warn(&mut self, warning: &Warning) {
@@ -268,6 +319,13 @@ impl Reporter {
         let began = Instant::now();
         let json = stored::to_json(&self.state.view().report);
         self.try_write(REPORT, &json);
+        for name in std::mem::take(&mut self.outdated) {
+            let content = match name {
+                CHECKPOINT => Some(stored::to_line(&self.state.checkpoint)),
+                _ => self.state.code.as_deref().map(stored::to_line),
+            };
+            content.into_iter().for_each(|content| _ = self.try_write(name, &content));
+        }
         self.has_news = false;
         self.saved = (Instant::now(), began.elapsed());
     }
@@ -287,6 +345,10 @@ impl Reporter {
             for (path, content) in files.chain(formats::all(&view)) {
                 written = written.and(self.folder.write(path, &content));
             }
+            written = written.and_then(|()| match status {
+                Status::Complete => self.folder.remove(CHECKPOINT),
+                _ => self.folder.write(CHECKPOINT, &stored::to_line(&self.state.checkpoint)),
+            });
             let out = written.is_ok().then_some(self.state.options.out.as_path());
             self.terminal.summary(&view, out);
         } else {

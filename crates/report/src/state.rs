@@ -10,16 +10,17 @@ use shakedown_model::event::{
     Inconclusive, OperatorTally, Progress, RelationTally, RunInfo, Skipped, Status, Tally,
 };
 use shakedown_model::site::Site;
-use shakedown_model::{Finding, Warning};
+use shakedown_model::{Finding, Place, Warning};
 
 use crate::baseline::Baseline;
 use crate::coverage::Coverage;
 use crate::folder;
+use crate::past::{Checkpoint, Details, Past};
 use crate::report::{Earlier, Entry, Judgement, NotTested, Operation, Point, Report, State, View};
-use crate::report::{Imported, is_test};
+use crate::report::{Imported, ShardRecord, is_test};
 use crate::reporter::Options;
 use crate::trees::Trees;
-use crate::{site, wording};
+use crate::{site, sum, wording};
 
 const MAX_POINTS: usize = 240;
 const MAX_WARNINGS: usize = 5000;
@@ -51,8 +52,15 @@ pub struct RunState {
     pub databases: Vec<shakedown_model::database::Usage>,
     /// An inferred document was written.
     pub inferred: bool,
+    /// No engine runs: the report is of stored runs alone.
+    pub is_retold: bool,
+    pub checkpoint: Checkpoint,
+    pub shard: Option<ShardRecord>,
+    missing_shards: Vec<u32>,
+    /// The tallies of the runs that this one goes on from, to which its own are added.
+    earlier: Details,
     warnings: IndexMap<String, Warning>,
-    started: SystemTime,
+    started: String,
     timeline: Vec<Point>,
     /// The least number of seconds between two points.
     spacing: f64,
@@ -82,10 +90,43 @@ impl RunState {
             databases: Vec::new(),
             inferred: false,
             warnings: IndexMap::new(),
-            started: SystemTime::now(),
+            checkpoint: Checkpoint::default(),
+            is_retold: false,
+            shard: None,
+            missing_shards: Vec::new(),
+            earlier: Details::default(),
+            started: wording::timestamp(SystemTime::now()),
             timeline: vec![Point::default()],
             spacing: 0.0,
         }
+    }
+
+    /// Goes on from all of a stored run but its files.
+    pub fn carry(&mut self, past: Past) {
+        let Past { mut details, progress, checkpoint, shard, missing_shards, .. } = past;
+        (self.progress, self.checkpoint) = (progress, checkpoint);
+        (self.shard, self.missing_shards) = (shard, missing_shards);
+        self.findings.extend(past.findings.into_iter().map(|own| (own.id.clone(), own)));
+        self.site = past.site.map(Arc::new);
+        self.inferred = past.inferred.is_some();
+        past.code.into_iter().for_each(|code| self.cover(&code));
+        self.gaps.extend(details.document_gaps.drain(..));
+        self.imported = details.imported;
+        self.started = std::mem::take(&mut details.started);
+        self.timeline = std::mem::take(&mut details.timeline);
+        self.reasons.extend(past.reasons);
+        self.skipped = std::mem::take(&mut details.skipped);
+        self.inconclusive.extend(details.inconclusive.drain(..).map(|own| (own.id.clone(), own)));
+        self.warnings.extend(details.warnings.drain(..).map(|own| (own.to_string(), own)));
+        self.earlier = details;
+    }
+
+    /// What was covered stays so, whichever run reached it.
+    pub fn cover(&mut self, code: &coverage::Coverage) {
+        let mut all = code.clone();
+        self.code.iter().for_each(|known| all.add(known));
+        self.progress.code = self.progress.code.map(|own| all.totals(own.startup_lines));
+        self.code = Some(all.into());
     }
 
     pub fn is_test(&self) -> bool {
@@ -98,7 +139,10 @@ impl RunState {
             && self.warnings.insert(warning.to_string(), warning.clone()).is_none()
     }
 
-    pub fn advance(&mut self, progress: Progress) {
+    pub fn advance(&mut self, mut progress: Progress) {
+        // The agent of a resumed run counts from nothing.
+        let totals = [self.progress.code, progress.code].into_iter().flatten();
+        progress.code = totals.max_by_key(|own| own.lines.covered);
         self.progress = progress;
         let now = self.now();
         if self.timeline.last().is_none_or(|last| now.seconds - last.seconds > self.spacing) {
@@ -173,6 +217,18 @@ impl RunState {
         let earlier = self.timeline.iter().filter(|point| point.seconds < now.seconds);
         let open =
             self.inconclusive.values().filter(|entry| !self.findings.contains_key(&entry.id));
+        let Details { mut operators, mut relations, mut services, mut databases, .. } =
+            self.earlier.clone();
+        sum::operators(&mut operators, self.operators.clone());
+        sum::relations(&mut relations, self.relations.clone());
+        sum::services(&mut services, self.services.clone());
+        sum::databases(&mut databases, self.databases.clone());
+        // Joined runs may have counted a finding or an operation twice.
+        let earlier = earlier.map(|point| Point {
+            findings: point.findings.min(now.findings + self.superseded.len()),
+            succeeded: point.succeeded.min(now.succeeded),
+            ..*point
+        });
         Report {
             tool: "Shakedown",
             version: env!("CARGO_PKG_VERSION"),
@@ -189,14 +245,21 @@ impl RunState {
             url: self.info.url.clone(),
             title: self.info.title.clone(),
             document: self.info.document.clone(),
-            started: wording::timestamp(self.started),
+            started: self.started.clone(),
             seed: self.info.seed,
+            shard: self.shard.clone(),
+            missing_shards: self.missing_shards.clone(),
             requests: now.requests,
             seconds: now.seconds,
             checks: self.info.checks.clone(),
-            operations: self.info.operations.iter().map(|(name, _)| self.operation(name)).collect(),
-            operators: self.operators.clone(),
-            relations: self.relations.clone(),
+            operations: self
+                .info
+                .operations
+                .iter()
+                .map(|(name, place)| self.operation(name, place))
+                .collect(),
+            operators,
+            relations,
             findings,
             baseline: self.options.baseline.is_some(),
             fixed,
@@ -206,20 +269,30 @@ impl RunState {
                 let detail = self.code.clone().unwrap_or_default();
                 Coverage::new(totals, self.info.agent.clone(), &detail)
             }),
-            databases: self.databases.clone(),
-            services: self.services.clone(),
+            databases,
+            services,
             document_gaps: self.gaps.iter().cloned().collect(),
             imported: self.imported,
             crawled: self.site.as_deref().map(site::summary).unwrap_or_default(),
             inferred: self.inferred.then_some(folder::INFERRED),
-            skipped: self.skipped.clone(),
+            skipped: self.skipped().cloned().collect(),
             inconclusive: open.cloned().collect(),
             warnings: self.warnings.values().cloned().collect(),
-            timeline: earlier.copied().chain([now]).collect(),
+            timeline: earlier.chain([now]).collect(),
             scenarios: self.scenarios.iter().cloned().collect(),
             access: self.info.access.clone(),
             upstreams: self.info.upstreams.clone(),
         }
+    }
+
+    /// A resumed run has nothing left to try of what it finished before.
+    fn skipped(&self) -> impl Iterator<Item = &Skipped> {
+        let Details { operators, relations, .. } = &self.earlier;
+        self.skipped.iter().filter(|Skipped { check, .. }| {
+            let mut judged = relations.iter().filter(|own| own.pass > 0 || own.fail > 0);
+            !operators.iter().any(|own| own.operator == *check && own.mutants > 0)
+                && !judged.any(|own| own.relation == *check || own.check == *check)
+        })
     }
 
     /// A site answers a form that it accepts with a redirect.
@@ -228,7 +301,7 @@ impl RunState {
             || (self.site.is_some() && tally.statuses.range(301..=303).next().is_some())
     }
 
-    fn operation(&self, name: &str) -> Operation {
+    fn operation(&self, name: &str, place: &Place) -> Operation {
         let tally = self.tally(name).cloned().unwrap_or_default();
         let succeeded = self.has_succeeded(&tally);
         let plain = match (tally.requests, tally.statuses.len()) {
@@ -241,6 +314,7 @@ impl RunState {
         let reason = self.reasons.get(name).map(String::as_str).or(plain);
         Operation {
             name: name.to_owned(),
+            place: place.clone(),
             requests: tally.requests,
             statuses: tally.statuses,
             succeeded,
@@ -283,7 +357,7 @@ impl RunState {
             Some("the run did not complete")
         } else if !self.info.checks.contains(&earlier.check) {
             Some("its check was off")
-        } else if self.skipped.iter().any(|skipped| skipped.check == earlier.check) {
+        } else if self.skipped().any(|skipped| skipped.check == earlier.check) {
             Some("its check was skipped")
         } else if self.superseded.contains(&earlier.id) {
             Some("it still shows, as a symptom of another finding")

@@ -41,6 +41,8 @@ pub enum RunnerError {
          certificate in tls.client_certificate, or use http:// if the app has no TLS"
     )]
     Tls { url: String, problem: String },
+    #[error("{url} does not speak HTTP/2; leave out --http2 and `http2` in the configuration")]
+    NoHttp2 { url: String },
     #[error("cannot find a free port: {0}")]
     NoFreePort(io::Error),
     #[error(
@@ -209,6 +211,7 @@ impl RunnerError {
             Self::Document { status, .. } => *status < 500,
             Self::Unreachable { .. }
             | Self::Tls { .. }
+            | Self::NoHttp2 { .. }
             | Self::NoFreePort(_)
             | Self::PortTaken { .. }
             | Self::AppExited { .. }

@@ -110,10 +110,10 @@ impl Link {
             return self.launch(Some(&peer)).await;
         }
         peer.knock(self.limits.time).await.map_err(|fault| fault.into_error(base.url()))?;
-        // Under TLS 1.3, a server's demand for a client certificate shows only with the first request.
-        if peer.is_secure()
+        // Under TLS 1.3, a server's demand for a client certificate shows only with the first request. So does its version.
+        if (peer.is_secure() || peer.speaks_http2())
             && let Some(Err(fault)) = self.ping(&peer, &base.path, self.limits.time).await
-            && fault.is_tls()
+            && fault.is_mismatch()
         {
             return Err(fault.into_error(base.url()));
         }
@@ -141,7 +141,7 @@ impl Link {
                         sleep(10 * POLL).await;
                     }
                     Some(Ok(_)) | None => return self.settle(peer, path),
-                    Some(Err(fault)) if fault.is_tls() => {
+                    Some(Err(fault)) if fault.is_mismatch() => {
                         return Err(fault.into_error(peer.origin.clone()));
                     }
                     Some(Err(fault)) if fault.failure == Failure::Timeout => patience = time * 2,

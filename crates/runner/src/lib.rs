@@ -35,6 +35,7 @@ mod session;
 mod stop;
 mod tls;
 mod upstreams;
+mod width;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

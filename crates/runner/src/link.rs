@@ -15,7 +15,7 @@ use crate::app::App;
 use crate::compose::{Sender, compose, cookie_url};
 use crate::error::RunnerError;
 use crate::health::Health;
-use crate::http::{Fault, Limits, Message, Peer};
+use crate::http::{Cause, Fault, Limits, Message, Peer};
 use crate::lane::Lane;
 use crate::lock;
 use crate::meter::Meter;
@@ -23,6 +23,7 @@ use crate::pace::Pace;
 use crate::redact::Secrets;
 use crate::scope::{Scope, is_url, parse_url, shown_url};
 use crate::session::{Jar, Session, set_cookies};
+use crate::width::Width;
 
 pub(crate) const MOST_REDIRECTS: usize = 10;
 
@@ -110,6 +111,7 @@ pub(crate) struct Link {
     pub meter: Arc<Meter>,
     pub pace: Arc<Pace>,
     lane: Lane,
+    pub width: Option<Width>,
     pub health: Health,
     pub common: Session,
     pub limits: Limits,
@@ -134,13 +136,16 @@ impl Link {
         }
         let tls = crate::tls::Connector::new(&target.tls)?;
         Ok(Self {
-            scope: Scope::new(target.allow_hosts.clone(), tls, secrets.clone()),
+            scope: Scope::new(target.allow_hosts.clone(), tls, target.http2, secrets.clone()),
             secrets,
             app: App::new(target.app.clone(), crate::inside::kit(target, &options, mocks))?,
-            meter: first
-                .map_or_else(|| Meter::new(options.max_requests).into(), |own| own.meter.clone()),
+            meter: first.map_or_else(
+                || Meter::new(options.max_requests, &options.earlier).into(),
+                |own| own.meter.clone(),
+            ),
             pace: first.map_or_else(|| Pace::new(target.rate).into(), |own| own.pace.clone()),
             lane: Lane::default(),
+            width: options.workers.map(|(first, most)| Width::new(first, most, target.timeout)),
             health: Health::default(),
             common,
             limits: Limits { time: target.timeout, body_bytes: target.max_body_bytes },
@@ -226,8 +231,15 @@ impl Link {
             }
             self.stirred.store(true, Ordering::Relaxed);
             let start = Instant::now();
+            let flight = self.width.as_ref().map(Width::depart);
             let result = peer.send(&message, call.limits, reuse).await;
             let elapsed = start.elapsed();
+            // Steps that are sent together mean to strain the app, and a stale connection says nothing of it.
+            let is_telling = !call.paced && !result.as_ref().is_err_and(|fault| fault.stale);
+            if let Some((flight, operation)) = flight.zip(call.operation).filter(|_| is_telling) {
+                let status = result.as_ref().ok().map(|response| response.status);
+                flight.land(operation, status, elapsed, start + elapsed);
+            }
             self.meter.tally(call.operation, result.as_ref().ok());
             self.log(&call, peer, &message, &result, elapsed);
             let result = match result {
@@ -247,6 +259,9 @@ impl Link {
                         continue;
                     }
                     Ok(response)
+                }
+                Err(fault) if fault.cause == Cause::Malformed => {
+                    Err(Unanswered::Unsendable("the server's HTTP/2 refuses it"))
                 }
                 // If the app died under this request, a second copy must not reach its successor.
                 Err(fault) if fault.stale && self.health.is_up_since(epoch) => {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use shakedown_model::Response;
-use shakedown_model::event::Tally;
+use shakedown_model::event::{Progress, Tally};
 
 use crate::lock;
 
@@ -16,8 +16,9 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
-    pub fn new(most: Option<u64>) -> Self {
-        Self { sent: AtomicU64::new(0), most: most.unwrap_or(u64::MAX), tallies: Mutex::default() }
+    pub fn new(most: Option<u64>, earlier: &Progress) -> Self {
+        let tallies = Mutex::new(earlier.operations.clone().into_iter().collect());
+        Self { sent: earlier.requests.into(), most: most.unwrap_or(u64::MAX), tallies }
     }
 
     /// Counts one more request, if one more is allowed.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use shakedown_database::Survey;
 use shakedown_model::coverage::{Coverage, Totals};
-use shakedown_model::event::Tally;
+use shakedown_model::event::{Progress, Tally};
 use shakedown_model::sensed::TargetId;
 use shakedown_model::{
     Access, Channel, Events, Reply, Request, Scenario, Skip, StepTrace, Stub, Target, Trace,
@@ -26,6 +26,10 @@ pub struct Options {
     pub log_exchanges: bool,
     /// Never exceeded; logins, hooks and retries count too.
     pub max_requests: Option<u64>,
+    /// The counts that a resumed run goes on from.
+    pub earlier: Progress,
+    /// How many scenarios [`Runner::width`] allows at first, and at most. Without it, nothing adapts.
+    pub workers: Option<(usize, usize)>,
     pub stop: Stop,
     /// Uses the agent, where the target has or can be given one.
     pub measure: bool,
@@ -207,6 +211,11 @@ impl Runner {
             Some(_among_others) => self.run_now(scenario, mode, goes_on).await,
             None => run::unsent(scenario),
         }
+    }
+
+    /// How many scenarios should run at once, going by how the app has borne them. `usual` holds if nothing adapts.
+    pub fn width(&self, usual: usize) -> usize {
+        self.0.link.width.as_ref().map_or(usual, |width| width.get()).max(1)
     }
 
     /// Whether someone waits to have the app alone, so that a long scenario had better end.

@@ -16,13 +16,14 @@ use crate::tls::Connector;
 pub(crate) struct Scope {
     allow_hosts: Vec<String>,
     tls: Connector,
+    http2: bool,
     secrets: Secrets,
     peers: Mutex<Vec<Arc<Peer>>>,
 }
 
 impl Scope {
-    pub fn new(allow_hosts: Vec<String>, tls: Connector, secrets: Secrets) -> Self {
-        Self { allow_hosts, tls, secrets, peers: Mutex::default() }
+    pub fn new(allow_hosts: Vec<String>, tls: Connector, http2: bool, secrets: Secrets) -> Self {
+        Self { allow_hosts, tls, http2, secrets, peers: Mutex::default() }
     }
 
     /// A peer that may be named but is not in scope yet. A user and password in the URL become its Basic login.
@@ -36,7 +37,7 @@ impl Scope {
             self.secrets.keep(&header);
             header
         });
-        Ok(Arc::new(Peer::new(url, host.to_owned(), tls, login)))
+        Ok(Arc::new(Peer::new(url, host.to_owned(), tls, login, self.http2)))
     }
 
     /// A peer for an https origin in scope that shows another client certificate, or none.
@@ -46,10 +47,10 @@ impl Scope {
         certificate: Option<&Path>,
     ) -> Result<Arc<Peer>, RunnerError> {
         let url = parse_url(origin)?;
-        let (login, host) =
-            (self.peer(&url)?.login.clone(), allowed_host(&url, &self.allow_hosts)?);
+        let (usual, host) = (self.peer(&url)?, allowed_host(&url, &self.allow_hosts)?);
         let tls = self.tls.showing(certificate)?.for_url(&url)?;
-        let mut peer = Peer::new(&url, host.to_owned(), Some(tls), login);
+        let mut peer =
+            Peer::new(&url, host.to_owned(), Some(tls), usual.login.clone(), usual.speaks_http2());
         peer.is_intruder = true;
         Ok(Arc::new(peer))
     }
@@ -160,7 +161,9 @@ mod tests {
     fn allowed(url: &str, hosts: &[&str]) -> bool {
         let tls = Connector::new(&Default::default()).unwrap();
         let hosts = hosts.iter().map(|host| host.to_string()).collect();
-        Scope::new(hosts, tls, Secrets::default()).candidate(&parse_url(url).unwrap()).is_ok()
+        Scope::new(hosts, tls, false, Secrets::default())
+            .candidate(&parse_url(url).unwrap())
+            .is_ok()
     }
 
     #[test]

@@ -10,7 +10,7 @@ use clap_complete::Shell;
 use shakedown_config::{parse_agent_address, parse_duration};
 use shakedown_export::Format;
 use shakedown_model::filter::Pattern;
-use shakedown_model::{Heuristic, Severity};
+use shakedown_model::{Heuristic, Severity, Shard};
 
 const OVERVIEW: &str = "\
 Examples:
@@ -125,6 +125,16 @@ Examples:
         /// The file of a scenario or a finding
         #[arg(value_hint = ValueHint::FilePath)]
         file: PathBuf,
+    },
+    /// Join the results of shards into one report under --out
+    #[command(after_help = "\
+Examples:
+  shakedown merge shard-1 shard-2 shard-3 shard-4
+  shakedown merge shards/ --baseline main-report.json")]
+    Merge {
+        /// The --out of each shard, or a folder that holds them
+        #[arg(required = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+        folders: Vec<PathBuf>,
     },
     /// Print the flag that gives an app started elsewhere the agent
     #[command(subcommand)]
@@ -402,7 +412,7 @@ pub struct Shared {
     /// With --workers 1 and --max-requests, the same seed sends the same requests [default: random]
     #[arg(long, global = true, value_name = "N", env = "SHAKEDOWN_SEED")]
     pub seed: Option<u64>,
-    /// How many scenarios run at once [default: 8]
+    /// The most scenarios that run at once [default: 8 at first, then what the app takes, up to 32]
     #[arg(long, global = true, value_name = "N", env = "SHAKEDOWN_WORKERS")]
     pub workers: Option<NonZeroU16>,
     /// The most requests a second
@@ -411,6 +421,9 @@ pub struct Shared {
     /// How long to wait for one answer [default: 10s]
     #[arg(long, global = true, value_name = "TIME", env = "SHAKEDOWN_TIMEOUT", value_parser = parse_duration)]
     pub timeout: Option<Duration>,
+    /// Speak HTTP/2 even to a server that takes HTTP/1.1
+    #[arg(long, global = true)]
+    pub http2: bool,
     /// A header for every request; may be repeated
     #[arg(short = 'H', long = "header", global = true, value_name = "'Name: value'")]
     pub headers: Vec<String>,
@@ -441,6 +454,15 @@ pub struct Shared {
     /// An earlier report.json; only findings that it lacks fail the run
     #[arg(long, global = true, value_name = "REPORT", env = "SHAKEDOWN_BASELINE")]
     pub baseline: Option<PathBuf>,
+    /// Do one of N shares of the work; `auto` or `auto/N` takes the index from a job array
+    #[arg(long, global = true, value_name = "I/N", env = "SHAKEDOWN_SHARD", value_parser = crate::shard::parse)]
+    pub shard: Option<Shard>,
+    /// Go on with the run under --out, in what is left of its budget
+    #[arg(long, global = true)]
+    pub resume: bool,
+    /// Start the search from the scenarios and findings of the run in this folder
+    #[arg(long, global = true, value_name = "DIR", env = "SHAKEDOWN_START_FROM", value_hint = ValueHint::DirPath)]
+    pub start_from: Option<PathBuf>,
     /// The agent of an app started elsewhere: a port, or a loopback address with one
     #[arg(long, global = true, value_name = "ADDR", env = "SHAKEDOWN_AGENT", value_parser = parse_agent_address)]
     pub agent: Option<SocketAddr>,

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use shakedown_config::{ConfigError, ValueError};
 use shakedown_init::{DocumentError, InitError};
+use shakedown_model::event::Status;
 use shakedown_mutate::UnknownName;
-use shakedown_report::ReportError;
+use shakedown_report::{ReportError, Verdict};
 use shakedown_runner::RunnerError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +17,17 @@ pub enum Exit {
     Usage = 2,
     Untestable = 3,
     Interrupted = 130,
+}
+
+impl Exit {
+    pub fn of(status: Status, verdict: Verdict) -> Self {
+        match (status, verdict.failing) {
+            (Status::Interrupted, _) => Self::Interrupted,
+            (Status::TargetLost, 0) => Self::Untestable,
+            (_, 0) => Self::Clean,
+            _ => Self::Findings,
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -54,6 +66,10 @@ pub enum Error {
     Agent(#[from] shakedown_agent::AgentError),
     #[error(transparent)]
     Report(#[from] ReportError),
+    #[error(transparent)]
+    Merge(#[from] crate::commands::merge::MergeError),
+    #[error("the run under {} was `shakedown {was}`; resume it with that, or leave out --resume to replace it", out.display())]
+    OtherRun { out: PathBuf, was: String },
     #[error(transparent)]
     Recording(#[from] shakedown_traffic::ReadError),
     #[error("--service: no scenario tests {name}; the recorded services are: {known}")]

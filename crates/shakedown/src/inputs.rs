@@ -54,6 +54,12 @@ impl Input {
         Ok(read_site(&self.folder)?)
     }
 
+    /// Deals the operations of the scenarios out among the shards.
+    pub fn deal(&self, mut info: RunInfo) -> RunInfo {
+        info.add_operations(&self.scenarios);
+        info.dealt()
+    }
+
     /// Starts the report, with the scenarios in it so that they export beside the findings. Gives what it announced.
     pub fn announce(
         &self,

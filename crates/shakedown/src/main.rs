@@ -3,6 +3,7 @@
 mod cli;
 mod commands;
 mod connect;
+mod earlier;
 mod error;
 mod inputs;
 mod interrupt;
@@ -13,6 +14,7 @@ mod scripts;
 mod services;
 mod session;
 mod setup;
+mod shard;
 mod upstreams;
 
 use std::process::ExitCode;
@@ -67,6 +69,7 @@ async fn run(cli: Cli, started: Instant) -> Result<Exit, Error> {
         Command::Replay(replay) => commands::replay::run(shared, &replay).await,
         Command::Export(export) => commands::export::run(shared, &export),
         Command::Mock { file } => commands::mock::run(shared, &file, started).await,
+        Command::Merge { folders } => commands::merge::run(shared, &folders),
         Command::Agent(agent) => commands::agent::run(shared, agent),
         Command::List(list) => commands::list::run(shared, list).await,
         Command::Smrl(smrl) => commands::smrl::run(&smrl),

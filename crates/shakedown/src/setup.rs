@@ -73,6 +73,7 @@ pub fn overlay(mut config: Config, shared: &Shared, app: &App) -> Result<Config,
         crate::cli::Snapshot::Restore => Leftover::Restore,
         crate::cli::Snapshot::Discard => Leftover::Discard,
     });
+    target.http2 |= shared.http2;
     target.rate = shared.rate.or(target.rate);
     target.timeout = shared.timeout.unwrap_or(target.timeout);
     config.out = shared.out.clone().or(config.out);

@@ -124,7 +124,7 @@ mod tests {
         let html = "<script src=table.js></script><script src=/vendor/x.js></script><script src=//cdn.invalid/y.js></script>";
         let page = Url::parse("http://localhost/users/").unwrap();
         assert_eq!(
-            script_files(&Html::parse_document(html), &page),
+            script_files(&shakedown_model::html::parse(html), &page),
             [page.join("table.js").unwrap()]
         );
     }
@@ -152,7 +152,7 @@ mod tests {
             (format!("{plain}<p onclick=\"location='/help'\">"), false),
             ("<p>Not found</p><button>Nothing listens</button>".into(), false),
         ] {
-            assert_eq!(needs_browser(&Html::parse_document(&html)), needed, "{html}");
+            assert_eq!(needs_browser(&shakedown_model::html::parse(&html)), needed, "{html}");
         }
     }
 }

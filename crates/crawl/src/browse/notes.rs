@@ -42,7 +42,7 @@ fn call(exchange: &Exchange, gesture: Gesture, writes: bool) -> Rc<Call> {
 }
 
 fn document_of(response: &Response) -> Option<Html> {
-    is_html(response).then(|| Html::parse_document(&markup(response)))
+    is_html(response).then(|| shakedown_model::html::parse(&markup(response)))
 }
 
 impl<'a> Notes<'a> {
@@ -133,7 +133,8 @@ impl<'a> Notes<'a> {
         }
         let trail = extended(job.view.as_ref().map_or(&[], |view| &view.trail), &calls);
 
-        let mut page = self.shared.settings.noise.page_of(&Html::parse_document(&snapshot.html));
+        let mut page =
+            self.shared.settings.noise.page_of(&shakedown_model::html::parse(&snapshot.html));
         let here = route(&snapshot.url);
         let is_inside = self.shared.is_here(&snapshot.url);
         let is_stranger = matches!(job.verdict, Verdict::Login | Verdict::Signup);

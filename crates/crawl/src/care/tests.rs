@@ -1,4 +1,3 @@
-use scraper::Html;
 use shakedown_model::User;
 use url::Url;
 
@@ -7,7 +6,8 @@ use crate::offers::Offers;
 
 fn verdict(method: &str, target: &str, text: &str, controls: &str) -> Verdict {
     let url = Url::parse(&format!("http://localhost{target}")).unwrap();
-    let offers = Offers::read(&Html::parse_document(&format!("<form>{controls}<button>")), &url);
+    let offers =
+        Offers::read(&shakedown_model::html::parse(&format!("<form>{controls}<button>")), &url);
     let users = vec![User { name: "alice".into(), ..User::default() }];
     let (address, fields) = (&Address::of(&url), &offers.forms[0].fields);
     Care::new(&Access { users, ..Access::default() }).judge(&Act {

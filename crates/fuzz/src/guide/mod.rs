@@ -290,7 +290,7 @@ impl Guide {
             let room = surface.ops[op].room + f64::from(body.is_some() || !names.is_empty());
             room * if builder.experience[op].has_succeeded() { 1.0 } else { 4.0 }
         };
-        let op = builder.rng.weighted(surface.enabled().map(|op| (op, weight(op))))?;
+        let op = builder.rng.weighted(surface.tested().map(|op| (op, weight(op))))?;
         let mut test = builder.sample(op);
         let marks = if self.uses(Heuristic::TAINT) { glide(0.5, 0.0, builder.focus) } else { 0.0 };
         let last = test.calls.len() - 1;

@@ -1,7 +1,7 @@
 //! The elements that change by themselves.
 
 use indexmap::IndexMap;
-use scraper::{ElementRef, Html, Selector};
+use scraper::{ElementRef, Selector};
 use shakedown_model::Response;
 use shakedown_model::text::inert;
 
@@ -45,7 +45,7 @@ impl PageNoise {
         if self.0.is_empty() {
             return Vec::new();
         }
-        let page = Html::parse_document(&markup(response));
+        let page = shakedown_model::html::parse(&markup(response));
         let noisy = self.0.values().flat_map(|selector| page.select(selector));
         noisy.flat_map(|element| element.text()).map(|text| text.trim().to_owned()).collect()
     }
@@ -55,7 +55,7 @@ impl PageNoise {
         if first.status != second.status || first.body == second.body || !is_html(first) {
             return Vec::new();
         }
-        let [first, second] = [first, second].map(|own| Html::parse_document(&markup(own)));
+        let [first, second] = [first, second].map(|own| shakedown_model::html::parse(&markup(own)));
         let mut found = Vec::new();
         self.compare(first.root_element(), second.root_element(), &mut Vec::new(), &mut found);
         found.dedup();

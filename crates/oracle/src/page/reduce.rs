@@ -58,7 +58,7 @@ pub(super) fn view(response: &Response, noise: &PageNoise) -> View {
         return other(response).into();
     }
     let mut reducer = Reducer { noise, text: String::new(), html: Some(String::new()) };
-    let page = reducer.page(&Html::parse_document(&markup(response)));
+    let page = reducer.page(&shakedown_model::html::parse(&markup(response)));
     let page = Page { download: download_name(response), ..page };
     View { page, html: reducer.html.unwrap_or_default() }
 }
@@ -69,7 +69,7 @@ impl PageNoise {
         if !is_html(response) {
             return other(response);
         }
-        let page = self.page_of(&Html::parse_document(&markup(response)));
+        let page = self.page_of(&shakedown_model::html::parse(&markup(response)));
         Page { download: download_name(response), ..page }
     }
 

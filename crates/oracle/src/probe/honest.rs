@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use scraper::Html;
 use serde_json::Value;
 use shakedown_model::access::is_secret_name;
 use shakedown_model::{
@@ -192,7 +191,7 @@ pub fn marks(bench: &Bench<'_>, answer: &Response) -> Vec<Mark> {
             }
         });
     } else if is_page(answer) {
-        let page = Html::parse_document(&body);
+        let page = shakedown_model::html::parse(&body);
         let texts = page.root_element().text();
         marks.extend(texts.filter_map(|text| quote(String::new(), text.trim())).take(MARKS));
     } else {

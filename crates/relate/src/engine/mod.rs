@@ -155,7 +155,7 @@ impl<'a> Engine<'a> {
     fn plan(&mut self) -> (Schedule, Vec<Record<'a>>) {
         let Stage { runner, world, settings, .. } = self.stage;
         let (mut schedule, mut lists, mut left_out) =
-            (Schedule::default(), Lists::default(), Vec::new());
+            (Schedule::new(settings.options.work.clone()), Lists::default(), Vec::new());
         for entry in self.catalogue.entries() {
             if !settings.relations.contains(entry.name()) {
                 let name = if entry.check.is_opt_in() { entry.check.name() } else { entry.name() };
@@ -192,13 +192,20 @@ impl<'a> Engine<'a> {
             engine.events.send(Event::Relations(tallies.collect()));
         };
         loop {
-            while running.len() < settings.workers
+            while running.len() < runner.width(settings.workers)
                 && !settings.is_spent(runner)
                 && let Some((ticket, case)) = schedule.start()
             {
-                running.push(async move { (ticket, case.relation, engine.try_case(&case).await) });
+                running.push(async move {
+                    (ticket, case.relation, case.key, engine.try_case(&case).await)
+                });
             }
-            let Some((ticket, relation, (ending, requests))) = running.next().await else { break };
+            let Some((ticket, relation, key, (ending, requests))) = running.next().await else {
+                break;
+            };
+            if requests > 0 && !runner.is_over() {
+                engine.events.send(Event::Tried(key));
+            }
             schedule.finish(ticket, relation, requests);
             records[relation].note(ending, requests, runner, engine.events);
             if told.elapsed() > TALLIES {

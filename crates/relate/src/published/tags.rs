@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use scraper::{ElementRef, Html};
+use scraper::ElementRef;
 use shakedown_model::Response;
 use shakedown_oracle::page::{is_html, markup};
 
@@ -19,7 +19,7 @@ pub(super) fn groups(response: &Response) -> Vec<Group> {
     if !is_html(response) {
         return Vec::new();
     }
-    let page = Html::parse_document(&markup(response));
+    let page = shakedown_model::html::parse(&markup(response));
     page.root_element().descendent_elements().filter_map(group).collect()
 }
 

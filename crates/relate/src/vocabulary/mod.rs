@@ -82,10 +82,11 @@ pub(crate) fn data(world: &World, name: &str) -> Option<Vec<Value>> {
     })
 }
 
-/// Whether `--include` and `--exclude` let relations vary it.
+/// Whether `--include`, `--exclude` and `--shard` let relations vary it.
 fn is_tested(world: &World, call: &Call) -> bool {
     let name = call.operation().split_once(' ');
     name.is_none_or(|(method, path)| world.options.target.filter.allows(method, path))
+        && world.options.work.owns(call.operation())
 }
 
 fn request(world: &World, method: &str, target: &str) -> Result<Call, Fault> {

@@ -10,7 +10,7 @@ mod sarif;
 
 use shakedown_model::stored;
 
-use crate::folder::{HTML, JUNIT, LCOV, MARKDOWN, REPORT, SARIF};
+use crate::folder::{COVERAGE, HTML, JUNIT, LCOV, MARKDOWN, REPORT, SARIF};
 use crate::report::View;
 
 /// Each file's name and content, rendered one at a time. `report.json` comes first: on a disk that
@@ -24,6 +24,9 @@ pub fn all<'a>(view: &'a View) -> impl Iterator<Item = (&'a str, String)> {
         (JUNIT, junit::render),
         (MARKDOWN, markdown::render),
     ];
-    let coverage = view.code.into_iter().map(|code| (LCOV, lcov::render(code)));
+    let coverage = view
+        .code
+        .into_iter()
+        .flat_map(|code| [(LCOV, lcov::render(code)), (COVERAGE, stored::to_line(code))]);
     formats.into_iter().map(move |(name, render)| (name, render(view))).chain(coverage)
 }

@@ -89,6 +89,7 @@ impl Terminal {
     pub fn start(&mut self, state: &RunState) {
         self.count_hidden_warnings(Some(&state.options.out));
         let info = &state.info;
+        let verb = if state.is_retold { "Results for" } else { "Testing" };
         let target = match line(&info.title, 80) {
             title if title.is_empty() => line(&info.url, 200),
             title => format!("{} at {}", self.look.bold(&title), line(&info.url, 200)),
@@ -99,10 +100,11 @@ impl Terminal {
             info.budget.map(|budget| format!("up to {}", duration(budget.as_secs_f64()))),
             info.max_requests.map(|limit| format!("up to {}", counted(limit, "request"))),
             Some(format!("seed {}", info.seed)),
+            info.work.shard.map(|shard| format!("shard {shard}")),
             info.agent.as_ref().map(|agent| format!("white-box ({})", line(agent, 120))),
         ];
         let facts: Vec<_> = facts.into_iter().flatten().collect();
-        self.say(&format!("Testing {target}: {}", facts.join(", ")));
+        self.say(&format!("{verb} {target}: {}", facts.join(", ")));
         self.shown_at = Instant::now();
         if self.live {
             let template = if self.look.color {

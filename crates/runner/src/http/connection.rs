@@ -1,4 +1,6 @@
-//! One connection. The task that sends also drives it: there is no task to wake or to leak.
+//! One connection. The task that sends also drives it: over HTTP/1.1 there is no task to wake or to leak.
+//!
+//! It carries one request at a time over HTTP/2 as well, so that a dropped connection has one request to blame.
 
 use std::future::poll_fn;
 use std::io;
@@ -7,10 +9,13 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
+use futures_util::future::Either;
+use http::header::{HOST, HeaderValue};
+use http::uri::{Scheme, Uri};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
-use hyper::client::conn::http1;
-use hyper_util::rt::TokioIo;
+use hyper::client::conn::{http1, http2};
+use hyper_util::rt::{TokioExecutor, TokioIo};
 use shakedown_model::{Failure, Response};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
@@ -20,13 +25,48 @@ use super::{Fault, Message, after, decode};
 
 /// A server may refuse a body of this size before it has read it all.
 const LARGE_UPLOAD: usize = 16 << 10;
+/// As much as hyper reads of an HTTP/1.1 head.
+const MOST_HEADER_BYTES: u32 = 400 << 10;
 /// An event stream never ends, so only its beginning is read.
 const EVENT_STREAM_TIME: Duration = Duration::from_millis(500);
 
 type Driver = Pin<Box<dyn Future<Output = hyper::Result<()>> + Send>>;
 
+enum Sender {
+    Http1(http1::SendRequest<Full<Bytes>>),
+    /// With the URL's scheme, which each request names.
+    Http2(http2::SendRequest<Full<Bytes>>, Scheme),
+}
+
+impl Sender {
+    fn send(
+        &mut self,
+        message: &Message,
+    ) -> impl Future<Output = hyper::Result<http::Response<Incoming>>> {
+        let mut request = http::Request::new(Full::new(message.body.clone()));
+        *request.method_mut() = message.method.clone();
+        *request.uri_mut() = message.target.clone();
+        *request.headers_mut() = message.headers.clone();
+        match self {
+            Self::Http1(sender) => Either::Left(sender.send_request(request)),
+            Self::Http2(sender, scheme) => {
+                // A host that is no authority stays a header, for the server to refuse.
+                let mut parts = message.target.clone().into_parts();
+                let host = message.headers.get(HOST).map(HeaderValue::as_bytes);
+                parts.authority = host.and_then(|host| host.try_into().ok());
+                parts.scheme = Some(scheme.clone());
+                if let Ok(whole) = Uri::from_parts(parts) {
+                    *request.uri_mut() = whole;
+                    request.headers_mut().remove(HOST);
+                }
+                Either::Right(sender.send_request(request))
+            }
+        }
+    }
+}
+
 pub(super) struct Connection {
-    sender: http1::SendRequest<Full<Bytes>>,
+    sender: Sender,
     /// None once the connection has ended.
     driver: Option<Driver>,
     /// The last exchange ran to its end in both directions.
@@ -34,9 +74,19 @@ pub(super) struct Connection {
 }
 
 impl Connection {
+    /// Speaks HTTP/2 if it is given the scheme for that.
     pub async fn open(
         io: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+        http2: Option<Scheme>,
     ) -> Result<Self, Fault> {
+        let failed = |error: hyper::Error| Fault::caused(Failure::Unreachable, &error);
+        if let Some(scheme) = http2 {
+            let mut builder = http2::Builder::new(TokioExecutor::new());
+            builder.max_header_list_size(MOST_HEADER_BYTES);
+            let (sender, driver) = builder.handshake(TokioIo::new(io)).await.map_err(failed)?;
+            let sender = Sender::Http2(sender, scheme);
+            return Ok(Self { sender, driver: Some(Box::pin(driver)), clean: false });
+        }
         let (sender, driver) = http1::Builder::new()
             .title_case_headers(true)
             .writev(false)
@@ -45,8 +95,8 @@ impl Connection {
             .ignore_invalid_headers_in_responses(true)
             .handshake(TokioIo::new(io))
             .await
-            .map_err(|error| Fault::caused(Failure::Unreachable, &error))?;
-        Ok(Self { sender, driver: Some(Box::pin(driver)), clean: false })
+            .map_err(failed)?;
+        Ok(Self { sender: Sender::Http1(sender), driver: Some(Box::pin(driver)), clean: false })
     }
 
     pub fn is_reusable(&self) -> bool {
@@ -56,7 +106,11 @@ impl Connection {
     /// Whether a kept connection can take a request now. This notices one that the server has closed.
     pub async fn is_ready(&mut self) -> bool {
         drive(&mut self.driver, async {}).await;
-        self.driver.is_some() && self.sender.is_ready()
+        self.driver.is_some()
+            && match &self.sender {
+                Sender::Http1(sender) => sender.is_ready(),
+                Sender::Http2(sender, _) => sender.is_ready(),
+            }
     }
 
     pub async fn exchange(
@@ -66,11 +120,7 @@ impl Connection {
         limit: usize,
     ) -> Result<Response, Fault> {
         self.clean = false;
-        let mut request = http::Request::new(Full::new(message.body.clone()));
-        *request.method_mut() = message.method.clone();
-        *request.uri_mut() = message.target.clone();
-        *request.headers_mut() = message.headers.clone();
-        let sending = drive(&mut self.driver, self.sender.send_request(request));
+        let sending = drive(&mut self.driver, self.sender.send(message));
         let (head, body) = match timeout_at(deadline, sending).await {
             Ok(Ok(answer)) => answer.into_parts(),
             Ok(Err(error)) => {

@@ -1,7 +1,8 @@
-//! HTTP/1.1 to one origin, over a pool of connections.
+//! HTTP to one origin, over a pool of connections.
 
 mod connection;
 mod decode;
+mod fault;
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -9,6 +10,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
+use http::uri::Scheme;
 use http::{HeaderMap, Method, Uri};
 use rustls::pki_types::ServerName;
 use shakedown_model::{Failure, Response, hello};
@@ -19,7 +21,7 @@ use tokio_rustls::TlsConnector;
 use url::{Host, Position, Url};
 
 use self::connection::{Connection, Lenient};
-use crate::error::RunnerError;
+pub(crate) use self::fault::{Cause, Fault};
 use crate::lock;
 use crate::scope::is_loopback;
 
@@ -37,43 +39,6 @@ pub(crate) struct Limits {
     pub body_bytes: usize,
 }
 
-/// Why a request got no answer.
-#[derive(Debug)]
-pub(crate) struct Fault {
-    pub failure: Failure,
-    /// It failed on a kept connection before any answer, so the server may just have closed that.
-    pub stale: bool,
-    tls: bool,
-    detail: String,
-}
-
-impl Fault {
-    fn new(failure: Failure) -> Self {
-        Self { failure, stale: false, tls: false, detail: failure.to_string() }
-    }
-
-    fn caused(failure: Failure, error: &(dyn std::error::Error + 'static)) -> Self {
-        let root =
-            std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-        let inner = root.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
-        let tls = inner.is_some_and(|inner| inner.is::<rustls::Error>());
-        Self { tls, detail: root.to_string(), ..Self::new(failure) }
-    }
-
-    pub fn is_tls(&self) -> bool {
-        self.tls
-    }
-
-    pub fn into_error(self, url: String) -> RunnerError {
-        let problem = self.detail;
-        if self.tls {
-            RunnerError::Tls { url, problem }
-        } else {
-            RunnerError::Unreachable { url, problem }
-        }
-    }
-}
-
 pub(crate) struct Peer {
     /// Scheme, host and port, as a URL starts.
     pub origin: String,
@@ -88,11 +53,19 @@ pub(crate) struct Peer {
     tls: Option<TlsConnector>,
     /// The address of the host that took the first connection; tried first from then on.
     favourite: OnceLock<SocketAddr>,
+    /// Unset until the server has shown which version it takes.
+    http2: OnceLock<bool>,
     idle: Mutex<Vec<Connection>>,
 }
 
 impl Peer {
-    pub fn new(url: &Url, host: Host, tls: Option<TlsConnector>, login: Option<String>) -> Self {
+    pub fn new(
+        url: &Url,
+        host: Host,
+        tls: Option<TlsConnector>,
+        login: Option<String>,
+        http2: bool,
+    ) -> Self {
         Self {
             origin: url.origin().ascii_serialization(),
             authority: url[Position::BeforeHost..Position::AfterPort].to_owned(),
@@ -102,6 +75,7 @@ impl Peer {
             port: url.port_or_known_default().unwrap_or_default(),
             tls,
             favourite: OnceLock::new(),
+            http2: if http2 { OnceLock::from(true) } else { OnceLock::new() },
             idle: Mutex::default(),
         }
     }
@@ -114,24 +88,57 @@ impl Peer {
         self.tls.is_some()
     }
 
-    /// Sends the message once: on a kept connection if `reuse` allows it and there is one.
+    pub fn speaks_http2(&self) -> bool {
+        self.http2.get() == Some(&true)
+    }
+
+    /// Sends the message once: on a kept connection if `reuse` allows it and there is one. A server that turns
+    /// its first request away for being HTTP/1.1 gets HTTP/2 from then on.
     pub async fn send(
         &self,
         message: &Message,
         limits: Limits,
         reuse: bool,
     ) -> Result<Response, Fault> {
-        let deadline = after(limits.time);
+        let (deadline, known) = (after(limits.time), self.http2.get().copied());
+        let bounds = (deadline, limits.body_bytes);
+        let result = self.send_by(known == Some(true), message, bounds, reuse).await;
+        match &result {
+            Ok(_) => drop(self.http2.set(false)),
+            // Some such servers just hang up. One of HTTP/1.1 finds no request in the second attempt.
+            Err(fault)
+                if known.is_none()
+                    && (fault.cause == Cause::NotHttp1
+                        || (fault.failure == Failure::Dropped && !self.is_secure())) =>
+            {
+                let second = Box::pin(self.send_by(true, message, bounds, false)).await;
+                if second.as_ref().err().is_none_or(|fault| fault.cause == Cause::NotHttp2) {
+                    let _ = self.http2.set(second.is_ok());
+                }
+                return second.or(result);
+            }
+            Err(_) => {}
+        }
+        result
+    }
+
+    async fn send_by(
+        &self,
+        http2: bool,
+        message: &Message,
+        (deadline, body_bytes): (Instant, usize),
+        reuse: bool,
+    ) -> Result<Response, Fault> {
         let kept = if reuse { self.kept().await } else { None };
         let reused = kept.is_some();
         let mut connection = match kept {
             Some(connection) => connection,
             // Boxed, since a TLS handshake would make the future of every request kilobytes large.
-            None => timeout_at(deadline, Box::pin(self.connect()))
+            None => timeout_at(deadline, Box::pin(self.connect(http2)))
                 .await
                 .map_err(|_| Fault::new(Failure::Unreachable))??,
         };
-        let result = connection.exchange(message, deadline, limits.body_bytes).await;
+        let result = connection.exchange(message, deadline, body_bytes).await;
         if connection.is_reusable() {
             lock(&self.idle).push(connection);
         }
@@ -163,7 +170,8 @@ impl Peer {
     /// Opens a connection for the next request, if the server has closed the last.
     pub async fn warm(&self, patience: Duration) {
         if lock(&self.idle).is_empty()
-            && let Ok(Ok(connection)) = timeout_at(after(patience), Box::pin(self.connect())).await
+            && let Ok(Ok(connection)) =
+                timeout_at(after(patience), Box::pin(self.connect(self.speaks_http2()))).await
         {
             lock(&self.idle).push(connection);
         }
@@ -209,19 +217,23 @@ impl Peer {
         Err(first_error.unwrap_or_else(|| io::ErrorKind::ConnectionRefused.into()))
     }
 
-    async fn connect(&self) -> Result<Connection, Fault> {
+    async fn connect(&self, http2: bool) -> Result<Connection, Fault> {
         let unreachable = |error: io::Error| Fault::caused(Failure::Unreachable, &error);
         let stream = self.dial().await.map_err(unreachable)?;
         stream.set_nodelay(true).map_err(unreachable)?;
-        let Some(tls) = &self.tls else { return Connection::open(Lenient(stream)).await };
-        let refused = |error: io::Error| Fault { tls: true, ..unreachable(error) };
+        let Some(tls) = &self.tls else {
+            return Connection::open(Lenient(stream), http2.then_some(Scheme::HTTP)).await;
+        };
+        let refused = |error: io::Error| unreachable(error).in_handshake(http2);
         let name = match &self.host {
             Host::Domain(name) => ServerName::try_from(name.clone())
                 .map_err(|error| refused(io::Error::other(error)))?,
             Host::Ipv4(address) => ServerName::from(*address),
             Host::Ipv6(address) => ServerName::from(*address),
         };
-        Connection::open(tls.connect(name, Lenient(stream)).await.map_err(refused)?).await
+        let protocol = if http2 { "h2" } else { "http/1.1" };
+        let handshake = tls.with_alpn(vec![protocol.into()]).connect(name, Lenient(stream));
+        Connection::open(handshake.await.map_err(refused)?, http2.then_some(Scheme::HTTPS)).await
     }
 }
 

@@ -1,6 +1,6 @@
 //! What an HTML page offers for logging in.
 
-use scraper::{ElementRef, Html};
+use scraper::ElementRef;
 use shakedown_model::Param;
 use url::Url;
 
@@ -29,7 +29,7 @@ fn named<'a>(root: ElementRef<'a>, tags: &[&str]) -> impl Iterator<Item = Elemen
 
 impl Page {
     pub fn read(html: &str, url: &Url) -> Self {
-        let document = Html::parse_document(html);
+        let document = shakedown_model::html::parse(html);
         let root = document.root_element();
         let base = named(root, &["base"]).find_map(|base| url.join(base.attr("href")?).ok());
         let mut forms: Vec<Form> = named(root, &["form"])

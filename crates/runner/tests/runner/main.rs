@@ -5,6 +5,7 @@ mod altered;
 mod following;
 mod guard;
 mod http;
+mod http2;
 mod logins;
 #[cfg(unix)]
 mod process;

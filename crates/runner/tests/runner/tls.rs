@@ -22,6 +22,7 @@ enum Kind {
     Plain,
     Mutual,
     SelfSigned,
+    OnlyHttp2,
 }
 
 impl Site {
@@ -64,11 +65,16 @@ impl Site {
                 vec![certificate.clone()],
                 PrivatePkcs8KeyDer::from(key.serialize_der()).into(),
             );
-        let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config.unwrap()));
+        let (mut config, http2) = (config.unwrap(), kind == Kind::OnlyHttp2);
+        config.alpn_protocols = vec![if http2 { "h2" } else { "http/1.1" }.into()];
+        let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config));
         let (url, _) = raw(move |stream| {
             let accepting = acceptor.accept(stream);
             async move {
                 let Ok(mut stream) = accepting.await else { return };
+                if http2 {
+                    return crate::http2::echo(stream).await;
+                }
                 while read_head(&mut stream).await.is_some()
                     && stream.write_all(&answer(200, "", "")).await.is_ok()
                 {}
@@ -103,6 +109,15 @@ async fn a_private_authority_must_be_named_or_waived() {
             assert!(matches!(error, RunnerError::Tls { .. }) && !error.is_usage(), "{error}");
         }
     }
+}
+
+#[tokio::test]
+async fn the_version_is_agreed_on_in_the_handshake() {
+    let tls = Tls { insecure: true, ..Tls::default() };
+    Site::open(Kind::OnlyHttp2).await.accepts(tls.clone()).await;
+    let url = Site::open(Kind::Plain).await.url;
+    let error = start_error(Target { tls, http2: true, ..target(&url) }).await;
+    assert!(matches!(error, RunnerError::NoHttp2 { .. }), "{error}");
 }
 
 #[tokio::test]

@@ -28,7 +28,7 @@ impl Generator<'_> {
             let optional = index >= form.limits.items.min.max(needed);
             let special = contained.get(length - 1 - index).filter(|_| index >= tuple);
             let shape = special.copied().unwrap_or(form.item_shape(index));
-            if self.is_exhausted() || (optional && !self.shapes.is_satisfiable(shape)) {
+            if self.is_cut(form, place) || (optional && !self.shapes.is_satisfiable(shape)) {
                 break;
             }
             // The array was the optional step, so its first item is as full as it would be.

@@ -34,7 +34,7 @@ pub async fn run(shared: &Shared, crawl: &Crawl, started: Instant) -> Result<Exi
     {
         return Err(Error::NoTarget { hint: String::new() });
     }
-    let session = Session::new("crawl", shared, &config, started);
+    let session = Session::new("crawl", shared, &config, started)?;
     let mut settings = settings(&session, &setup::selection(&config, shared)?)?;
     if let Some(first) = first {
         settings.start[0] = first;
@@ -54,7 +54,7 @@ pub async fn run(shared: &Shared, crawl: &Crawl, started: Instant) -> Result<Exi
     let exit = session.conduct(test).await?;
     summarize(&crawled, shared);
     let mut states = crawled.site.graphs.iter().flat_map(|graph| &graph.states);
-    if exit == Exit::Clean && !states.any(|state| state.status < 400) {
+    if exit == Exit::Clean && !session.is_over() && !states.any(|state| state.status < 400) {
         return Err(Error::NoPage(inert(&settings.start[0]).into_owned()));
     }
     Ok(exit)
@@ -70,6 +70,7 @@ pub fn settings(session: &Session<'_>, selection: &Selection) -> Result<Settings
         deadline: session.deadline(),
         max_requests: config.max_requests,
         filter: config.target.filter.clone(),
+        work: session.work.clone(),
         start: std::iter::once(first).chain(config.crawl.start.iter().cloned()).collect(),
         values: config.crawl.values.clone(),
         noise: PageNoise::new(&config.crawl.noise)?,

@@ -19,8 +19,8 @@ use crate::{setup, upstreams};
 
 pub async fn run(shared: &Shared, config: Config, started: Instant) -> Result<Exit, Error> {
     let selection = setup::selection(&config, shared)?;
-    let session = Session::new("fuzz", shared, &config, started);
-    let mut settings = settings(&session, &selection);
+    let session = Session::new("fuzz", shared, &config, started)?;
+    let mut settings = settings(&session, &selection)?;
     let local = connect::check_file(config.openapi.as_deref()).await?;
     let test = async |runner: &Runner, events: &Events| {
         let mut target = config.target.clone();
@@ -38,6 +38,7 @@ pub async fn run(shared: &Shared, config: Config, started: Instant) -> Result<Ex
         settings.upstreams = upstreams::known(runner, &config, &[]).await?;
         settings.copies = connect::copies(runner, &target, events).await?;
         let info = describe(&session, runner, &document, &settings.checks, events);
+        settings.work = info.work.clone();
         events.send(Event::Started(Box::new(info)));
         let engine =
             shakedown_fuzz::fuzz(runner, Rc::new(document.api), &target, &settings, events);
@@ -47,9 +48,9 @@ pub async fn run(shared: &Shared, config: Config, started: Instant) -> Result<Ex
 }
 
 /// For the whole of a session's budget.
-pub fn settings(session: &Session<'_>, selection: &Selection) -> Settings {
+pub fn settings(session: &Session<'_>, selection: &Selection) -> Result<Settings, Error> {
     let Session { started, time, config, .. } = *session;
-    Settings {
+    Ok(Settings {
         seed: session.seed,
         workers: session.workers,
         budget: Budget { started, time, requests: config.max_requests },
@@ -57,7 +58,10 @@ pub fn settings(session: &Session<'_>, selection: &Selection) -> Settings {
         cleanup: config.cleanup,
         copies: Vec::new(),
         upstreams: Known::default(),
-    }
+        work: session.work.clone(),
+        inherited: session.inherited()?,
+        known: session.known().cloned().collect(),
+    })
 }
 
 /// Adds the checks that the search can run only with an agent, or with mocks.
@@ -97,4 +101,5 @@ pub fn describe(
             .collect(),
         ..session.info(runner, checks)
     }
+    .dealt()
 }

@@ -8,6 +8,7 @@ pub mod fuzz;
 pub mod import;
 pub mod init;
 pub mod list;
+pub mod merge;
 pub mod mock;
 pub mod mutate;
 pub mod record;

@@ -21,15 +21,15 @@ pub async fn run(shared: &Shared, mutate: &Mutate, started: Instant) -> Result<E
     let selection = setup::selection(&config, shared)?;
     let (input, api) =
         Input::gather(COMMAND, &mutate.files, mutate.service.as_deref(), &mut config).await?;
-    let session = Session::new(COMMAND, shared, &config, started);
+    let session = Session::new(COMMAND, shared, &config, started)?;
     let login_stubs = services::login_stubs(input.scenarios.iter());
-    let settings = settings(&session, selection, mutate.strategy, login_stubs);
+    let mut settings = settings(&session, selection, mutate.strategy, login_stubs);
     let test = async |runner: &Runner, events: &Events| {
         runner.default_base_path(&input.base_path);
         runner.set_standing_stubs(settings.login_stubs.clone());
         runner.prepare(&[]).await?;
         let info = RunInfo { title: api.title.clone(), ..session.info(runner, &settings.checks()) };
-        input.announce(info, &config, runner, events)?;
+        settings.work = input.announce(input.deal(info), &config, runner, events)?.work;
         let engine =
             shakedown_mutate::mutate(runner, Rc::new(api), input.scenarios, &settings, events);
         session.drive(runner, events, engine).await
@@ -54,7 +54,8 @@ pub fn settings(
         filter: session.config.target.filter.clone(),
         login_stubs,
         noise: Default::default(),
-        known: Default::default(),
+        work: session.work.clone(),
+        known: session.known().map(|own| own.id.clone()).collect(),
         explains_cases: true,
         cleanup: session.config.cleanup,
     }

@@ -26,15 +26,15 @@ pub async fn run(shared: &Shared, relate: &Relate, started: Instant) -> Result<E
     let (input, api) =
         Input::gather(COMMAND, &relate.files, relate.service.as_deref(), &mut config).await?;
     let site = input.site()?;
-    let session = Session::new(COMMAND, shared, &config, started);
+    let session = Session::new(COMMAND, shared, &config, started)?;
     let login_stubs = services::login_stubs(input.scenarios.iter());
-    let settings = Settings { login_stubs, ..settings(&session, &catalogue, &selection) };
+    let mut settings = Settings { login_stubs, ..settings(&session, &catalogue, &selection) };
     let test = async |runner: &Runner, events: &Events| {
         runner.default_base_path(&input.base_path);
         runner.set_standing_stubs(settings.login_stubs.clone());
         runner.prepare(&[]).await?;
         let info = RunInfo { title: api.title.clone(), ..session.info(runner, &settings.checks) };
-        input.announce(info, &config, runner, events)?;
+        settings.options.work = input.announce(input.deal(info), &config, runner, events)?.work;
         site.iter().for_each(|site| events.send(Event::Site(site.clone().into())));
         let sources = Sources { scenarios: input.scenarios, site };
         let engine =
@@ -59,11 +59,12 @@ pub fn settings(session: &Session<'_>, catalogue: &Catalogue, selection: &Select
         max_requests: config.max_requests,
         checks,
         relations,
-        known: HashSet::new(),
+        known: session.known().map(|own| own.id.clone()).collect(),
         login_stubs: Vec::new(),
         cleanup: config.cleanup,
         options: Options {
             target: config.target.clone(),
+            work: session.work.clone(),
             error_pattern: config.relate.error_pattern.clone(),
             lists: config.relate.lists.clone(),
             case_timeout: config.relate.case_timeout,

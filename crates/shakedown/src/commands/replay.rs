@@ -93,6 +93,7 @@ pub async fn run(shared: &Shared, replay: &Replay) -> Result<Exit, Error> {
         log_exchanges: false,
         // Only an agent can restore a snapshot.
         measure: items.iter().any(Item::needs_agent) || shared.snapshot.is_some(),
+        ..Options::default()
     };
     let runner = connect::start(
         &config.target,

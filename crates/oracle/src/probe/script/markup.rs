@@ -75,7 +75,7 @@ impl Numbered {
             copied = at + word.len();
         }
         numbered += &text[copied..].replace(word, "x");
-        Some(Self { page: Html::parse_document(&numbered), leads })
+        Some(Self { page: shakedown_model::html::parse(&numbered), leads })
     }
 
     fn texts(&self) -> Vec<(Holder<'_>, &str)> {

@@ -1,6 +1,5 @@
 //! What a browser makes of an answer's headers.
 
-use scraper::Html;
 use shakedown_model::{Fact, Response};
 use shakedown_oracle::page::is_html;
 use url::Url;
@@ -34,7 +33,7 @@ pub(super) fn redirect_to(answer: &Response, site: &str) -> Option<Fact> {
         return Some(header("refresh", content));
     }
     let text = is_html(answer).then(|| answer.text()).filter(|text| text.contains(site))?;
-    let page = Html::parse_document(&text);
+    let page = shakedown_model::html::parse(&text);
     let elements = page.root_element().descendent_elements();
     let metas = elements.filter(|own| {
         own.attr("http-equiv").is_some_and(|own| own.eq_ignore_ascii_case("refresh"))

@@ -19,7 +19,19 @@ struct Collated {
     superseded: HashSet<String>,
 }
 
+/// The findings that are no symptoms of others among them.
+pub fn causes(findings: Vec<Finding>) -> Vec<Finding> {
+    std::mem::take(&mut Collator::knowing(findings).state().reported)
+}
+
 impl Collator {
+    /// For a run that has reported these already.
+    pub fn knowing(findings: impl IntoIterator<Item = Finding>) -> Self {
+        let collator = Self::default();
+        findings.into_iter().for_each(|own| drop(collator.state().take(own)));
+        collator
+    }
+
     /// What the engines send to. It passes all but repeated causes on to `reports`.
     pub fn events(&self, reports: &Events) -> Events {
         let (collator, reports) = (self.clone(), reports.clone());

@@ -1,7 +1,7 @@
 //! `scan`: every engine that applies, inside one budget and into one report.
 
 mod align;
-mod collate;
+pub mod collate;
 mod pipeline;
 mod shares;
 mod subject;
@@ -47,12 +47,12 @@ pub async fn run(
     };
     config.openapi = aim.entrance();
 
-    let session = Session::new(command, shared, &config, started);
+    let session = Session::new(command, shared, &config, started)?;
     let login_stubs = services::login_stubs(recorded.iter().flat_map(|input| &input.scenarios));
     let selected = selection.checks.clone();
     let mut engines = Engines {
         crawl: crawl::settings(&session, &selection)?,
-        fuzz: fuzz::settings(&session, &selection),
+        fuzz: fuzz::settings(&session, &selection)?,
         relate: relate::settings(&session, &catalogue, &selection),
         mutate: mutate::settings(&session, selection, Strategy::OncePerEvent, login_stubs.clone()),
         catalogue,
@@ -73,7 +73,9 @@ pub async fn run(
             info = input.announce(info, &config, runner, events)?;
         }
         let Subject { document, start } = subject;
-        let (collator, mut target) = (Collator::default(), config.target.clone());
+        engines.assign(&info.work);
+        let (collator, mut target) =
+            (Collator::knowing(session.known().cloned()), config.target.clone());
         target.access = runner.access();
         if document.is_some() {
             engines.fuzz.copies = connect::copies(runner, &target, events).await?;

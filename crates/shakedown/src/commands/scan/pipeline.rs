@@ -10,7 +10,7 @@ use shakedown_init::origin_of;
 use shakedown_model::event::RunInfo;
 use shakedown_model::gesture::GestureKind;
 use shakedown_model::site::Site;
-use shakedown_model::{Api, Event, Events, Scenario, Target};
+use shakedown_model::{Api, Event, Events, Scenario, Target, Work};
 use shakedown_oracle::page::PageNoise;
 use shakedown_relate::{Catalogue, Sources};
 use shakedown_runner::Runner;
@@ -26,6 +26,16 @@ pub struct Engines {
     pub mutate: shakedown_mutate::Settings,
     pub relate: shakedown_relate::Settings,
     pub catalogue: Catalogue,
+}
+
+impl Engines {
+    /// All must agree on a shard's operations, since each attacks what the one before has reached.
+    pub fn assign(&mut self, work: &Work) {
+        let Self { crawl, fuzz, mutate, relate, .. } = self;
+        for own in [&mut crawl.work, &mut fuzz.work, &mut mutate.work, &mut relate.options.work] {
+            own.clone_from(work);
+        }
+    }
 }
 
 pub struct Pipeline<'a> {
@@ -87,7 +97,9 @@ impl Pipeline<'_> {
         }
         let interlude = Interlude {
             after: self.part(if api.inferred { Share::FUZZ_INFERRED } else { Share::FUZZ }),
-            after_requests: first_search(operations),
+            after_requests: first_search(
+                operations.div_ceil(self.info.work.shard.map_or(1, |own| own.count as usize)),
+            ),
             work: Box::new(|fuzzed| attack(fuzzed).boxed_local()),
         };
         let Self { runner, target, events, .. } = &self;

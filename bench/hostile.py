@@ -1,0 +1,141 @@
+#!/usr/bin/env python3
+"""Tries to break Shakedown: with hostile answers under a memory cap, and with `kill -9` at random moments.
+
+bench/hostile.py answers
+bench/hostile.py kills
+"""
+
+import argparse
+import contextlib
+import gzip
+import itertools
+import json
+import random
+import re
+import socketserver
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+
+from harness import HOST, BenchError, positive, print_table, program, run_main, run_tool, running, workspace
+from tally import read_report
+
+CAP = ["sh", "-c", 'ulimit -v 1048576; exec "$@"', "sh"]
+JSON = b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: application/json\r\n"
+PAGE = b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: text/html\r\n\r\n"
+BOMB = gzip.compress(b" " * (8 << 20)) * 512
+WHOLE = JSON + b'Content-Length: 9\r\n\r\n{"id":12}'
+CUTS = itertools.count()
+
+
+def drip(head: bytes) -> Iterator[bytes]:
+    yield head
+    while True:
+        time.sleep(0.2)
+        yield b"a"
+
+
+ANSWERS: dict[str, Callable[[], Iterable[bytes]]] = {
+    "endless body": lambda: itertools.chain([JSON + b"\r\n["], itertools.repeat(b"0," * 8192)),
+    "endless headers": lambda: itertools.chain([JSON], itertools.repeat(b"X-A: b\r\n" * 1000)),
+    "dripping body": lambda: drip(JSON + b"Content-Length: 99999999999\r\n\r\n"),
+    "dripping head": lambda: drip(JSON + b"X-A: "),
+    "huge array": lambda: [JSON + b"\r\n[" + b"0," * 2_000_000 + b"0]"],
+    "huge list": lambda: [JSON + b"\r\n[" + b'{"id":1},' * 450_000 + b"{}]"],
+    "huge page": lambda: [PAGE + b"<p><a href=/a>a</a>" * 200_000],
+    "compressed bomb": lambda: [JSON + b"Content-Encoding: gzip\r\n\r\n" + BOMB],
+    "deep JSON": lambda: [JSON + b"\r\n" + b'{"a":[' * 500_000],
+    "deep page": lambda: [PAGE + b"<div><a href=/a><b>" * 200_000],
+    "many attributes": lambda: [PAGE + b"<p " + b"".join(b"a%d " % own for own in range(500_000))],
+    "garbage": lambda: [b"\0\xff\xfe\r\n\r\nHTTP/9.9 1000"],
+    "bad chunk": lambda: [JSON + b"Transfer-Encoding: chunked\r\n\r\nffffffffffffffffff\r\nx"],
+    "redirect loop": lambda: [b"HTTP/1.1 302 Found\r\nConnection: close\r\nLocation: /a\r\n\r\n"],
+    "cut at each byte": lambda: [WHOLE[: next(CUTS) % len(WHOLE)]],
+}
+TYPED = {"200": {"description": "", "content": {"application/json": {"schema": {"type": "array"}}}}}
+QUERY = [{"in": "query", "name": "id", "schema": {"type": "string"}}]
+DOCUMENT = {
+    "openapi": "3.0.3",
+    "paths": {"/a": {method: {"parameters": QUERY, "responses": TYPED} for method in ("get", "post")}},
+}
+
+
+@contextlib.contextmanager
+def answering(answer: Callable[[], Iterable[bytes]]) -> Iterator[str]:
+    """Gives the URL of a server whose start page links to `/a`, which answers so."""
+
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self) -> None:
+            with contextlib.suppress(OSError):
+                head = list(itertools.takewhile(bytes.strip, self.rfile))
+                is_hostile = bool(head) and b" /a" in head[0]
+                for piece in answer() if is_hostile else [PAGE + b"<a href=/a>a</a>"]:
+                    self.wfile.write(piece)
+
+    with socketserver.ThreadingTCPServer((HOST, 0), Handler) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            yield f"http://{HOST}:{server.server_address[1]}"
+        finally:
+            server.shutdown()
+
+
+def answers(options: argparse.Namespace) -> None:
+    rows: list[list[object]] = []
+    for name in options.only:
+        with workspace(None, "hostile") as folder, answering(ANSWERS[name]) as url:
+            (folder / "api.json").write_text(json.dumps(DOCUMENT))
+            scan = ["scan", "api.json", "--url", url, "--seed", "1", "--budget", f"{options.seconds}s"]
+            began = time.monotonic()
+            try:
+                peak = f"{run_tool([*CAP, options.shakedown, *scan], folder, options.seconds) // 1024} MB"
+            except BenchError as error:
+                peak = str(error).partition(";")[0]
+            report = read_report(folder / "shakedown-out" / "report.json")
+            rows.append([name, report["status"], f"{time.monotonic() - began:.1f}", peak, report["requests"]])
+    print_table(["Answer", "Status", "Seconds", "Peak resident memory", "Requests"], rows)
+
+
+def kills(options: argparse.Namespace) -> None:
+    """One run is killed and resumed again and again. Fails if a finding that was on disk or announced is lost."""
+    dice, found = random.Random(options.seed), set[str]()
+    demo = [options.shakedown, "demo", "--app", "market", "--resume", "--budget", "1h", "--rate", "300"]
+    with workspace(None, "kills") as folder:
+        out, log = folder / "shakedown-out", folder / "tool.log"
+        for _ in range(options.kills):
+            with running(demo, log, folder) as process:
+                time.sleep(dice.uniform(0, options.longest))
+                process.kill()
+            stored = {json.loads(own.read_bytes())["id"] for own in out.glob("findings/*.json")}
+            announced = set(re.findall(r"\b[0-9a-f]{8}\b", log.read_text().partition("Testing Market")[2]))
+            report = read_report(out / "report.json") if found or (out / "report.json").exists() else {}
+            listed = {own["id"] for own in report.get("findings", [])}
+            if lost := (found | announced | listed) - stored:
+                raise BenchError(f"these findings were lost: {sorted(lost)}")
+            found = stored
+    print(f"{options.kills} kills: report.json was valid after each, and all {len(found)} findings stayed")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Try to break Shakedown.")
+    commands = parser.add_subparsers(required=True)
+    default = "default: %(default)s"
+    hostile = commands.add_parser("answers", help="scan each hostile answer, in 1 GB of address space")
+    hostile.set_defaults(measure=answers)
+    hostile.add_argument("--only", nargs="+", choices=ANSWERS, default=list(ANSWERS))
+    hostile.add_argument("--seconds", type=positive, default=10, help=f"each scan's budget; {default}")
+    killing = commands.add_parser("kills", help="kill and resume a scan of the practice app")
+    killing.set_defaults(measure=kills)
+    killing.add_argument("--kills", type=positive, default=50, help=default)
+    killing.add_argument("--longest", type=positive, default=4, help=f"seconds before a kill; {default}")
+    killing.add_argument("--seed", type=int, default=1, help=default)
+    for command in (hostile, killing):
+        command.add_argument("--shakedown", default="shakedown", metavar="PATH", help=default)
+    options = parser.parse_args()
+    options.shakedown = program(options.shakedown, "shakedown")
+    options.measure(options)
+
+
+if __name__ == "__main__":
+    run_main(main)
