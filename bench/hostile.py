@@ -89,12 +89,13 @@ def answers(options: argparse.Namespace) -> None:
             scan = ["scan", "api.json", "--url", url, "--seed", "1", "--budget", f"{options.seconds}s"]
             began = time.monotonic()
             try:
-                peak = f"{run_tool([*CAP, options.shakedown, *scan], folder, options.seconds) // 1024} MB"
+                run_tool([*CAP, options.shakedown, *scan], folder, options.seconds)
+                ending = "by itself"
             except BenchError as error:
-                peak = str(error).partition(";")[0]
+                ending = str(error).partition(";")[0]
             report = read_report(folder / "shakedown-out" / "report.json")
-            rows.append([name, report["status"], f"{time.monotonic() - began:.1f}", peak, report["requests"]])
-    print_table(["Answer", "Status", "Seconds", "Peak resident memory", "Requests"], rows)
+            rows.append([name, report["status"], f"{time.monotonic() - began:.1f}", ending, report["requests"]])
+    print_table(["Answer", "Status", "Seconds", "Ended", "Requests"], rows)
 
 
 def kills(options: argparse.Namespace) -> None:

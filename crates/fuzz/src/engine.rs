@@ -541,6 +541,9 @@ impl<'a> Engine<'a, '_> {
                 }
                 search.guide.iter_mut().for_each(|guide| guide.meet(self.runner.databases()));
                 let timed = self.budget.is_timed() && self.latency > 0.0;
+                if timed {
+                    search.fairness.record(&trial.test, &trace);
+                }
                 search.absorb(
                     trial,
                     &trace,

@@ -14,6 +14,7 @@ mod diagnosis;
 mod edges;
 mod engine;
 mod experience;
+mod fairness;
 mod genome;
 mod guide;
 mod invalid;

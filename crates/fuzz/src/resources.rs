@@ -283,9 +283,10 @@ impl Resources {
             return;
         }
         let item = op.item().map(|item| item.spot());
-        let names_new_item = item
-            .as_ref()
-            .is_some_and(|item| call.tie_at(item).is_some_and(|tie| tie.origin.is_new()));
+        // Where the database is reset before each test, a fixed name is a new one every time.
+        let names_new_item = item.as_ref().is_some_and(|item| {
+            call.tie_at(item).map_or(response.status == 201, |tie| tie.origin.is_new())
+        });
         let makes = matches!(method, "POST" | "PUT") && (names_new_item || item.is_none());
         let mut seen = Vec::new();
         let mut offer = |take: Take, at: &str, sample: &Value, made: bool| {

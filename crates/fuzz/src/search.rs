@@ -14,6 +14,7 @@ use crate::archive::{Archive, Goal, Turn};
 use crate::build::{Builder, Fill, LONGEST};
 use crate::chance::{Chance, glide};
 use crate::edges::Raw;
+use crate::fairness::Fairness;
 use crate::genome::{Call, Origin, Root, Test, Who};
 use crate::guide::Guide;
 use crate::litter::Litter;
@@ -28,6 +29,8 @@ use crate::vary::{Change, Mutator, Operator};
 
 /// How often one call is repaired before it is given up.
 const REPAIRS: u8 = 6;
+/// So many tests in a row may be passed over for being slow. Then there seem to be no others.
+const PASSES: u8 = 20;
 
 /// A test on its way to the runner.
 pub struct Trial {
@@ -70,6 +73,8 @@ pub struct Search<'a> {
     pub guide: Option<Guide>,
     /// Only with mocks.
     pub outside: Option<Outside<'a>>,
+    /// It is told of no test unless the clock may steer.
+    pub fairness: Fairness,
     inspector: &'a Inspector,
     archive: Archive,
     mutator: Mutator,
@@ -99,6 +104,16 @@ fn with_used_stubs(scenario: &Scenario, trace: &Trace) -> Scenario {
     scenario
 }
 
+/// Whether a crash is the app's way to say 404.
+fn misses_an_item(response: &Response) -> bool {
+    const WORDS: [&str; 5] = ["notfound", "not found", "noresult", "nosuchelement", "doesnotexist"];
+    let head =
+        || String::from_utf8_lossy(&response.body[..response.body.len().min(2048)]).to_lowercase();
+    (response.status == 500)
+        .then(head)
+        .is_some_and(|head| WORDS.iter().any(|word| head.contains(word)))
+}
+
 impl<'a> Search<'a> {
     pub fn new(
         builder: Builder<'a>,
@@ -122,6 +137,7 @@ impl<'a> Search<'a> {
             ledger: Ledger::default(),
             litter: Litter::default(),
             suite: Suite::default(),
+            fairness: Fairness::default(),
             sources: None,
             guide: None,
             outside: None,
@@ -168,12 +184,9 @@ impl<'a> Search<'a> {
         self.builder.focus = (spent / 0.8).min(1.0);
         let (mut test, turn, repairs) = match self.repaired.pop_front() {
             Some((test, repairs)) => (test, None, repairs),
-            None => match self.scripted().or_else(|| self.guided()) {
+            None => match self.prompted() {
                 Some(test) => (test, None, 0),
-                None => {
-                    let turn = self.archive.choose()?;
-                    (self.evolve(turn.op, turn.goal), Some(turn), 0)
-                }
+                None => self.evolved().map(|(test, turn)| (test, Some(turn), 0))?,
             },
         };
         for call in &mut test.calls {
@@ -194,9 +207,35 @@ impl<'a> Search<'a> {
         Some(Trial { test, scenario, turn, repairs, ladder, breaches })
     }
 
+    /// A test that follows from what has been learnt.
+    fn prompted(&mut self) -> Option<Test> {
+        if let Some(test) = self.fairness.release() {
+            return Some(test);
+        }
+        if let Some(test) = self.scripted() {
+            return self.fairness.admit(test, true);
+        }
+        self.guided().and_then(|test| self.fairness.admit(test, false))
+    }
+
+    fn evolved(&mut self) -> Option<(Test, Turn)> {
+        let mut passes = 0..PASSES;
+        loop {
+            let turn = self.archive.choose()?;
+            let test = self.evolve(turn.op, turn.goal);
+            if !self.fairness.bars(&test) || passes.next().is_none() {
+                return Some((test, turn));
+            }
+        }
+    }
+
     fn scripted(&mut self) -> Option<Test> {
         let Builder { surface, rng, .. } = &mut self.builder;
-        let answering = self.outside.as_mut().and_then(|own| own.next(surface, rng));
+        let fairness = &self.fairness;
+        let answering = self
+            .outside
+            .as_mut()
+            .and_then(|own| own.next(surface, rng, &|op| fairness.bars_op(op)));
         let known = answering.or_else(|| self.inherited.pop_front());
         known.or_else(|| self.trick()).or_else(|| self.opening()).or_else(|| self.haunting())
     }
@@ -603,7 +642,9 @@ impl<'a> Search<'a> {
         }
         if call.honest
             && set_up_worked
-            && (success || matches!(response.status, 400 | 403 | 404 | 422))
+            && (success
+                || matches!(response.status, 400 | 403 | 404 | 422)
+                || misses_an_item(response))
         {
             call.ties
                 .iter()

@@ -190,9 +190,14 @@ impl Outside<'_> {
         let best = tries.first().cloned().unwrap_or_else(|| empty.clone());
         tries.push(empty);
         if route.method != CONNECTION {
-            let bodies = [json!([]), json!([{}]), json!("shakedown"), json!(7), json!(true)]
-                .map(reply::of_body);
-            tries.extend(bodies.into_iter().chain([reply::of_text("shakedown")]).map(guessed));
+            tries.extend([json!([]), json!([{}])].map(reply::of_body).map(guessed));
+            let scalars = [json!("shakedown"), json!(7), json!(true)].map(reply::of_body);
+            let rare = scalars.into_iter().chain([reply::of_text("shakedown")]).map(guessed);
+            self.long_shots.extend(
+                rare.filter_map(|reply| {
+                    Some(((op, route.clone()), answered(&base, &route, reply)?))
+                }),
+            );
         }
         self.lessons.extend(tries.into_iter().filter_map(|reply| answered(&base, &route, reply)));
         self.uses.insert((op, route), Use { best, base, ..Use::default() });

@@ -47,6 +47,8 @@ pub struct Outside<'a> {
     uses: IndexMap<(usize, Rc<Route>), Use>,
     /// Tests that look for an answer which the app accepts. They go before the sweeps.
     lessons: VecDeque<Test>,
+    /// Lessons with a bare value or text, each with its use. They are left out once a type is known and accepted.
+    long_shots: VecDeque<((usize, Rc<Route>), Test)>,
     sweeps: VecDeque<Test>,
     /// The uses that have a new best reply, and those that have yet to meet a silent upstream.
     unswept: IndexSet<usize>,
@@ -130,6 +132,7 @@ impl<'a> Outside<'a> {
             routes: Default::default(),
             uses: Default::default(),
             lessons: Default::default(),
+            long_shots: Default::default(),
             sweeps: Default::default(),
             unswept: Default::default(),
             unslowed: Default::default(),
@@ -140,21 +143,43 @@ impl<'a> Outside<'a> {
         }
     }
 
-    /// None leaves the turn to the rest of the search.
-    pub fn next(&mut self, surface: &Surface, rng: &mut Rng) -> Option<Test> {
-        if let Some(test) = self.lessons.pop_front() {
-            return Some(test);
+    /// None leaves the turn to the rest of the search. The tests of an operation that `must_wait` keep their places.
+    pub fn next(
+        &mut self,
+        surface: &Surface,
+        rng: &mut Rng,
+        must_wait: &dyn Fn(usize) -> bool,
+    ) -> Option<Test> {
+        let may_go = |test: &Test| !test.calls.iter().any(|call| must_wait(call.op));
+        if let Some(place) = self.lessons.iter().position(may_go) {
+            return self.lessons.remove(place);
+        }
+        while let Some(place) = self.long_shots.iter().position(|(_, test)| may_go(test)) {
+            let (key, test) = self.long_shots.remove(place)?;
+            let mut shapes = self.routes.get(&key.1).into_iter().flat_map(|own| &own.shapes);
+            let is_typed = shapes.any(|own| own["type"] == "object" || own["type"] == "array");
+            if !is_typed || !self.uses.get(&key).is_some_and(|own| own.rank.is_success()) {
+                return Some(test);
+            }
         }
         if rng.chance(0.3) {
             return None;
         }
-        while self.sweeps.is_empty() {
-            match self.unswept.shift_remove_index(0) {
+        loop {
+            if let Some(place) = self.sweeps.iter().position(may_go) {
+                return self.sweeps.remove(place);
+            }
+            let is_due = |index: &usize| may_go(&self.uses[*index].base);
+            match self
+                .unswept
+                .iter()
+                .position(is_due)
+                .and_then(|own| self.unswept.shift_remove_index(own))
+            {
                 Some(index) => self.sweep(surface, index),
                 None => return self.slowed(),
             }
         }
-        self.sweeps.pop_front()
     }
 
     fn sweep(&mut self, surface: &Surface, index: usize) {

@@ -21,7 +21,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout_at};
 
-use super::{Fault, Message, after, decode};
+use super::{Fault, Message, after, decode, hoard};
 
 /// A server may refuse a body of this size before it has read it all.
 const LARGE_UPLOAD: usize = 16 << 10;
@@ -150,6 +150,7 @@ impl Connection {
         response.body = bytes.freeze();
         response.truncated = !whole;
         decode::decompress(&mut response, limit);
+        hoard::admit(&mut response, limit);
         Ok(response)
     }
 }

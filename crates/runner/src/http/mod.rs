@@ -3,6 +3,7 @@
 mod connection;
 mod decode;
 mod fault;
+mod hoard;
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
