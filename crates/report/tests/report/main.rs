@@ -7,6 +7,7 @@ mod baseline;
 mod browser;
 mod ci_formats;
 mod files;
+mod formats;
 mod har;
 mod hostile;
 mod recorded;
