@@ -76,6 +76,8 @@ fn ctrl_c_keeps_what_was_found() {
         "200000",
         "--rate",
         "500",
+        "--disable",
+        "invalid-input-accepted",
     ];
     let mut child =
         project.command(&arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

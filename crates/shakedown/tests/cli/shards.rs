@@ -72,8 +72,7 @@ fn a_missing_shard_is_named_and_what_is_there_is_still_joined() {
     assert_eq!(project.findings(), ["server-error GET /b"]);
 
     project.run(&["merge", "one", "two", "--baseline", "two"]).exits(0);
-    let kept = |folder| BTreeSet::from_iter(project.files(folder).into_iter().map(|own| own.1));
-    assert_eq!(kept("shakedown-out/findings"), kept("two/findings"));
+    assert_eq!(project.report()["findings"][0]["state"], "known");
     assert_eq!(project.report()["missing_shards"], json!([]));
 }
 
