@@ -94,7 +94,9 @@ def answers(options: argparse.Namespace) -> None:
             except BenchError as error:
                 ending = str(error).partition(";")[0]
             report = read_report(folder / "shakedown-out" / "report.json")
-            rows.append([name, report["status"], f"{time.monotonic() - began:.1f}", ending, report["requests"]])
+            rows.append(
+                [name, report["status"], f"{time.monotonic() - began:.1f}", ending, report["requests"]]
+            )
     print_table(["Answer", "Status", "Seconds", "Ended", "Requests"], rows)
 
 
