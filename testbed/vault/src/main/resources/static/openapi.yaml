@@ -314,7 +314,7 @@ components:
         application/json:
           schema:
             type: object
-            required: [bars, coins, gems, gross, net, sworn]
+            required: [bars, coins, gems, gross, net, sworn, seen, sealed]
             properties:
               bars: {type: string}
               coins: {type: string}
@@ -322,6 +322,8 @@ components:
               gross: {type: string}
               net: {type: string}
               sworn: {type: string}
+              seen: {type: string}
+              sealed: {type: string}
     Visit:
       required: true
       content:

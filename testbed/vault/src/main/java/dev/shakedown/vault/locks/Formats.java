@@ -26,7 +26,15 @@ class Formats {
   private static final int FTP_PORT = 21;
   private static final int NO_PORT = -1;
 
-  record Tally(String bars, String coins, String gems, String gross, String net, String sworn) {}
+  record Tally(
+      String bars,
+      String coins,
+      String gems,
+      String gross,
+      String net,
+      String sworn,
+      String seen,
+      String sealed) {}
 
   record Entry(String words) {}
 
@@ -40,7 +48,8 @@ class Formats {
   ResponseEntity<String> tally(@RequestBody Tally tally) {
     boolean counted = whole(tally.bars()) & whole(tally.coins()) & whole(tally.gems());
     boolean weighed = decimal(tally.gross()) & decimal(tally.net());
-    return counted & weighed & Boolean.parseBoolean(tally.sworn()) ? OPEN : SHUT;
+    boolean attested = truth(tally.sworn()) & truth(tally.seen()) & truth(tally.sealed());
+    return counted & weighed & attested ? OPEN : SHUT;
   }
 
   @PostMapping("/locks/calendar")
@@ -70,6 +79,10 @@ class Formats {
       return SHUT;
     }
     return URI.create(papers.third()).isOpaque() ? OPEN : SHUT;
+  }
+
+  private static boolean truth(String text) {
+    return Boolean.parseBoolean(text);
   }
 
   private static boolean whole(String text) {
