@@ -444,4 +444,24 @@ mod tests {
         assert_eq!(wish("that name is already taken"), Wish::Unique);
         assert_eq!(wish("no good"), Wish::Other);
     }
+
+    #[test]
+    fn damaged_messages_still_give_wishes_of_every_kind() {
+        let messages = [
+            "Field 'owner.tags[0]' is required; unknown property \"x\"; the e-mail is already taken",
+            "size must be between 2 and 9.5, or at least 3 characters",
+            "kind: expected one of [S, 'M', `L`]",
+            "code must match \"[A-Z]{2}\"; day is not a valid date",
+            r#"{"errors":[{"field":"a.b[1]","message":"should be a valid integer"}]}"#,
+        ];
+        let mut kinds = std::collections::HashSet::new();
+        for text in practice_damage::damaged(&messages, 3000) {
+            for complaint in complaints(&Response::new(400, vec![], text.clone())) {
+                let names = complaint.mentions().into_iter().chain(complaint.missing_name());
+                names.for_each(|name| assert!(name.len() <= 3 * text.len(), "{text}"));
+                kinds.insert(std::mem::discriminant(&complaint.wish()));
+            }
+        }
+        assert!(kinds.len() >= 8, "{kinds:?}");
+    }
 }

@@ -1,6 +1,7 @@
 //! Statements against a small shop's schema.
 #![allow(clippy::unwrap_used)]
 
+mod damage;
 mod distances;
 mod effects;
 mod rows;

@@ -3,6 +3,7 @@
 mod breaches;
 mod catalogue;
 mod corpus;
+mod damage;
 mod invalid;
 mod safety;
 mod valid;

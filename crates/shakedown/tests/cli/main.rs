@@ -4,6 +4,7 @@
 mod browse;
 mod chromium;
 mod corpus;
+mod damage;
 mod database;
 mod errors;
 mod exported;
