@@ -10,7 +10,10 @@ const JAR: &str = "shakedown-agent.jar";
 
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
-    let project = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../agents/jvm");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    // The link puts the agent's source into a packaged crate. Git on Windows checks it out as a file.
+    let project = Some(root.join("jvm")).filter(|link| link.is_dir());
+    let project = project.unwrap_or_else(|| root.join("../../agents/jvm"));
     let sources = ["pom.xml", "src/main"].map(|name| project.join(name));
     for source in &sources {
         println!("cargo::rerun-if-changed={}", source.display());

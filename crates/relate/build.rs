@@ -22,6 +22,8 @@ fn main() -> io::Result<()> {
     let variable = |name| PathBuf::from(env::var_os(name).unwrap_or_default());
     let root = variable("CARGO_MANIFEST_DIR");
     let library = embed(&root.join("library"), "library")?;
-    let relations = embed(&root.join("../../relations"), "relations")?;
+    // The link puts the catalogue into a packaged crate. Git on Windows checks it out as a file.
+    let catalogue = Some(root.join("relations")).filter(|link| link.is_dir());
+    let relations = embed(&catalogue.unwrap_or_else(|| root.join("../../relations")), "relations")?;
     fs::write(variable("OUT_DIR").join("embedded.rs"), format!("[{library}{relations}]"))
 }
