@@ -7,8 +7,9 @@ use serde_json::{Map, Value};
 use crate::node::{Node, NodeId, Nodes};
 
 /// Schemas can refer to each other so that a check takes exponential time. What lies past this many
-/// subschemas, or deeper than `DEEPEST`, passes.
+/// subschemas in all or for one place in the value, or deeper than `DEEPEST`, passes.
 const FUEL: u32 = 500_000;
+const FUEL_IN_PLACE: u32 = 10_000;
 const DEEPEST: u32 = 300;
 
 impl Nodes {
@@ -25,6 +26,7 @@ impl Nodes {
 struct Trail<'a> {
     id: NodeId,
     outer: Option<&'a Trail<'a>>,
+    fuel: &'a Cell<u32>,
 }
 
 struct Check<'a> {
@@ -38,9 +40,12 @@ impl Check<'_> {
         // A parent that lists its subtypes, each of which extends it, comes back to itself.
         let circular =
             std::iter::successors(outer, |trail| trail.outer).any(|trail| trail.id == id);
-        if circular || self.fuel.get() == 0 || self.depth.get() > DEEPEST {
+        let full = Cell::new(FUEL_IN_PLACE);
+        let fuel = outer.map_or(&full, |trail| trail.fuel);
+        if circular || self.fuel.get().min(fuel.get()) == 0 || self.depth.get() > DEEPEST {
             return true;
         }
+        fuel.update(|fuel| fuel - 1);
         self.fuel.update(|fuel| fuel - 1);
         self.depth.update(|depth| depth + 1);
         let node = &self.nodes[id];
@@ -51,7 +56,7 @@ impl Check<'_> {
                 Value::Object(members) => self.members_hold(id, members, value),
                 _ => true,
             }
-            && self.applicators_hold(node, value, &Trail { id, outer });
+            && self.applicators_hold(node, value, &Trail { id, outer, fuel });
         self.depth.update(|depth| depth - 1);
         holds
     }
@@ -95,7 +100,7 @@ impl Check<'_> {
 
     /// Whether the schema, or one that it applies to the same object, speaks of the member.
     fn evaluates(&self, root: NodeId, key: &str, object: &Value) -> bool {
-        let trail = Trail { id: root, outer: None };
+        let trail = Trail { id: root, outer: None, fuel: &Cell::new(FUEL_IN_PLACE) };
         let holds = |id: &NodeId| self.holds(*id, object, Some(&trail));
         let (mut pending, mut seen) = (vec![root], Vec::new());
         while let Some(id) = pending.pop() {

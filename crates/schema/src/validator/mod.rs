@@ -1,6 +1,7 @@
 //! Exact validation, by the `jsonschema` crate.
 
 mod breach;
+mod width;
 
 use std::collections::HashSet;
 use std::sync::OnceLock;
@@ -79,8 +80,11 @@ impl Validator {
         self.compiled.get_or_init(|| self.compile()).as_ref()
     }
 
-    /// `new` has ruled out what makes this fail: bad keywords, references and patterns.
+    /// None lets every value pass. `new` has ruled out bad keywords, references and patterns.
     fn compile(&self) -> Option<jsonschema::Validator> {
+        if width::is_too_wide(&self.schema) {
+            return None;
+        }
         let direction = self.direction;
         let patterns = PatternOptions::fancy_regex().syntax(PatternSyntax::Engine);
         let mut options = jsonschema::options()

@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 use serde_json::json;
 
 use crate::stub::{Reply, Stub};
-use crate::support::{Project, json_body, operation, parameter};
+use crate::support::{Project, document, json_body, operation, parameter};
 
 const JSON: &str = "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: application/json\r\n";
 const PAGE: &str = "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: text/html\r\n\r\n";
@@ -94,6 +94,20 @@ fn no_answer_stops_a_scan() {
     let report = project.report();
     assert_eq!(report["status"], "complete");
     assert!(report["operations"].as_array().unwrap().iter().all(|own| own["requests"] != 0));
+}
+
+#[test]
+fn schemas_that_each_use_the_next_twice_are_fuzzed() {
+    let next = |n: u32| json!({"$ref": format!("#/components/schemas/{n}")});
+    let answer = json!({"responses": {"200": {"description": "", "content": {"application/json": {"schema": next(0)}}}}});
+    let mut api = document(json!({"/a": {"get": answer}}));
+    let levels = (0..60).map(|n| (n.to_string(), json!({"allOf": [next(n + 1), next(n + 1)]})));
+    api["components"] = json!({"schemas": serde_json::Map::from_iter(levels)});
+    api["components"]["schemas"]["60"] = json!({"type": "string"});
+    let (project, server) = (Project::new(), Stub::start(|_| Reply::json(200, json!({}))));
+    project.write("api.json", api.to_string());
+    project.fuzz(&server.url, 30).exits(0);
+    assert_eq!(project.succeeded().len(), 1);
 }
 
 #[test]
