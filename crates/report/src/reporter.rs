@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use shakedown_model::event::{RunInfo, Status};
-use shakedown_model::{Event, Severity, Warning, stored};
+use shakedown_model::{Event, Scenario, Severity, Warning, stored};
 
 use crate::baseline::{Accepted, Baseline};
 use crate::error::ReportError;
@@ -56,8 +56,9 @@ pub struct Reporter {
     /// When `report.json` was last written, and how long that took.
     saved: (Instant, Duration),
     has_news: bool,
-    /// The files of the checkpoint that have changed since they were written.
-    outdated: IndexSet<&'static str>,
+    /// Whether each has changed since it was written.
+    checkpoint_is_new: bool,
+    coverage_is_new: bool,
     /// The first failure that a later write cannot make good.
     lost: Option<ReportError>,
     warned_of_writes: bool,
@@ -75,7 +76,8 @@ impl Reporter {
             unwritten: IndexMap::new(),
             saved: (Instant::now(), Duration::ZERO),
             has_news: false,
-            outdated: IndexSet::new(),
+            checkpoint_is_new: false,
+            coverage_is_new: false,
             lost: None,
             warned_of_writes: false,
         })
@@ -93,14 +95,14 @@ impl Reporter {
     /// Starts from a stored run, or from several that were joined. Nothing of it is printed again as news.
     pub fn carrying(mut self, mut past: Past) -> Self {
         for scenario in std::mem::take(&mut past.scenarios) {
-            self.take(Event::Scenario(scenario.into()));
+            self.keep(&scenario);
         }
         for finding in &past.findings {
             self.store(folder::finding_path(&finding.id), stored::to_json(finding));
         }
         past.site.iter().for_each(|site| self.store(SITE.into(), stored::to_json(site)));
         past.inferred.iter().for_each(|text| self.store(INFERRED.into(), text.clone()));
-        self.outdated.extend([CHECKPOINT, COVERAGE]);
+        (self.checkpoint_is_new, self.coverage_is_new) = (true, true);
         self.state.carry(past);
         self
     }
@@ -123,8 +125,7 @@ impl Reporter {
             match events.recv_timeout(TICK) {
                 Ok(Event::Finished(status)) => return self.finish(status),
                 Err(RecvTimeoutError::Disconnected) => return self.finish(Status::Interrupted),
-                Ok(Event::Started(info)) => self.start(*info)?,
-                Ok(event) => self.take(event),
+                Ok(event) => self.take(event)?,
                 Err(RecvTimeoutError::Timeout) => {}
             }
             if self.started {
@@ -136,9 +137,10 @@ impl Reporter {
         }
     }
 
-    fn take(&mut self, event: Event) {
+    fn take(&mut self, event: Event) -> Result<(), ReportError> {
         match event {
-            Event::Started(_) | Event::Finished(_) => {}
+            Event::Started(info) => self.start(*info)?,
+            Event::Finished(_) => {}
             Event::Warning(warning) => self.warn(&warning),
             Event::Progress(progress) => self.state.advance(progress),
             Event::Finding(finding) => {
@@ -170,13 +172,7 @@ impl Reporter {
             Event::NeverSucceeded { operation, reason } => {
                 self.state.reasons.insert(operation, reason);
             }
-            Event::Scenario(scenario) => {
-                let (path, json) = folder::scenario_file(&scenario);
-                if self.state.scenarios.insert(path.clone()) {
-                    self.state.trees.add_scenario(&path, &scenario);
-                    self.store(path, json);
-                }
-            }
+            Event::Scenario(scenario) => self.keep(&scenario),
             Event::Exchange(logged) => {
                 if self.state.options.verbose {
                     self.terminal.exchange(&logged);
@@ -198,19 +194,28 @@ impl Reporter {
             }
             Event::Coverage(code) => {
                 self.state.cover(&code);
-                self.outdated.insert(COVERAGE);
+                self.coverage_is_new = true;
             }
             Event::Checkpoint(scenarios) => {
                 self.state.checkpoint.scenarios = scenarios;
-                self.outdated.insert(CHECKPOINT);
+                self.checkpoint_is_new = true;
             }
             Event::Tried(key) => {
                 self.state.checkpoint.tried.push(key);
-                self.outdated.insert(CHECKPOINT);
+                self.checkpoint_is_new = true;
             }
             Event::Gap(gap) => drop(self.state.gaps.insert(gap)),
             Event::Databases(usages) => self.state.databases = usages,
             Event::Services(services) => self.state.services = services,
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, scenario: &Scenario) {
+        let (path, json) = folder::scenario_file(scenario);
+        if self.state.scenarios.insert(path.clone()) {
+            self.state.trees.add_scenario(&path, scenario);
+            self.store(path, json);
         }
     }
 
@@ -234,7 +239,8 @@ impl Reporter {
         let keeps = |name: &str| {
             (!is_test && name.starts_with(FINDINGS))
                 || self.unwritten.contains_key(name)
-                || self.outdated.contains(name)
+                || (name == CHECKPOINT && self.checkpoint_is_new)
+                || (name == COVERAGE && self.coverage_is_new)
         };
         if let Err(error) = self.folder.clear(keeps) {
             self.lose(error);
@@ -319,12 +325,13 @@ impl Reporter {
         let began = Instant::now();
         let json = stored::to_json(&self.state.view().report);
         self.try_write(REPORT, &json);
-        for name in std::mem::take(&mut self.outdated) {
-            let content = match name {
-                CHECKPOINT => Some(stored::to_line(&self.state.checkpoint)),
-                _ => self.state.code.as_deref().map(stored::to_line),
-            };
-            content.into_iter().for_each(|content| _ = self.try_write(name, &content));
+        if std::mem::take(&mut self.checkpoint_is_new) {
+            self.try_write(CHECKPOINT, &stored::to_line(&self.state.checkpoint));
+        }
+        if std::mem::take(&mut self.coverage_is_new)
+            && let Some(code) = self.state.code.as_deref().map(stored::to_line)
+        {
+            self.try_write(COVERAGE, &code);
         }
         self.has_news = false;
         self.saved = (Instant::now(), began.elapsed());

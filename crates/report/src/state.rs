@@ -217,8 +217,9 @@ impl RunState {
         let earlier = self.timeline.iter().filter(|point| point.seconds < now.seconds);
         let open =
             self.inconclusive.values().filter(|entry| !self.findings.contains_key(&entry.id));
-        let Details { mut operators, mut relations, mut services, mut databases, .. } =
-            self.earlier.clone();
+        let Details { operators, relations, services, databases, .. } = &self.earlier;
+        let (mut operators, mut relations) = (operators.clone(), relations.clone());
+        let (mut services, mut databases) = (services.clone(), databases.clone());
         sum::operators(&mut operators, self.operators.clone());
         sum::relations(&mut relations, self.relations.clone());
         sum::services(&mut services, self.services.clone());
