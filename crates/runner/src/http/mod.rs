@@ -4,6 +4,7 @@ mod connection;
 mod decode;
 mod fault;
 mod hoard;
+mod socket;
 
 use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -21,8 +22,9 @@ use tokio::time::{Instant, timeout_at};
 use tokio_rustls::TlsConnector;
 use url::{Host, Position, Url};
 
-use self::connection::{Connection, Lenient};
+use self::connection::Connection;
 pub(crate) use self::fault::{Cause, Fault};
+use self::socket::{Socket, Traffic};
 use crate::lock;
 use crate::scope::is_loopback;
 
@@ -57,6 +59,7 @@ pub(crate) struct Peer {
     /// Unset until the server has shown which version it takes.
     http2: OnceLock<bool>,
     idle: Mutex<Vec<Connection>>,
+    traffic: Traffic,
 }
 
 impl Peer {
@@ -78,6 +81,7 @@ impl Peer {
             favourite: OnceLock::new(),
             http2: if http2 { OnceLock::from(true) } else { OnceLock::new() },
             idle: Mutex::default(),
+            traffic: Traffic::default(),
         }
     }
 
@@ -130,6 +134,7 @@ impl Peer {
         (deadline, body_bytes): (Instant, usize),
         reuse: bool,
     ) -> Result<Response, Fault> {
+        let _counted = self.traffic.clone();
         let kept = if reuse { self.kept().await } else { None };
         let reused = kept.is_some();
         let mut connection = match kept {
@@ -222,8 +227,9 @@ impl Peer {
         let unreachable = |error: io::Error| Fault::caused(Failure::Unreachable, &error);
         let stream = self.dial().await.map_err(unreachable)?;
         stream.set_nodelay(true).map_err(unreachable)?;
+        let stream = Socket::new(stream, &self.traffic);
         let Some(tls) = &self.tls else {
-            return Connection::open(Lenient(stream), http2.then_some(Scheme::HTTP)).await;
+            return Connection::open(stream, http2.then_some(Scheme::HTTP)).await;
         };
         let refused = |error: io::Error| unreachable(error).in_handshake(http2);
         let name = match &self.host {
@@ -233,7 +239,7 @@ impl Peer {
             Host::Ipv6(address) => ServerName::from(*address),
         };
         let protocol = if http2 { "h2" } else { "http/1.1" };
-        let handshake = tls.with_alpn(vec![protocol.into()]).connect(name, Lenient(stream));
+        let handshake = tls.with_alpn(vec![protocol.into()]).connect(name, stream);
         Connection::open(handshake.await.map_err(refused)?, http2.then_some(Scheme::HTTPS)).await
     }
 }

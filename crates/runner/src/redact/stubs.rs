@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use shakedown_model::access::{is_password_name, is_secret_name};
+use shakedown_model::stub::Service;
 use shakedown_model::{Content, Request, Slot, Step, Stub, UpstreamCall, pointer, wire};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -103,6 +104,28 @@ impl Redactor {
             }
         }
         call
+    }
+
+    /// A secret may be part of a path, or of what the app was seen to expect in an answer.
+    pub fn service(&self, mut service: Service) -> Service {
+        service.name = self.text(&service.name);
+        for called in &mut service.calls {
+            called.path = self.text(&called.path);
+            called.shape = called.shape.take().map(|shape| self.schema(shape));
+        }
+        service
+    }
+
+    /// Unlike in a body, a name such as `token` tells nothing of what stands under it.
+    fn schema(&self, schema: Value) -> Value {
+        match schema {
+            Value::String(text) => self.text(&text).into(),
+            Value::Array(items) => items.into_iter().map(|own| self.schema(own)).collect(),
+            Value::Object(members) => {
+                members.into_iter().map(|(key, own)| (self.text(&key), self.schema(own))).collect()
+            }
+            other => other,
+        }
     }
 
     pub(super) fn calls(&self, calls: &[UpstreamCall]) -> Vec<UpstreamCall> {
