@@ -26,11 +26,13 @@ impl Chance for Rng {
     }
 
     fn weighted<T>(&mut self, items: impl IntoIterator<Item = (T, f64)>) -> Option<T> {
-        let (mut chosen, mut total) = (None, 0.0);
+        // An item replaces the chosen one with the chance of its share of the total so far. One draw tells at which
+        // total that next happens, so most items need no draw of their own.
+        let (mut chosen, mut total, mut due) = (None, 0.0, 0.0);
         for (item, weight) in items.into_iter().filter(|(_, weight)| *weight > 0.0) {
             total += weight;
-            if self.random::<f64>() * total < weight {
-                chosen = Some(item);
+            if total > due {
+                (chosen, due) = (Some(item), total / self.random::<f64>());
             }
         }
         chosen

@@ -135,7 +135,7 @@ async fn run(
         workers: if instances.is_empty() { workers } else { instances.len() },
         adapts: instances.is_empty() && !has_mocks,
         checkpoint_due: Instant::now() + CHECKPOINTS,
-        probed: Vec::new(),
+        probed: settings.known.iter().map(|own| own.id.clone()).collect(),
         instances,
         jobs: FuturesUnordered::new(),
         in_lab: 0,
@@ -161,11 +161,8 @@ async fn run(
     drop(engine);
     let others = runner.redirected().await;
     if let Some(outside) = &search.borrow().outside {
-        let services =
-            serde_json::to_string(&outside.services(&surface, others)).unwrap_or_default();
-        events.send(Event::Services(
-            serde_json::from_str(&runner.redactor().text(&services)).unwrap_or_default(),
-        ));
+        let services = outside.services(&surface, others).into_iter();
+        events.send(Event::Services(services.map(|own| runner.redactor().service(own)).collect()));
     }
     join_all(settings.copies.iter().map(Runner::shutdown)).await;
     conclude(runner, &search.borrow(), target, settings, events);
@@ -202,7 +199,7 @@ struct Engine<'a, 's> {
     /// Those that have an agent and no test. The one that the lab uses is taken last.
     instances: Vec<&'a Runner>,
     jobs: FuturesUnordered<Job<'a>>,
-    /// The ids of the findings that probes have made.
+    /// The ids of the findings that probes need not make again.
     probed: Vec<String>,
     /// How many of the jobs are confirmations.
     in_lab: usize,

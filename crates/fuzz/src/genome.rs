@@ -17,7 +17,7 @@ use crate::outside::route::Route;
 use crate::repair::Lesson;
 use crate::resources::EdgeId;
 use crate::surface::Surface;
-use crate::vary::Change;
+use crate::vary::{Change, Operator};
 
 #[derive(Clone, Debug, Default)]
 pub struct Test {
@@ -142,11 +142,9 @@ impl Spot {
     /// A hash that is the same for every item of an array.
     pub fn pattern(&self) -> u64 {
         let seed = if let Root::Param(index) = self.root { index as u64 + 1 } else { 0 };
-        let keys = self
-            .pointer
-            .split('/')
-            .map(|key| if key.bytes().all(|byte| byte.is_ascii_digit()) { "" } else { key });
-        keys.fold(seed, |hash, key| xxhash_rust::xxh3::xxh3_64_with_seed(key.as_bytes(), hash))
+        let keys = self.pointer.as_bytes().split(|byte| *byte == b'/');
+        keys.map(|key| if key.iter().all(u8::is_ascii_digit) { &[] } else { key })
+            .fold(seed, |hash, key| xxhash_rust::xxh3::xxh3_64_with_seed(key, hash))
     }
 
     /// The slot of the encoded request that holds this place whole.
@@ -200,6 +198,11 @@ impl Call {
         }
     }
 
+    /// Whether its last change was made for a goal, and not by chance.
+    pub fn is_aimed(&self) -> bool {
+        self.change.as_ref().is_some_and(|own| own.operator == Operator::Aimed)
+    }
+
     pub fn media(&self) -> Option<usize> {
         self.body.as_ref().map(|(media, _)| *media)
     }
@@ -209,7 +212,7 @@ impl Call {
             Root::Param(index) => self.params.get(index)?.as_ref()?,
             Root::Body => &self.body.as_ref()?.1,
         };
-        root.pointer(&spot.pointer)
+        pointer::get(root, &spot.pointer)
     }
 
     pub fn root_mut(&mut self, root: Root) -> Option<&mut Value> {

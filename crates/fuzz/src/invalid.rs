@@ -1,7 +1,5 @@
 //! Breaks one rule of the document on purpose, and says so where accepting that would be a finding.
 
-use std::collections::HashSet;
-
 use shakedown_model::api::{In, Parameter};
 use shakedown_model::media::{self, Kind};
 use shakedown_model::{Slot, pointer};
@@ -12,10 +10,11 @@ use crate::build::{Builder, Fill};
 use crate::chance::Chance;
 use crate::genome::{Call, Root, Spot};
 use crate::surface::{Place, Surface};
+use crate::sweep::Sweep;
 
-/// Which rules have been broken where, so that they are swept and not just sampled.
+/// Which rules have been broken where.
 #[derive(Default)]
-pub struct Violator(HashSet<(usize, u64, u8, bool)>);
+pub struct Violator(Sweep);
 
 impl Violator {
     pub fn violate(
@@ -24,7 +23,7 @@ impl Violator {
         call: &mut Call,
         places: &[Place],
     ) -> bool {
-        for attempt in (0..4).rev() {
+        for attempt in (0..self.0.attempts(call.op, 4)).rev() {
             let mut broken = call.clone();
             // Only a value that is there can be wrong.
             let absent: Vec<&Place> = places
@@ -36,9 +35,9 @@ impl Violator {
                 broken.set(&place.spot, builder.value(place.shape, &place.name, Fill::MINIMAL));
             }
             let Some((spot, rule)) = break_a_rule(builder, &mut broken) else { continue };
-            let key = (call.op, spot.pattern(), rule as u8, broken.invalid.is_some());
+            let choice = rule as u64 * 2 + u64::from(broken.invalid.is_some());
             let on_point = added.is_none_or(|place| spot.within(&place.spot));
-            if attempt == 0 || (on_point && self.0.len() < 200_000 && self.0.insert(key)) {
+            if (on_point && self.0.is_first_try(call.op, spot.pattern(), choice)) || attempt == 0 {
                 *call = broken;
                 return true;
             }

@@ -34,6 +34,7 @@ mod settings;
 mod sources;
 mod suite;
 mod surface;
+mod sweep;
 mod targets;
 mod vary;
 

@@ -73,7 +73,7 @@ impl Litter {
                 let gone = path(sent);
                 made.retain(|(own, ..)| !pointer::within(own, &gone));
             } else if let Some(step) = deletion(builder, scenario, trace, index) {
-                made.extend(step.request().map(path).map(|own| (own, index, step.clone())));
+                made.extend(step.request().map(path).map(|own| (own, index, step)));
             }
         }
         // Children go before their parents, except while it is being learnt whether they need to go at all.

@@ -1,11 +1,7 @@
 //! Adaptive mutation of one call: operators, places and edge values are each chosen by what they have brought so far.
 
-use std::collections::HashSet;
-
 use serde_json::Value;
-
 use shakedown_model::{JsonType, Param, Slot, pointer};
-
 use shakedown_runner::Hazard;
 
 use crate::build::{Builder, Fill};
@@ -14,6 +10,7 @@ use crate::edges::{Class, EDGES, EdgeValue, LITERALS, Raw};
 use crate::genome::{Call, Root, Spot, Test, Who};
 use crate::invalid::Violator;
 use crate::surface::Place;
+use crate::sweep::Sweep;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
@@ -70,8 +67,6 @@ impl Change {
 
 /// Edge values of this prior are tried on every operation in the opening.
 const FIRST: f64 = 5.0;
-/// Stands for "every place" among the pairs that have been tried.
-const FLOODED: u64 = u64::MAX;
 
 /// What each operator and edge value has brought, and which have been tried where.
 pub struct Mutator {
@@ -79,7 +74,12 @@ pub struct Mutator {
     edges: Vec<Odds>,
     /// Of the edge values that their place's schema did not allow.
     forbidden: Odds,
-    tried: HashSet<(usize, u64, usize)>,
+    /// By edge value, its prior and its [`favour`].
+    weights: Vec<f64>,
+    /// By operation and edge value.
+    flooded: Vec<Vec<bool>>,
+    edge_sweep: Sweep,
+    boundary_sweep: Sweep,
     violator: Violator,
 }
 
@@ -94,7 +94,10 @@ impl Default for Mutator {
             operators: Default::default(),
             edges: vec![Odds::default(); EDGES.len()],
             forbidden: Odds::default(),
-            tried: HashSet::new(),
+            weights: EDGES.iter().map(|edge| edge.prior).collect(),
+            flooded: Vec::new(),
+            edge_sweep: Sweep::default(),
+            boundary_sweep: Sweep::default(),
             violator: Violator::default(),
         }
     }
@@ -107,6 +110,7 @@ impl Mutator {
         odds.record(crashed);
         if let Some(edge) = change.edge {
             self.edges[edge].record(crashed);
+            self.weights[edge] = EDGES[edge].prior * favour(self.edges[edge]);
         }
         if change.forbidden {
             self.forbidden.record(crashed || accepted);
@@ -157,7 +161,7 @@ impl Mutator {
         let flooded = best.filter_map(|edge| {
             let mut call = Call { honest: false, exemplar: None, ..base.clone() };
             let mut change = Change::by(Operator::Flood);
-            self.is_first_try((call.op, FLOODED, edge));
+            self.is_first_flood(call.op, edge);
             pour(builder, &mut call, &places, edge, 1.0, &mut change)
                 .then_some(Call { change: Some(change), ..call })
         });
@@ -187,14 +191,14 @@ impl Mutator {
     ) -> Option<usize> {
         let deletes = builder.surface.method(op) == "DELETE";
         let allowed = EDGES.iter().enumerate().filter(|(_, edge)| !(deletes && edge.is_wildcard()));
-        builder.rng.weighted(allowed.map(|(index, edge)| {
-            (index, edge.prior * weight(index, edge) * favour(self.edges[index]))
-        }))
+        builder.rng.weighted(
+            allowed.map(|(index, edge)| (index, self.weights[index] * weight(index, edge))),
+        )
     }
 
-    /// True the first time for each place and value, so that the pairs are swept and not just sampled.
-    fn is_first_try(&mut self, key: (usize, u64, usize)) -> bool {
-        self.tried.len() < 500_000 && self.tried.insert(key)
+    fn is_first_flood(&mut self, op: usize, edge: usize) -> bool {
+        self.flooded.resize_with(self.flooded.len().max(op + 1), || vec![false; EDGES.len()]);
+        !std::mem::replace(&mut self.flooded[op][edge], true)
     }
 
     fn edge(
@@ -204,7 +208,7 @@ impl Mutator {
         places: &[Place],
         change: &mut Change,
     ) -> bool {
-        for attempt in (0..8).rev() {
+        for attempt in (0..self.edge_sweep.attempts(call.op, 8)).rev() {
             let Some(place) = choose_place(builder, call, places, |_| true) else { return false };
             let (own, in_body) = (class(builder, place), place.spot.root == Root::Body);
             let weight = |_, edge: &EdgeValue| match edge.class {
@@ -224,9 +228,9 @@ impl Mutator {
             // Where a framework validates, what the schema forbids never reaches the app's code.
             change.forbidden = !builder.surface.shapes.admits(place.shape, &EDGES[edge].value);
             let passed_over = change.forbidden && !builder.rng.chance(0.4 * favour(self.forbidden));
-            if attempt == 0
-                || (!passed_over && self.is_first_try((call.op, place.spot.pattern(), edge)))
-            {
+            let is_first = !passed_over
+                && self.edge_sweep.is_first_try(call.op, place.spot.pattern(), edge as u64);
+            if is_first || attempt == 0 {
                 (change.place, change.edge) = (Some(place.clone()), Some(edge));
                 return call.set(&place.spot, EDGES[edge].value.clone());
             }
@@ -253,12 +257,15 @@ impl Mutator {
             return false;
         };
         change.place = Some(place.clone());
-        for attempt in (0..8).rev() {
+        for attempt in (0..self.boundary_sweep.attempts(call.op, 8)).rev() {
             let value =
                 builder.surface.shapes.boundary_named(place.shape, &place.name, &mut builder.rng);
-            let hash = xxhash_rust::xxh3::xxh3_64(value.to_string().as_bytes());
-            if self.is_first_try((call.op, place.spot.pattern(), hash as usize))
-                || (attempt == 0 && builder.rng.chance(0.3))
+            let hash = xxhash_rust::xxh3::xxh3_64(pointer::plain(&value).as_bytes());
+            if self.boundary_sweep.is_first_try(
+                call.op,
+                place.spot.pattern(),
+                hash ^ u64::from(value.is_string()),
+            ) || (attempt == 0 && builder.rng.chance(0.3))
             {
                 return call.set(&place.spot, value);
             }
@@ -274,17 +281,18 @@ impl Mutator {
         places: &[Place],
         change: &mut Change,
     ) -> bool {
-        let classes: Vec<Class> = places.iter().map(|place| class(builder, place)).collect();
+        let classes = places.iter().fold(0, |all, place| all | 1 << class(builder, place) as u8);
+        let flooded = self.flooded.get(call.op).map_or(&[][..], Vec::as_slice);
         let weight = |index, edge: &EdgeValue| {
-            let again = if self.tried.contains(&(call.op, FLOODED, index)) { 0.05 } else { 1.0 };
-            if edge.value.is_null() || classes.contains(&edge.class) {
+            let again = if flooded.get(index) == Some(&true) { 0.05 } else { 1.0 };
+            if edge.value.is_null() || classes & 1 << edge.class as u8 != 0 {
                 edge.prior * again
             } else {
                 0.0
             }
         };
         let Some(edge) = self.edge_for(builder, call.op, weight) else { return false };
-        let first = self.is_first_try((call.op, FLOODED, edge));
+        let first = self.is_first_flood(call.op, edge);
         (first || builder.rng.chance(0.3))
             && pour(builder, call, places, edge, if first { 1.0 } else { 0.5 }, change)
     }

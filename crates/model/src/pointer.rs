@@ -1,5 +1,7 @@
 //! JSON pointers (RFC 6901), and patterns: pointers in which `*` stands for every item of an array.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
 /// The pointer to a member of the value at `parent`.
@@ -14,7 +16,22 @@ pub fn child(parent: &str, key: &str) -> String {
 pub fn keys(pointer: &str) -> impl DoubleEndedIterator<Item = String> {
     let mut pieces = pointer.split('/');
     pieces.next();
-    pieces.map(|key| key.replace("~1", "/").replace("~0", "~"))
+    pieces.map(|key| unescape(key).into_owned())
+}
+
+fn unescape(key: &str) -> Cow<'_, str> {
+    if key.contains('~') { key.replace("~1", "/").replace("~0", "~").into() } else { key.into() }
+}
+
+/// Like [`Value::pointer`], which copies each key twice.
+pub fn get<'a>(root: &'a Value, pointer: &str) -> Option<&'a Value> {
+    let Some(path) = pointer.strip_prefix('/') else { return pointer.is_empty().then_some(root) };
+    path.split('/').try_fold(root, |value, key| match value {
+        Value::Array(items) if key == "0" || !key.starts_with(['0', '+']) => {
+            items.get(key.parse::<usize>().ok()?)
+        }
+        other => other.get(&*unescape(key)),
+    })
 }
 
 /// The parent pointer and the last key; `None` for the root.
@@ -135,6 +152,16 @@ mod tests {
         assert!(!set(&mut value, "/list/7", json!(0)));
         assert_eq!(remove(&mut value, "/list/0"), Some(json!(1)));
         assert_eq!(value, json!({"list": [2], "new": {"a/b": true}}));
+    }
+
+    #[test]
+    fn a_lookup_agrees_with_the_standard_one() {
+        let value = json!({"": {"": 1}, "a/b": [0, {"~": 2}], "01": 3});
+        for at in
+            ["", "/", "//", "a", "/a~1b/0", "/a~1b/1/~0", "/a~1b/01", "/a~1b/+1", "/01", "/01/0"]
+        {
+            assert_eq!(get(&value, at), value.pointer(at), "{at}");
+        }
     }
 
     #[test]

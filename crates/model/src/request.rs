@@ -170,7 +170,7 @@ impl Request {
                     PartData::Binary(_) => None,
                 }
             }
-            (Slot::Json(at), Some(Content::Json(root))) => root.pointer(at).cloned(),
+            (Slot::Json(at), Some(Content::Json(root))) => pointer::get(root, at).cloned(),
             _ => None,
         }
     }

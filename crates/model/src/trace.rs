@@ -136,7 +136,9 @@ impl Response {
 
     pub fn extract(&self, what: &Extract) -> Option<Value> {
         match what {
-            Extract::Json(at) => self.json()?.pointer(at).filter(|value| !value.is_null()).cloned(),
+            Extract::Json(at) => {
+                crate::pointer::get(self.json()?, at).filter(|value| !value.is_null()).cloned()
+            }
             Extract::Header(name) => self.header(name).map(Value::from),
             Extract::LocationId => self.extract(&Extract::LocationSegment(0)),
             Extract::LocationSegment(before_last) => {

@@ -62,9 +62,11 @@ fn prose(root: &Value) -> Option<String> {
 
 /// The first `limit` plain words of a message: no quotations, numbers, ids or values that the request sent.
 pub fn template(message: &str, request: Option<&Request>, limit: usize) -> String {
-    let sent: Vec<String> = request.map_or_else(Vec::new, |request| {
-        let values = request.slots().into_iter().take(64).filter_map(|slot| request.get(&slot));
-        values.filter_map(|value| value.as_str().map(str::to_owned)).collect()
+    let sent = std::cell::LazyCell::new(|| {
+        request.map_or_else(Vec::new, |request| {
+            let values = request.slots().into_iter().take(64).filter_map(|slot| request.get(&slot));
+            values.filter_map(|value| value.as_str().map(str::to_owned)).collect()
+        })
     });
     let unquoted = QUOTED.replace_all(message, " ");
     let words = unquoted

@@ -222,7 +222,7 @@ impl<'a> Outside<'a> {
         let last = test.calls.len().saturating_sub(1);
         for (index, call) in test.calls.iter_mut().enumerate() {
             // What the search has just varied in the request must not be put down to an odd reply.
-            let is_aimed = call.change.as_ref().is_some_and(|own| own.operator == Operator::Aimed);
+            let is_aimed = call.is_aimed();
             let is_stale = |reply: &Value| !is_aimed && !reply::is_plain(reply);
             call.extras
                 .retain(|(extra, reply)| !matches!(extra, Extra::Reply(_)) || !is_stale(reply));

@@ -33,7 +33,7 @@ pub(super) struct Spot<'a> {
     pub site: &'a Site,
     pub form: &'a Form,
     pub value: &'a Value,
-    pub hint: Hint,
+    pub name: &'a str,
     pub textual: bool,
 }
 
@@ -79,6 +79,10 @@ impl Spot<'_> {
             };
         let dangerous = new.as_str().is_some_and(host::reaches_out);
         (!admits(new) && !passes_as_text && !dangerous).then_some(edit)
+    }
+
+    fn hint(&self) -> Hint {
+        Hint::of(self.name)
     }
 
     fn is_member(&self) -> bool {
@@ -179,7 +183,7 @@ impl Spot<'_> {
             (false, false) => "below the minimum",
             (false, true) => "not above the exclusive minimum",
         };
-        let clamped = self.hint.quantity.is_some_and(|quantity| quantity.is_paging());
+        let clamped = self.hint().quantity.is_some_and(|quantity| quantity.is_paging());
         Some(replace(new, &format!("{reason} {}", number::real(bound)), !clamped))
     }
 
@@ -206,9 +210,9 @@ impl Spot<'_> {
         let limits = &self.form.limits;
         let length =
             just_outside(limits.length, longer).filter(|length| *length <= string::LONGEST)?;
-        let new = match limits.format.or(self.hint.only_addresses().format) {
+        let new = match limits.format.or(self.hint().only_addresses().format) {
             Some(format) if length > 0 => format.of_length(length, rng)?,
-            _ => string::matching(limits, Span::exactly(length), self.hint, rng),
+            _ => string::matching(limits, Span::exactly(length), self.hint(), rng),
         };
         if new.chars().count() != length
             || !limits.match_patterns(&new)
@@ -237,7 +241,7 @@ impl Spot<'_> {
             limits.length.contains(new.chars().count())
                 && !pattern.allows(new)
                 && limits.format.is_none_or(|format| format.accepts(new))
-                && !(self.hint.only_addresses().format.is_some()
+                && !(self.hint().only_addresses().format.is_some()
                     && new.starts_with(char::is_alphanumeric))
         })?;
         let firm = !new.trim().is_empty() && !pattern.allows(&new.to_uppercase());
@@ -282,7 +286,7 @@ impl Spot<'_> {
         let length = just_outside(count, more).filter(|length| *length <= MOST_ITEMS)?;
         let mut items: Vec<Value> = current.iter().take(length).cloned().collect();
         let mut generator = Generator::new(self.shapes, 0.0, rng);
-        let place = Place::default().below(self.hint, true);
+        let place = Place::default().below(self.hint(), true);
         while items.len() < length {
             items.push(generator.item(
                 self.form,

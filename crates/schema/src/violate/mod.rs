@@ -9,7 +9,6 @@ use serde_json::Value;
 use shakedown_model::pointer;
 
 use crate::Rng;
-use crate::format::Hint;
 use crate::shape::{ShapeId, Shapes};
 use crate::sites::Site;
 use edits::{Change, Spot};
@@ -108,10 +107,10 @@ impl Shapes {
             .into_iter()
             .take(MOST_SITES)
             .filter_map(|site| {
-                let value = value.pointer(&site.pointer)?;
+                let value = pointer::get(value, &site.pointer)?;
                 let form = self.form_of(site.shape, value)?;
-                let hint = Hint::of(if site.name.is_empty() { name } else { &site.name });
-                Some(Spot { shapes: self, site, form, value, hint, textual })
+                let name = if site.name.is_empty() { name } else { &site.name };
+                Some(Spot { shapes: self, site, form, value, name, textual })
             })
             .collect();
         // The rule is drawn first, or the many places that can have a wrong type would drown the rest.
@@ -148,7 +147,7 @@ impl Shapes {
         let mut above = sites.iter().filter(|site| pointer::within(at, &site.pointer));
         above.all(|site| {
             let form =
-                root.pointer(&site.pointer).and_then(|value| self.form_of(site.shape, value));
+                pointer::get(root, &site.pointer).and_then(|value| self.form_of(site.shape, value));
             let members = form.into_iter().flat_map(|form| &form.members);
             let on_the_way = |name: &str| pointer::within(at, &pointer::child(&site.pointer, name));
             let tagged = || {

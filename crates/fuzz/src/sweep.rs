@@ -1,0 +1,48 @@
+//! What an operator has tried on each operation, so that its choices are swept and not just sampled.
+
+use std::collections::HashSet;
+
+/// Some operators never run out of new values, and a run's memory must stop growing early.
+const MOST_KEYS: usize = 100_000;
+/// Below this share of first tries, looking for one costs more than the request that it saves.
+const STALE: f64 = 0.02;
+/// About so many of the latest tries make up that share.
+const WINDOW: f64 = 500.0;
+
+#[derive(Default)]
+pub struct Sweep {
+    tried: HashSet<u64>,
+    /// By operation, the share of recent tries that were not the first.
+    repeats: Vec<f64>,
+}
+
+impl Sweep {
+    /// How often to draw in search of a first try: `most` times, and once when hardly any is left.
+    pub fn attempts(&self, op: usize, most: usize) -> usize {
+        if self.repeats.get(op).is_some_and(|share| *share > 1.0 - STALE) { 1 } else { most }
+    }
+
+    /// True the first time for each operation, place and choice.
+    pub fn is_first_try(&mut self, op: usize, place: u64, choice: u64) -> bool {
+        let key = [op as u64, place, choice].map(u64::to_le_bytes);
+        let is_first = self.tried.len() < MOST_KEYS
+            && self.tried.insert(xxhash_rust::xxh3::xxh3_64(key.as_flattened()));
+        self.repeats.resize(self.repeats.len().max(op + 1), 0.0);
+        self.repeats[op] += (f64::from(!is_first) - self.repeats[op]) / WINDOW;
+        is_first
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_operation_is_swept_until_little_is_new_and_again_when_more_is() {
+        let mut sweep = Sweep::default();
+        let firsts = (0..4000).filter(|draw| sweep.is_first_try(1, 7, draw % 50)).count();
+        assert_eq!((firsts, sweep.attempts(1, 8), sweep.attempts(0, 8)), (50, 1, 8));
+        assert!((0..20).all(|choice| sweep.is_first_try(1, 8, choice)));
+        assert_eq!(sweep.attempts(1, 8), 8);
+    }
+}
