@@ -2,8 +2,7 @@
 //!
 //! `goals` keeps the nearest tests for each target. `copy`, `stride`, `mirror` and `climb` move them nearer; `scout` and `taint`
 //! learn what the app does with each text; `undeclared` and `rules` learn what the document leaves out; `queries` and `injection` work
-//! from the statements that the app ran. This file
-//! proposes the next test, and `observe` reads the agent's answer to it.
+//! from the statements that the app ran, and `recall` from its rows. This file proposes the next test, and `observe` reads the agent's answer to it.
 
 mod climb;
 mod copy;
@@ -14,6 +13,7 @@ mod mirror;
 mod number;
 mod observe;
 mod queries;
+mod recall;
 mod rules;
 pub mod schemas;
 mod scout;
@@ -82,6 +82,7 @@ pub struct Guide {
     taint: taint::Taint,
     pub turnstile: turnstile::Turnstile,
     queries: queries::Queries,
+    stock: recall::Stock,
     injection: injection::Injection,
     /// By operation.
     undeclared: Vec<Undeclared>,
@@ -102,6 +103,7 @@ impl Guide {
             closed: 0,
             turnstile: Default::default(),
             queries: Default::default(),
+            stock: Default::default(),
             injection: injection::Injection::new(checks.has(Check::SqlInjection)),
             without,
             goals,
@@ -155,7 +157,7 @@ impl Guide {
                 let scouts = self.scouts(builder, &test.calls[last]).into_iter();
                 self.queue(builder.surface, &test, scouts.map(|call| (last, call, Aim::default())));
             } else {
-                return self.evolve(builder, mutator);
+                return self.recalled(builder).or_else(|| self.evolve(builder, mutator));
             }
         }
         self.ready.pop_front()

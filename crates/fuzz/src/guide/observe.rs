@@ -114,6 +114,9 @@ impl Guide {
         if (is_first || !sensed.fresh.is_empty()) && self.unscouted.len() < MOST_QUEUED {
             self.unscouted.push_back(seen.individual());
         }
+        if !sensed.fresh.is_empty() {
+            self.note_prelude(&seen);
+        }
         let mut reached = None;
         let goal = seen.call().aim.as_ref().and_then(|aim| aim.goal);
         for near in &sensed.near {
