@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import BenchError, positive, print_table, run_main, say, workspace
-from jvm import App, add_app_options, existing_file, in_parallel
+from jvm import App, add_app_options, existing_file
+from parallel import in_parallel
 from tally import tally_shakedown
 
 LOCKS = Path(__file__).absolute().parent.parent / "testbed" / "vault" / "locks.csv"

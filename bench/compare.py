@@ -1,158 +1,156 @@
-"""Runs Shakedown and Schemathesis on fresh instances of a real app, and prints what each reached."""
+"""Runs Shakedown, Schemathesis and Wapiti on fresh instances of the practice apps and of real ones."""
 
 import argparse
+import dataclasses
 import json
 import shlex
+import threading
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 import harness
-from apps import APPS, App
+from apps import PRACTICE_APPS, REAL_APPS, App
 from harness import BenchError
-from tally import Operations, Tally, read_report, tally_har, tally_shakedown
+from parallel import in_parallel, unused_port
+from score import Job, Score, print_differences, print_scores, score
+from tally import Operations
+from testers import TESTERS, Run
+from truth import Truth
 
 
 @dataclass(frozen=True)
-class Run:
-    """One tool on one instance of the app."""
-
+class Subject:
     app: App
-    tool: str
-    program: str
-    seconds: int
-    seed: int
-    port: int
-    folder: Path
+    # It has `{port}` in the port's place.
+    start: list[str]
+    truth: Truth | None = None
+
+    def jobs(self, name: str, tools: list[str], seeds: list[int]) -> list[Job]:
+        able = [tool for tool in tools if self.app.document_path or tool != "schemathesis"]
+        twins = (False, True) if self.truth else (False,)
+        return [Job(name, tool, seed, twin) for tool in able for twin in twins for seed in seeds]
 
 
-@dataclass(frozen=True)
-class Result:
-    run: Run
-    operations: int
-    tally: Tally
-    logins: dict[str, bool]
+def locked_out(app: App, port: int) -> list[str]:
+    users = app.users if app.document_path else ()
+    return [user.name for user in users if app.authorization(port, user) is None]
 
 
-def run_shakedown(run: Run) -> Tally:
-    (run.folder / "shakedown.toml").write_text(run.app.shakedown_config(run.port))
-    command = harness.shakedown_command(run.program, run.seconds, run.seed, "--config", "shakedown.toml")
-    harness.run_tool(command, run.folder, run.seconds)
-    return tally_shakedown(read_report(run.folder / "out" / "report.json"))
-
-
-def run_schemathesis(run: Run, operations: Operations) -> Tally:
-    app = run.app
-    more = [app.document_url(run.port), "--url", app.url(run.port), "--report-har-path", "run.har"]
-    if app.users:
-        more += ["--header", f"Authorization: {app.authorization(run.port, app.users[0])}"]
-    if app.peer_exclusion:
-        more += ["--exclude-path-regex", app.peer_exclusion]
-    command = harness.schemathesis_command(run.program, run.seconds, run.seed, *more)
-    harness.run_tool(command, run.folder, run.seconds)
-    return tally_har(read_report(run.folder / "run.har"), operations)
-
-
-def try_logins(run: Run) -> dict[str, bool]:
-    return {user.name: run.app.authorization(run.port, user) is not None for user in run.app.users}
-
-
-def set_up(run: Run) -> None:
-    if run.app.reset:
-        method, path = run.app.reset.split()
-        status, _ = harness.send(run.port, method, run.app.base_path + path)
+def set_up(app: App, port: int) -> Operations:
+    if app.reset:
+        method, path = app.reset.split()
+        status, _ = harness.send(port, method, app.base_path + path)
         if status != 200:
-            raise BenchError(f"{run.app.reset} answered {status}")
-    for name, works in try_logins(run).items():
-        if not works:
-            raise BenchError(
-                f"{name} cannot log in to the fresh app; bench/README.md lists the users it needs"
-            )
+            raise BenchError(f"{app.reset} answered {status}")
+    if names := locked_out(app, port):
+        raise BenchError(f"{names[0]} cannot log in to the fresh app; bench/README.md lists its users")
+    document = json.loads(harness.send(port, "GET", app.document_path)[1]) if app.document_path else None
+    return Operations(document or {"paths": {}}, app.base_path)
 
 
-def measure(run: Run, start: list[str]) -> Result:
-    app = run.app
-    run.folder.mkdir(exist_ok=True)
-    command = [word.replace("{port}", str(run.port)) for word in start]
-    with harness.serving(command, run.folder / "app.log", run.port, app.document_path):
-        set_up(run)
-        operations = Operations(
-            json.loads(harness.send(run.port, "GET", app.document_path)[1]), app.base_path
+def measure(job: Job, subject: Subject, program: str, seconds: int, folder: Path) -> Score:
+    app, truth, port = subject.app, subject.truth, unused_port()
+    folder.mkdir()
+    command = [word.replace("{port}", str(port)) for word in subject.start]
+    command += truth.switches(job.repaired) if truth else []
+    ready = app.document_path or (app.login.path if app.login else app.start_page)
+    with harness.serving(command, folder / "app.log", port, ready):
+        run = Run(app, program, seconds, job.seed, port, folder, set_up(app, port))
+        outcome = TESTERS[job.tool](run)
+        if outcome.tally.requests == 0:
+            raise harness.failure(f"{job.tool} sent no request", folder / "tool.log")
+        return score(
+            job, run, truth.flaws if truth and not job.repaired else (), outcome, locked_out(app, port)
         )
-        tally = run_shakedown(run) if run.tool == "shakedown" else run_schemathesis(run, operations)
-        logins = try_logins(run)
-    if tally.requests == 0:
-        raise harness.failure(f"{run.tool} sent no request", run.folder / "tool.log")
-    counted = operations.names - {app.reset}
-    ignored = {name for name in counted if any(fnmatchcase(name, glob) for glob in app.ignored_errors)}
-    tally.reached &= counted
-    tally.crashed &= counted - ignored
-    return Result(run, len(counted), tally, logins)
 
 
-def table_row(result: Result) -> list[object]:
-    logins = ", ".join(f"{name}: {'yes' if works else 'NO'}" for name, works in result.logins.items())
-    return [
-        result.run.tool,
-        result.run.seed,
-        f"{len(result.tally.reached)} of {result.operations}",
-        len(result.tally.crashed),
-        f"{result.tally.requests:,}",
-        logins or "no users",
-    ]
+def chosen_subjects(options: argparse.Namespace) -> dict[str, Subject]:
+    starts: dict[str, list[str]] = {}
+    for text in options.start:
+        name, _, command = text.partition("=")
+        if name not in REAL_APPS:
+            name, command = next((own for own in options.apps if own in REAL_APPS), ""), text
+        if not name or name in starts or "{port}" not in command:
+            raise BenchError(
+                f"write --start as APP=COMMAND, with {{port}} in the port's place, and not {text!r}"
+            )
+        starts[name] = shlex.split(command)
+    subjects = {}
+    for name in options.apps or [*PRACTICE_APPS, *starts]:
+        if name in PRACTICE_APPS:
+            beside = Path(harness.program(options.shakedown, "shakedown")).with_name(f"practice-{name}")
+            if not beside.is_file():
+                raise BenchError(f"there is no {beside}; build it with `cargo build --release --workspace`")
+            truth = Truth.of(str(beside))
+            app = dataclasses.replace(PRACTICE_APPS[name], users=truth.users)
+            subjects[name] = Subject(app, [str(beside), "--port", "{port}"], truth)
+        elif name in starts:
+            subjects[name] = Subject(REAL_APPS[name], starts[name])
+        else:
+            raise BenchError(f"{name} is no practice app, and none of {', '.join(REAL_APPS)} with a --start")
+    return subjects
 
 
-def print_differences(results: list[Result]) -> None:
-    for result in results:
-        rivals = [
-            other.tally for other in results if other is not result and other.run.seed == result.run.seed
-        ]
-        for status, names in (
-            ("2xx", result.tally.reached.difference(*(rival.reached for rival in rivals))),
-            ("5xx", result.tally.crashed.difference(*(rival.crashed for rival in rivals))),
-        ):
-            if names:
-                print(f"\nSeed {result.run.seed}, a {status} only for {result.run.tool}:\n")
-                print("\n".join(f"- `{name}`" for name in sorted(names)))
+class Results:
+    """The scores so far. With a file, which has one on each line, they outlast the benchmark."""
 
+    def __init__(self, file: Path | None) -> None:
+        self._file, self._lock = file, threading.Lock()
+        stored = map(json.loads, file.read_text().splitlines()) if file and file.exists() else ()
+        self.scores = {Job(**own["job"]): Score(**{**own, "job": Job(**own["job"])}) for own in stored}
 
-def start_command(template: str) -> list[str]:
-    if "{port}" not in template:
-        raise argparse.ArgumentTypeError("the command needs {port} where the app takes its port")
-    return shlex.split(template)
+    def add(self, new: Score) -> None:
+        with self._lock:
+            self.scores[new.job] = new
+            if self._file:
+                with self._file.open("a") as file:
+                    print(json.dumps(dataclasses.asdict(new)), file=file)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("app", choices=APPS)
+    parser.add_argument("apps", nargs="*", help="default: the practice apps, and each that has a --start")
     parser.add_argument(
-        "--start", required=True, type=start_command, metavar="COMMAND", help="serves a fresh app on {port}"
+        "--start",
+        action="append",
+        default=[],
+        metavar="APP=COMMAND",
+        help="serves a fresh real app on {port}",
     )
-    harness.add_shared_options(parser)
+    harness.add_shared_options(parser, list(TESTERS))
     parser.add_argument("--seeds", nargs="+", type=int, default=[1], metavar="N", help="default: 1")
-    parser.add_argument(
-        "--differences", action="store_true", help="list what only one tool reached or crashed"
-    )
+    parser.add_argument("--jobs", type=harness.positive, default=1, help="runs at once; default: 1")
+    parser.add_argument("--results", type=Path, metavar="FILE", help="add each run; skip those that it has")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="a .png or .svg; needs Matplotlib")
+    parser.add_argument("--differences", action="store_true", help="list what only one tool reached or found")
     options = parser.parse_args()
-    app, tools = APPS[options.app], harness.chosen_tools(options)
+    subjects, tools, results = (
+        chosen_subjects(options),
+        harness.chosen_tools(options),
+        Results(options.results),
+    )
+    jobs = [job for name, own in subjects.items() for job in own.jobs(name, list(tools), options.seeds)]
+    if options.plot:
+        try:
+            from plot import draw
+        except ImportError as error:
+            raise BenchError("--plot needs Matplotlib; install it with `pip install matplotlib`") from error
 
-    results: list[Result] = []
-    with harness.workspace(options.keep, options.app) as root:
-        for seed in options.seeds:
-            for tool, program in tools.items():
-                harness.say(f"{options.app}: {tool}, seed {seed}")
-                run = Run(
-                    app, tool, program, options.seconds, seed, harness.free_port(), root / f"{tool}-{seed}"
-                )
-                results.append(measure(run, options.start))
+    with harness.workspace(options.keep, "compare") as root:
 
-    print(f"{options.app}, {options.seconds} s a run\n")
-    header = ["Tool", "Seed", "Operations with a 2xx", "With a 5xx", "Requests", "Can log in afterwards"]
-    harness.print_table(header, [table_row(result) for result in results])
-    if app.notes():
-        print("\n" + "\n".join(app.notes()))
+        def carry_out(job: Job) -> None:
+            name = f"{job.app}{'-twin' if job.repaired else ''}-{job.tool}-{job.seed}"
+            harness.say(name)
+            results.add(measure(job, subjects[job.app], tools[job.tool], options.seconds, root / name))
+
+        in_parallel(carry_out, [job for job in jobs if job not in results.scores], options.jobs)
+
+    scores = [results.scores[job] for job in jobs]
+    print_scores(scores)
     if options.differences:
-        print_differences(results)
+        print_differences(scores)
+    if options.plot:
+        draw(scores, options.plot)
 
 
 if __name__ == "__main__":

@@ -7,14 +7,18 @@ import os
 import shutil
 import signal
 import socket
+import socketserver
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-TOOLS = ("shakedown", "schemathesis")
+# Each tool, and the usual name of its program.
+TOOLS = {"shakedown": "shakedown", "schemathesis": "st", "wapiti": "wapiti"}
 HOST = "127.0.0.1"
 START_SECONDS = 180
 STOP_SECONDS = 10
@@ -32,10 +36,10 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def add_shared_options(parser: argparse.ArgumentParser) -> None:
-    for tool, default in zip(TOOLS, ("shakedown", "st"), strict=True):
-        parser.add_argument(f"--{tool}", default=default, metavar="PATH", help="default: %(default)s")
-    parser.add_argument("--tools", nargs="+", choices=TOOLS, default=TOOLS, help="default: both")
+def add_shared_options(parser: argparse.ArgumentParser, tools: Sequence[str]) -> None:
+    for tool in tools:
+        parser.add_argument(f"--{tool}", default=TOOLS[tool], metavar="PATH", help="default: %(default)s")
+    parser.add_argument("--tools", nargs="+", choices=tools, default=tools, help="default: all")
     parser.add_argument("--seconds", type=positive, default=60, help="for each run; default: %(default)s")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep reports and logs in a new folder here")
 
@@ -126,26 +130,58 @@ def serving(command: Sequence[str], log: Path, port: int, ready_path: str) -> It
         yield
 
 
+@contextlib.contextmanager
+def listening(handler: type[socketserver.BaseRequestHandler]) -> Iterator[int]:
+    """Serves each connection on a thread of its own. Gives the port."""
+
+    class Server(socketserver.ThreadingTCPServer):
+        daemon_threads = True
+        request_queue_size = 128
+
+    with Server((HOST, 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05]).start()
+        try:
+            yield server.server_address[1]
+        finally:
+            server.shutdown()
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a tool's process took, by the kernel's count."""
+
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+
 def run_tool(
-    command: Sequence[str], folder: Path, seconds: int, tick: Callable[[], None] | None = None
-) -> int:
-    """Runs a tool to its end, calling `tick` ten times a second. Gives its peak resident memory in KiB."""
-    log = folder / "tool.log"
+    command: Sequence[str],
+    folder: Path,
+    seconds: int,
+    tick: Callable[[int], None] | None = None,
+    *,
+    cut: bool = False,
+) -> Usage:
+    """Runs a tool to its end, or with `cut` for `seconds` at most. `tick` gets its id ten times a second."""
+    log, began = folder / "tool.log", time.monotonic()
     with running(command, log, folder) as process:
-        deadline = time.monotonic() + seconds + GRACE_SECONDS
-        ended = 0
+        ended, was_cut = 0, False
         while not ended:
-            if time.monotonic() > deadline:
+            overtime = time.monotonic() - began - seconds
+            if overtime > GRACE_SECONDS:
                 raise failure(f"{command[0]} ran {GRACE_SECONDS} s past its budget", log)
+            if was_cut := cut and overtime > 0:
+                os.kill(process.pid, signal.SIGKILL)
             time.sleep(0.1)
-            ended, status, usage = os.wait4(process.pid, os.WNOHANG)
             if tick is not None:
-                tick()
+                tick(process.pid)
+            ended, status, usage = os.wait4(process.pid, os.WNOHANG)
         process.returncode = os.waitstatus_to_exitcode(status)
-    # Both testers exit with 1 when they have findings.
-    if process.returncode not in (0, 1):
+    # A tester exits with 1 when it has findings.
+    if process.returncode not in (0, 1) and not was_cut:
         raise failure(f"{command[0]} exited with status {process.returncode}", log)
-    return usage.ru_maxrss
+    return Usage(time.monotonic() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Tries to break Shakedown: with hostile answers under a memory cap, and with `kill -9` at random moments.
+"""Tries to break Shakedown: with hostile answers and documents under a memory cap, and with `kill -9`.
 
 bench/hostile.py answers
+bench/hostile.py documents
 bench/hostile.py kills
 """
 
@@ -13,11 +14,21 @@ import json
 import random
 import re
 import socketserver
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 
-from harness import HOST, BenchError, positive, print_table, program, run_main, run_tool, running, workspace
+from harness import (
+    HOST,
+    BenchError,
+    listening,
+    positive,
+    print_table,
+    program,
+    run_main,
+    run_tool,
+    running,
+    workspace,
+)
 from tally import read_report
 
 CAP = ["sh", "-c", 'ulimit -v 1048576; exec "$@"', "sh"]
@@ -60,6 +71,44 @@ DOCUMENT = {
 }
 
 
+def posting(schema: object, **components: object) -> str:
+    body = {"content": {"application/json": {"schema": schema}}}
+    paths = {"/a": {"post": {"requestBody": body, "responses": {"200": {"description": "", **body}}}}}
+    return json.dumps({"openapi": "3.0.3", "paths": paths, "components": {"schemas": components}})
+
+
+def ref(name: object) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def doubling(keyword: str) -> str:
+    """Each of 60 schemas uses the next one twice."""
+
+    def level(inner: object) -> object:
+        members = {"required": ["a", "b"], "properties": {"a": inner, "b": inner}}
+        return members if keyword == "properties" else {keyword: [inner, inner]}
+
+    return posting(ref(0), **{str(n): level(ref(n + 1) if n < 60 else {"type": "string"}) for n in range(61)})
+
+
+PATTERNS = ("^(a+)+$", "^((((a{999}){999}){999}){999})$", r"^(?=(.*a){30})(a|aa)*\1b$", "(" * 50_000)
+DOCUMENTS: dict[str, Callable[[], str]] = {
+    "alias bomb": lambda: (
+        "openapi: 3.0.3\npaths: {}\na0: &a0 [x]\n"
+        + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 30))
+    ),
+    "deep nesting": lambda: posting("X").replace('"X"', '{"items":' * 100_000 + "{}" + "}" * 100_000),
+    "reference cycle": lambda: posting(ref("a"), a={"allOf": [ref("b")]}, b=ref("c"), c={"not": ref("a")}),
+    "endless value": lambda: posting(ref("a"), a={"type": "array", "minItems": 10**9, "items": ref("a")}),
+    "doubling members": lambda: doubling("properties"),
+    "doubling allOf": lambda: doubling("allOf"),
+    "doubling oneOf": lambda: doubling("oneOf"),
+    "explosive patterns": lambda: posting(
+        {"anyOf": [{"type": "string", "pattern": own} for own in PATTERNS]}
+    ),
+}
+
+
 @contextlib.contextmanager
 def answering(answer: Callable[[], Iterable[bytes]]) -> Iterator[str]:
     """Gives the URL of a server whose start page links to `/a`, which answers so."""
@@ -72,32 +121,33 @@ def answering(answer: Callable[[], Iterable[bytes]]) -> Iterator[str]:
                 for piece in answer() if is_hostile else [PAGE + b"<a href=/a>a</a>"]:
                     self.wfile.write(piece)
 
-    with socketserver.ThreadingTCPServer((HOST, 0), Handler) as server:
-        server.daemon_threads = True
-        threading.Thread(target=server.serve_forever).start()
+    with listening(Handler) as port:
+        yield f"http://{HOST}:{port}"
+
+
+def scan(options: argparse.Namespace, document: str, answer: Callable[[], Iterable[bytes]]) -> list[object]:
+    with workspace(None, "hostile") as folder, answering(answer) as url:
+        (folder / "api.yaml").write_text(document)
+        command = ["scan", "api.yaml", "--url", url, "--seed", "1", "--budget", f"{options.seconds}s"]
+        began, file = time.monotonic(), folder / "shakedown-out" / "report.json"
         try:
-            yield f"http://{HOST}:{server.server_address[1]}"
-        finally:
-            server.shutdown()
+            run_tool([*CAP, options.shakedown, *command], folder, options.seconds)
+            ending = "by itself"
+        except BenchError as error:
+            ending = " ".join(str(error).split())[:200]
+        # A document that is refused starts no run, and leaves the last report as it was.
+        report = read_report(file) if file.exists() else {"status": "no run", "requests": 0}
+        return [report["status"], f"{time.monotonic() - began:.1f}", ending, report["requests"]]
 
 
 def answers(options: argparse.Namespace) -> None:
-    rows: list[list[object]] = []
-    for name in options.only:
-        with workspace(None, "hostile") as folder, answering(ANSWERS[name]) as url:
-            (folder / "api.json").write_text(json.dumps(DOCUMENT))
-            scan = ["scan", "api.json", "--url", url, "--seed", "1", "--budget", f"{options.seconds}s"]
-            began = time.monotonic()
-            try:
-                run_tool([*CAP, options.shakedown, *scan], folder, options.seconds)
-                ending = "by itself"
-            except BenchError as error:
-                ending = str(error).partition(";")[0]
-            report = read_report(folder / "shakedown-out" / "report.json")
-            rows.append(
-                [name, report["status"], f"{time.monotonic() - began:.1f}", ending, report["requests"]]
-            )
+    rows = [[name, *scan(options, json.dumps(DOCUMENT), ANSWERS[name])] for name in options.only]
     print_table(["Answer", "Status", "Seconds", "Ended", "Requests"], rows)
+
+
+def documents(options: argparse.Namespace) -> None:
+    rows = [[name, *scan(options, DOCUMENTS[name](), lambda: [WHOLE])] for name in options.only]
+    print_table(["Document", "Status", "Seconds", "Ended", "Requests"], rows)
 
 
 def kills(options: argparse.Namespace) -> None:
@@ -124,16 +174,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Try to break Shakedown.")
     commands = parser.add_subparsers(required=True)
     default = "default: %(default)s"
-    hostile = commands.add_parser("answers", help="scan each hostile answer, in 1 GB of address space")
-    hostile.set_defaults(measure=answers)
-    hostile.add_argument("--only", nargs="+", choices=ANSWERS, default=list(ANSWERS))
-    hostile.add_argument("--seconds", type=positive, default=10, help=f"each scan's budget; {default}")
+    for measure, cases in ((answers, list(ANSWERS)), (documents, list(DOCUMENTS))):
+        hostile = commands.add_parser(measure.__name__, help="scan with each, in 1 GB of address space")
+        hostile.set_defaults(measure=measure)
+        hostile.add_argument("--only", nargs="+", choices=cases, default=cases)
+        hostile.add_argument("--seconds", type=positive, default=10, help=f"each scan's budget; {default}")
     killing = commands.add_parser("kills", help="kill and resume a scan of the practice app")
     killing.set_defaults(measure=kills)
     killing.add_argument("--kills", type=positive, default=50, help=default)
     killing.add_argument("--longest", type=positive, default=4, help=f"seconds before a kill; {default}")
     killing.add_argument("--seed", type=int, default=1, help=default)
-    for command in (hostile, killing):
+    for command in commands.choices.values():
         command.add_argument("--shakedown", default="shakedown", metavar="PATH", help=default)
     options = parser.parse_args()
     options.shakedown = program(options.shakedown, "shakedown")

@@ -3,33 +3,15 @@
 import argparse
 import contextlib
 import subprocess
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
-from typing import Any, TypeVar
+from typing import Any
 
-from harness import HOST, BenchError, free_port, print_table, program, run_tool, serving, shakedown_command
+from harness import HOST, BenchError, print_table, program, run_tool, serving, shakedown_command
+from parallel import stop_if_asked, unused_port
 from tally import read_report
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-
-# A signal reaches only the main thread, so the others watch this.
-_stopping = threading.Event()
-_ports: set[int] = set()
-_ports_lock = threading.Lock()
-
-
-def unused_port() -> int:
-    """Never the same one twice, since a port looks free until the JVM that was given it has started."""
-    with _ports_lock:
-        while (port := free_port()) in _ports:
-            pass
-        _ports.add(port)
-        return port
 
 
 def output_of(command: Sequence[str], folder: Path) -> str:
@@ -118,7 +100,7 @@ class Instance:
         mode = ["--agent", f"{HOST}:{self.agent.port}"] if self.agent else ["--black-box"]
         target = [str(self.app.document_file or self.url + self.app.document), "--url", self.url, *mode]
         command = shakedown_command(self.app.shakedown, seconds, seed, *target, *more)
-        run_tool(command, self.folder, seconds, _stop_if_asked)
+        run_tool(command, self.folder, seconds, lambda _: stop_if_asked())
         report = read_report(self.folder / "out" / "report.json")
         kept = (self.folder / "out").rename(self.folder / name)
         (self.folder / "tool.log").rename(kept / "tool.log")
@@ -140,22 +122,3 @@ def print_rates(title: str, rates: Mapping[str, Sequence[float]]) -> None:
         for name, own in rates.items()
     ]
     print_table([title, "Requests a second", "Least", "Most", "Of the first row"], rows)
-
-
-def _stop_if_asked() -> None:
-    if _stopping.is_set():
-        raise BenchError("stopped")
-
-
-def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job], at_once: int) -> list[Result]:
-    """The results in the order of the jobs. A failure or a signal ends the other jobs too."""
-    with ThreadPoolExecutor(at_once) as pool:
-        futures = [pool.submit(work, job) for job in jobs]
-        try:
-            for future in as_completed(futures):
-                future.result()
-        except BaseException:
-            _stopping.set()
-            pool.shutdown(cancel_futures=True)
-            raise
-        return [future.result() for future in futures]

@@ -12,7 +12,8 @@ import sys
 from pathlib import Path
 
 from harness import HOST, positive, print_table, program, run_main, say, serving, workspace
-from jvm import App, Instance, add_app_options, print_rates, steady_rate, unused_port
+from jvm import App, Instance, add_app_options, print_rates, steady_rate
+from parallel import unused_port
 from tally import tally_shakedown
 from throughput import NGINX_CONFIG
 

@@ -6,14 +6,11 @@ bench/practice.py target/release/practice-portal --shakedown target/release/shak
 
 import argparse
 import json
-import re
-import subprocess
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from apps import App
 from harness import (
-    HOST,
     free_port,
     positive,
     print_table,
@@ -24,40 +21,17 @@ from harness import (
     serving,
     workspace,
 )
+from truth import Truth
 
 SERIOUS = ("critical", "high", "medium")
-
-
-@dataclass
-class Truth:
-    """What `--list` prints: the users, and each flaw that needs nothing but them."""
-
-    configuration: str
-    flaws: dict[str, tuple[str, str]]
-
-
-def key(check: str, operation: str) -> tuple[str, str]:
-    """A crawl has its own names for the variables of a path."""
-    return check, re.sub(r"\{[^}]*\}", "{}", operation)
-
-
-def read_truth(app: str) -> Truth:
-    listing = subprocess.run([app, "--list"], capture_output=True, text=True, check=True).stdout
-    truth = Truth("", {})
-    for kind, name, second, third in (line.split("\t") for line in listing.splitlines()):
-        if kind == "user":
-            truth.configuration += f'[[users]]\nname = "{name}"\npassword = "{second}"\nadmin = {third}\n'
-        else:
-            truth.flaws[name] = key(second, third)
-    return truth
 
 
 def scan(options: argparse.Namespace, truth: Truth, switches: list[str], seed: int) -> dict[str, Any]:
     """The report of one run on a fresh instance."""
     port = free_port()
     with workspace(options.keep, f"seed-{seed}") as folder:
-        (folder / "shakedown.toml").write_text(truth.configuration)
-        command = [options.shakedown, "scan", f"http://{HOST}:{port}", "--seed", str(seed)]
+        (folder / "shakedown.toml").write_text(App(users=truth.users).shakedown_config(port))
+        command = [options.shakedown, "scan", "--seed", str(seed)]
         start = [options.app, "--port", str(port), *switches]
         with serving(start, folder / "app.log", port, options.ready):
             run_tool([*command, "--budget", f"{options.seconds}s"], folder, options.seconds)
@@ -75,17 +49,22 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep reports and logs in new folders here")
     options = parser.parse_args()
     options.shakedown, options.app = program(options.shakedown, "shakedown"), program(options.app, "app")
-    truth = read_truth(options.app)
+    truth = Truth.of(options.app)
 
     runs = [("flawed", seed) for seed in range(1, options.seeds + 1)]
     runs += [("twin", seed) for seed in range(1, options.twin_seeds + 1)]
     rows: list[list[object]] = []
     for variant, seed in runs:
-        planted = truth.flaws if variant == "flawed" else {}
-        report = scan(options, truth, ["--flaws", ",".join(planted)] if planted else ["--repaired"], seed)
-        found = {key(own["check"], own["operation"]): own["severity"] for own in report["findings"]}
-        missed = [name for name, flaw in planted.items() if flaw not in found]
-        extra = [" ".join(own) for own in found if found[own] in SERIOUS and own not in planted.values()]
+        planted = truth.flaws if variant == "flawed" else ()
+        report = scan(options, truth, truth.switches(repaired=not planted), seed)
+        missed, extra = [flaw.name for flaw in planted], []
+        for own in report["findings"]:
+            names = [
+                flaw.name for flaw in planted if flaw.check == own["check"] and flaw.is_at(own["operation"])
+            ]
+            missed = [name for name in missed if name not in names]
+            if not names and own["severity"] in SERIOUS:
+                extra.append(f"{own['check']} {own['operation']}")
         seconds = round(report["seconds"])
         rows.append([variant, seed, f"{len(planted) - len(missed)} of {len(planted)}", seconds])
         rows[-1] += [report["requests"], ", ".join(missed), ", ".join(extra)]

@@ -1,13 +1,14 @@
-"""Reads what each tool reached from its own report."""
+"""Reads what each tool reached from its report or from its requests."""
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from harness import BenchError
+from relay import Exchange
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 PARAMETER = re.compile(r"\{[^}]*\}")
@@ -35,9 +36,9 @@ class Operations:
                 self.names.add(f"{method} {path}")
                 self._routes.append((re.compile(f"{method} {pattern}"), f"{method} {path}"))
 
-    def match(self, method: str, url: str) -> str | None:
+    def match(self, method: str, target: str) -> str | None:
         """The operation that has both this method and this path."""
-        line = f"{method} {urlsplit(url).path}"
+        line = f"{method} {target.partition('?')[0]}"
         return next((name for pattern, name in self._routes if pattern.fullmatch(line)), None)
 
 
@@ -64,15 +65,14 @@ def tally_shakedown(report: dict[str, Any]) -> Tally:
     )
 
 
-def tally_har(har: dict[str, Any], operations: Operations) -> Tally:
-    """From a HAR log. Any 5xx counts, even one seen only once."""
+def tally_exchanges(exchanges: Iterable[Exchange], operations: Operations) -> Tally:
+    """From what a relay saw. Any 5xx counts, even one seen only once."""
     tally = Tally()
-    for entry in har["log"]["entries"]:
+    for exchange in exchanges:
         tally.requests += 1
-        name = operations.match(entry["request"]["method"], entry["request"]["url"])
-        status = entry["response"]["status"]
-        if name and 200 <= status < 300:
+        name = operations.match(exchange.method, exchange.target)
+        if name and 200 <= exchange.status < 300:
             tally.reached.add(name)
-        if name and 500 <= status < 600:
+        if name and 500 <= exchange.status < 600:
             tally.crashed.add(name)
     return tally

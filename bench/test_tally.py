@@ -3,7 +3,8 @@
 import unittest
 
 from harness import BenchError
-from tally import Operations, Tally, tally_har, tally_shakedown
+from relay import Exchange
+from tally import Operations, Tally, tally_exchanges, tally_shakedown
 
 
 class TallyTest(unittest.TestCase):
@@ -17,11 +18,7 @@ class TallyTest(unittest.TestCase):
             ("GET", "/v1/pets/", 200),
             ("POST", "/pets/", 500),
         ]
-        entries = [
-            {"request": {"method": method, "url": f"http://127.0.0.1{path}"}, "response": {"status": status}}
-            for method, path, status in exchanges
-        ]
-        tally = tally_har({"log": {"entries": entries}}, Operations({"paths": paths}, "/v1"))
+        tally = tally_exchanges((Exchange(0, *own) for own in exchanges), Operations({"paths": paths}, "/v1"))
         self.assertEqual(tally, Tally(6, {"GET /pets/count"}, {"DELETE /pets/{id}"}))
 
     def test_only_a_confirmed_5xx_of_a_complete_run_counts_for_shakedown(self) -> None:

@@ -1,6 +1,7 @@
-"""Measures the requests a second and the peak memory of each tool against a static nginx."""
+"""Measures the requests a second and the memory of each tool against a static nginx."""
 
 import argparse
+import re
 import shutil
 import time
 from pathlib import Path
@@ -38,6 +39,8 @@ class Meter:
         self._total = self._read_total()
         self._first = self._last = time.monotonic()
         self.requests = 0
+        # The tool's resident memory in MB, ten times a second.
+        self.resident: list[tuple[float, float]] = []
 
     def _read_total(self) -> int:
         status, page = harness.send(self._status_port, "GET", "/")
@@ -46,7 +49,9 @@ class Meter:
         # The third line holds the connections accepted, the connections handled, and the requests.
         return int(page.splitlines()[2].split()[2])
 
-    def sample(self) -> None:
+    def sample(self, pid: int) -> None:
+        if size := re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text()):
+            self.resident.append((time.monotonic() - self._first, int(size[1]) * 1024 / 1e6))
         total = self._read_total()
         # nginx counts the reading itself too.
         new, self._total = total - self._total - 1, total
@@ -58,6 +63,11 @@ class Meter:
 
     def rate(self) -> float:
         return self.requests / (self._last - self._first)
+
+    def memory_by_minute(self, minutes: int) -> list[float]:
+        """The most that was resident in the last ten seconds of each minute."""
+        ends = range(60, 60 * minutes + 1, 60)
+        return [max((size for at, size in self.resident if end - 10 < at <= end), default=0) for end in ends]
 
 
 def tool_commands(options: argparse.Namespace, url: str) -> dict[str, list[str]]:
@@ -75,7 +85,7 @@ def tool_commands(options: argparse.Namespace, url: str) -> dict[str, list[str]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("document", type=Path, help="an OpenAPI file")
-    harness.add_shared_options(parser)
+    harness.add_shared_options(parser, ("shakedown", "schemathesis"))
     parser.add_argument("--seed", type=int, default=1, help="default: %(default)s")
     parser.add_argument("--nginx", default="nginx", metavar="PATH", help="default: %(default)s")
     options = parser.parse_args()
@@ -97,18 +107,22 @@ def main() -> None:
                 folder = root / tool
                 folder.mkdir()
                 meter = Meter(status_port)
-                peak_kib = harness.run_tool(command, folder, options.seconds, meter.sample)
+                usage = harness.run_tool(command, folder, options.seconds, meter.sample)
                 if meter.requests == 0:
                     raise harness.failure(f"{tool} sent no request", folder / "tool.log")
                 rates[tool] = meter.rate()
                 # A child's peak starts at this script's own size, which is more than wrk ever needs.
-                memory = "" if tool == "wrk" else f"{peak_kib * 1024 / 1e6:.0f}"
-                rows.append([tool, f"{meter.requests:,}", f"{rates[tool]:,.0f}", memory])
+                sizes = [] if tool == "wrk" else meter.memory_by_minute(options.seconds // 60)
+                peak = "" if tool == "wrk" else f"{usage.peak_mb:.0f}"
+                cpu = f"{usage.cpu_seconds / meter.requests * 1e6:,.0f}"
+                rows.append([tool, f"{meter.requests:,}", f"{rates[tool]:,.0f}", cpu, peak])
+                rows[-1].append(", ".join(f"{size:.0f}" for size in sizes))
 
     print(f"{options.document.name}, {options.seconds} s a run\n")
-    harness.print_table(["Tool", "Requests", "Requests a second", "Peak resident memory, MB"], rows)
-    if all(tool in rates for tool in harness.TOOLS):
-        print(f"\nShakedown's rate is {rates['shakedown'] / rates['schemathesis']:.1f} times Schemathesis's.")
+    header = ["Tool", "Requests", "A second", "CPU µs a request", "Peak MB", "MB after each minute"]
+    harness.print_table(header, rows)
+    for peer in sorted(rates.keys() - {"shakedown"}) if "shakedown" in rates else []:
+        print(f"\nShakedown's rate is {rates['shakedown'] / rates[peer]:.2f} times that of {peer}.")
 
 
 if __name__ == "__main__":

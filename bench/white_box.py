@@ -23,11 +23,10 @@ from jvm import (
     Instance,
     add_app_options,
     existing_file,
-    in_parallel,
     output_of,
     print_rates,
-    unused_port,
 )
+from parallel import in_parallel, unused_port
 
 MODES = ("white-box", "black-box", "no-database", "no-mocks")
 PROTOCOL = 1
