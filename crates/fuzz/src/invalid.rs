@@ -9,12 +9,12 @@ use shakedown_schema::{Rule, Violation};
 use crate::build::{Builder, Fill};
 use crate::chance::Chance;
 use crate::genome::{Call, Root, Spot};
+use crate::novelty::Novelty;
 use crate::surface::{Place, Surface};
-use crate::sweep::Sweep;
 
 /// Which rules have been broken where.
 #[derive(Default)]
-pub struct Violator(Sweep);
+pub struct Violator(Novelty);
 
 impl Violator {
     pub fn violate(

@@ -21,6 +21,7 @@ mod invalid;
 mod lift;
 mod litter;
 mod names;
+mod novelty;
 mod outside;
 mod pool;
 mod probation;
@@ -34,7 +35,6 @@ mod settings;
 mod sources;
 mod suite;
 mod surface;
-mod sweep;
 mod targets;
 mod vary;
 

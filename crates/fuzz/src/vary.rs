@@ -9,8 +9,8 @@ use crate::chance::{Chance, Odds, glide};
 use crate::edges::{Class, EDGES, EdgeValue, LITERALS, Raw};
 use crate::genome::{Call, Root, Spot, Test, Who};
 use crate::invalid::Violator;
+use crate::novelty::Novelty;
 use crate::surface::Place;
-use crate::sweep::Sweep;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
@@ -78,8 +78,8 @@ pub struct Mutator {
     weights: Vec<f64>,
     /// By operation and edge value.
     flooded: Vec<Vec<bool>>,
-    edge_sweep: Sweep,
-    boundary_sweep: Sweep,
+    edge_novelty: Novelty,
+    boundary_novelty: Novelty,
     violator: Violator,
 }
 
@@ -96,8 +96,8 @@ impl Default for Mutator {
             forbidden: Odds::default(),
             weights: EDGES.iter().map(|edge| edge.prior).collect(),
             flooded: Vec::new(),
-            edge_sweep: Sweep::default(),
-            boundary_sweep: Sweep::default(),
+            edge_novelty: Novelty::default(),
+            boundary_novelty: Novelty::default(),
             violator: Violator::default(),
         }
     }
@@ -208,7 +208,7 @@ impl Mutator {
         places: &[Place],
         change: &mut Change,
     ) -> bool {
-        for attempt in (0..self.edge_sweep.attempts(call.op, 8)).rev() {
+        for attempt in (0..self.edge_novelty.attempts(call.op, 8)).rev() {
             let Some(place) = choose_place(builder, call, places, |_| true) else { return false };
             let (own, in_body) = (class(builder, place), place.spot.root == Root::Body);
             let weight = |_, edge: &EdgeValue| match edge.class {
@@ -229,7 +229,7 @@ impl Mutator {
             change.forbidden = !builder.surface.shapes.admits(place.shape, &EDGES[edge].value);
             let passed_over = change.forbidden && !builder.rng.chance(0.4 * favour(self.forbidden));
             let is_first = !passed_over
-                && self.edge_sweep.is_first_try(call.op, place.spot.pattern(), edge as u64);
+                && self.edge_novelty.is_first_try(call.op, place.spot.pattern(), edge as u64);
             if is_first || attempt == 0 {
                 (change.place, change.edge) = (Some(place.clone()), Some(edge));
                 return call.set(&place.spot, EDGES[edge].value.clone());
@@ -257,11 +257,11 @@ impl Mutator {
             return false;
         };
         change.place = Some(place.clone());
-        for attempt in (0..self.boundary_sweep.attempts(call.op, 8)).rev() {
+        for attempt in (0..self.boundary_novelty.attempts(call.op, 8)).rev() {
             let value =
                 builder.surface.shapes.boundary_named(place.shape, &place.name, &mut builder.rng);
             let hash = xxhash_rust::xxh3::xxh3_64(pointer::plain(&value).as_bytes());
-            if self.boundary_sweep.is_first_try(
+            if self.boundary_novelty.is_first_try(
                 call.op,
                 place.spot.pattern(),
                 hash ^ u64::from(value.is_string()),

@@ -119,8 +119,10 @@ impl Guide {
     /// Keeps a write that reached new code with no set-up. What it leaves behind may matter to its neighbours.
     pub(super) fn note_prelude(&mut self, seen: &Seen<'_>) {
         let (surface, call) = (seen.surface, seen.call());
-        let is_alone = seen.test.calls.len() == 1 && seen.test.rows.is_empty();
-        if is_alone && call.borrowed && !surface.is_safe(call.op) && call.who != Who::Guest {
+        let is_alone =
+            seen.test.rows.is_empty() && call.ties.iter().all(|tie| tie.origin.call().is_none());
+        let is_write = !surface.is_safe(call.op) && surface.ops[call.op].hazard == Hazard::None;
+        if is_alone && is_write && call.borrowed && call.who != Who::Guest {
             self.stock.preludes.push(Call { aim: None, ..call.clone() });
         }
     }

@@ -10,13 +10,13 @@ const STALE: f64 = 0.02;
 const WINDOW: f64 = 500.0;
 
 #[derive(Default)]
-pub struct Sweep {
+pub struct Novelty {
     tried: HashSet<u64>,
     /// By operation, the share of recent tries that were not the first.
     repeats: Vec<f64>,
 }
 
-impl Sweep {
+impl Novelty {
     /// How often to draw in search of a first try: `most` times, and once when hardly any is left.
     pub fn attempts(&self, op: usize, most: usize) -> usize {
         if self.repeats.get(op).is_some_and(|share| *share > 1.0 - STALE) { 1 } else { most }
@@ -39,10 +39,10 @@ mod tests {
 
     #[test]
     fn an_operation_is_swept_until_little_is_new_and_again_when_more_is() {
-        let mut sweep = Sweep::default();
-        let firsts = (0..4000).filter(|draw| sweep.is_first_try(1, 7, draw % 50)).count();
-        assert_eq!((firsts, sweep.attempts(1, 8), sweep.attempts(0, 8)), (50, 1, 8));
-        assert!((0..20).all(|choice| sweep.is_first_try(1, 8, choice)));
-        assert_eq!(sweep.attempts(1, 8), 8);
+        let mut novelty = Novelty::default();
+        let firsts = (0..4000).filter(|draw| novelty.is_first_try(1, 7, draw % 50)).count();
+        assert_eq!((firsts, novelty.attempts(1, 8), novelty.attempts(0, 8)), (50, 1, 8));
+        assert!((0..20).all(|choice| novelty.is_first_try(1, 8, choice)));
+        assert_eq!(novelty.attempts(1, 8), 8);
     }
 }
