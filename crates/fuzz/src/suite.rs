@@ -9,6 +9,7 @@ use shakedown_oracle::{Check, Inspector, lacks_stub, stable_facts};
 
 use crate::build::Builder;
 use crate::genome::{Call, Origin, Test};
+use crate::resources::Resources;
 use crate::targets;
 
 const MOST_FOR_CODE: usize = 2000;
@@ -19,6 +20,8 @@ pub struct Candidate {
     answers: Vec<Response>,
     covers: Vec<(usize, u16)>,
     size: usize,
+    /// The needs that it fills with literals, since no operation was known to make such things.
+    unmade: Vec<usize>,
     /// It is there only for the code that it ran.
     is_for_code: bool,
 }
@@ -45,7 +48,8 @@ impl Suite {
     ) {
         let Some(status) = trace.steps[index].status() else { return };
         let key = (test.calls[index].op, status);
-        let best = self.by_status.get(&key).map_or(usize::MAX, |known| known.size);
+        let known = self.by_status.get(&key).filter(|known| known.still_holds(&builder.resources));
+        let best = known.map_or(usize::MAX, |known| known.size);
         let candidate = Candidate::new(builder, (test, trace, index), resets, best);
         self.by_status.extend(candidate.map(|candidate| (key, candidate)));
     }
@@ -110,7 +114,8 @@ impl Suite {
 
     /// The candidates that are not covered by longer ones, successes first. Then those for code, the latest first,
     /// since on its way it runs what earlier ones reached.
-    pub fn minimize(&mut self) -> Vec<Candidate> {
+    pub fn minimize(&mut self, resources: &Resources) -> Vec<Candidate> {
+        self.by_status.retain(|_, own| own.still_holds(resources));
         let mut all: Vec<((usize, u16), Candidate)> =
             std::mem::take(&mut self.by_status).into_iter().collect();
         all.sort_by_key(|((_, status), candidate)| {
@@ -131,9 +136,18 @@ fn own_size(call: &Call) -> usize {
     call.size() + if call.honest { 0 } else { 10 }
 }
 
+fn is_made(resources: &Resources, need: usize) -> bool {
+    resources.edges(need).iter().any(|edge| resources.edge(*edge).made)
+}
+
 /// Whether a call would fare the same on a fresh instance: it names only what its scenario made, what cannot
-/// exist, or what the run cannot have made.
-fn stands_alone(builder: &mut Builder<'_>, call: &Call, resets: bool) -> bool {
+/// exist, or what the run cannot have made. The needs of that last kind are added to `unmade`.
+fn stands_alone(
+    builder: &mut Builder<'_>,
+    call: &Call,
+    resets: bool,
+    unmade: &mut Vec<usize>,
+) -> bool {
     let surface = builder.surface;
     let resources = &mut builder.resources;
     !call.borrowed
@@ -149,12 +163,11 @@ fn stands_alone(builder: &mut Builder<'_>, call: &Call, resets: bool) -> bool {
                 {
                     true
                 }
+                Some(_) if resets => true,
                 _ => {
                     let need = resources.need(surface, call.op, place);
-                    (resets && tie.is_some())
-                        || need.is_none_or(|need| {
-                            !resources.edges(need).iter().any(|edge| resources.edge(*edge).made)
-                        })
+                    unmade.extend(need);
+                    need.is_none_or(|need| !is_made(resources, need))
                 }
             }
         })
@@ -190,8 +203,10 @@ impl Candidate {
             .sum::<usize>()
             + 100 * test.rows.len();
         // With rows, the scenario has run from a reset database, and names what it brought.
-        let is_sound =
-            |step: usize| !test.rows.is_empty() || stands_alone(builder, &test.calls[step], resets);
+        let mut unmade = Vec::new();
+        let is_sound = |step: usize| {
+            !test.rows.is_empty() || stands_alone(builder, &test.calls[step], resets, &mut unmade)
+        };
         if size >= best || !steps().all(is_sound) {
             return None;
         }
@@ -203,7 +218,12 @@ impl Candidate {
             .collect();
         let mut scenario = test.keep(|step| kept[step]).lower(surface);
         scenario.name = format!("{} answers {status}", surface.ops[call.op].name);
-        Some(Self { scenario, answers, covers, size, is_for_code: false })
+        Some(Self { scenario, answers, covers, size, unmade, is_for_code: false })
+    }
+
+    /// False once the search has learnt that the run makes what the scenario names by a literal.
+    fn still_holds(&self, resources: &Resources) -> bool {
+        !self.unmade.iter().any(|need| is_made(resources, *need))
     }
 
     fn verify(mut self, trace: &Trace, inspector: &Inspector) -> Option<Scenario> {

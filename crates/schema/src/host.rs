@@ -146,10 +146,9 @@ fn authority(text: &str, from: usize, start: usize) -> Mention {
     let whole = text[start..].split(ends).next().unwrap_or_default();
     let offset = whole.rfind('@').map_or(0, |at| at + 1);
     let place = &whole[offset..];
-    let length = match place.find(']') {
-        Some(close) if place.starts_with('[') => close + 1,
-        _ => place.find(':').unwrap_or(place.len()),
-    };
+    // What follows a bracket is part of the host, or it would join the name that replaces it.
+    let inner = place.find(']').filter(|_| place.starts_with('[')).unwrap_or(0);
+    let length = place[inner..].find(':').map_or(place.len(), |colon| inner + colon);
     Mention { host: start + offset..start + offset + length, guarded: from..start + whole.len() }
 }
 

@@ -11,8 +11,14 @@ use shakedown_schema::Rng;
 
 use crate::{miss, shop, statement, survey};
 
+/// The parser's 50 levels need the stack of a main thread, as in a run.
 #[test]
 fn a_damaged_statement_is_measured_and_fed_or_passed_over() {
+    let thread = std::thread::Builder::new().stack_size(8 << 20);
+    thread.spawn(read_damaged_statements).unwrap().join().unwrap();
+}
+
+fn read_damaged_statements() {
     let statements = [
         "select * from visit v join pet p on p.id = v.pet_id where p.name like ? escape '!' and v.fee between ? and 7101",
         "select count(*) from pet where not (age + 1 > ? or lower(name) in ('a', ?)) union select 1 from owner",

@@ -173,7 +173,10 @@ impl<'a> Engine<'a, '_> {
     }
 
     async fn verify_suite(&mut self) {
-        let mut candidates = self.search.borrow_mut().suite.minimize().into_iter();
+        let mut candidates = {
+            let search = &mut *self.search.borrow_mut();
+            search.suite.minimize(&search.builder.resources).into_iter()
+        };
         self.pump(false, |engine| {
             let owed =
                 engine.search.borrow().litter.len() as f64 * 1.3 + 3.0 * engine.workers as f64;

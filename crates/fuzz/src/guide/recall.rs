@@ -102,7 +102,8 @@ impl Guide {
         let is_undone = self.uses(Heuristic::RESETS)
             && !surveys.is_empty()
             && surveys.iter().all(|own| own.is_writable());
-        if !is_undone || self.stock.sent.len() >= MOST_TESTS || !builder.rng.chance(SHARE) {
+        let is_on = is_undone && self.uses(Heuristic::QUERIES);
+        if !is_on || self.stock.sent.len() >= MOST_TESTS || !builder.rng.chance(SHARE) {
             return None;
         }
         surveys.iter().skip(self.stock.known).for_each(|survey| self.stock.add(survey));

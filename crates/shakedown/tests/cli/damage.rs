@@ -73,6 +73,7 @@ fn a_scan_reads_damaged_answers_to_its_end() {
         assert!(!ran.err.contains("panicked"), "seed {seed}: {}", ran.err);
         assert_eq!(project.report()["status"], "complete", "seed {seed}: {}", ran.err);
         let seen = server.seen();
-        assert!(seen.len() > 1000 && seen.iter().any(|own| own.path() == "/save"), "seed {seed}");
+        let paths = std::collections::HashSet::<_>::from_iter(seen.iter().map(|own| own.path()));
+        assert!(seen.len() > 1000 && paths.len() > 20, "seed {seed}: {paths:?} {}", ran.err);
     }
 }
