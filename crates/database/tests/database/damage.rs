@@ -11,11 +11,14 @@ use shakedown_schema::Rng;
 
 use crate::{miss, shop, statement, survey};
 
-/// The parser's 50 levels need the stack of a main thread, as in a run.
+/// Unoptimized, the parser's 50 levels need the stack of a main thread, which a run gives them.
+fn as_on_the_main_thread(work: fn()) {
+    std::thread::Builder::new().stack_size(8 << 20).spawn(work).unwrap().join().unwrap();
+}
+
 #[test]
 fn a_damaged_statement_is_measured_and_fed_or_passed_over() {
-    let thread = std::thread::Builder::new().stack_size(8 << 20);
-    thread.spawn(read_damaged_statements).unwrap().join().unwrap();
+    as_on_the_main_thread(read_damaged_statements);
 }
 
 fn read_damaged_statements() {
@@ -39,6 +42,10 @@ fn read_damaged_statements() {
 
 #[test]
 fn rows_are_still_made_beside_a_damaged_check() {
+    as_on_the_main_thread(read_damaged_checks);
+}
+
+fn read_damaged_checks() {
     let checks = [
         "CHECK (((size)::numeric >= 1.5) AND (size <= 90))",
         "((kind)::text = ANY ((ARRAY['a'::character varying, 'b'])::text[]))",
