@@ -8,7 +8,7 @@ use practice_market::{FLAWS, USERS};
 
 use crate::support::{Market, Project, Ran};
 
-pub const REQUESTS: u64 = 20_000;
+pub const REQUESTS: u64 = 22_500;
 
 /// One run on the flawed app, which several tests read and none changes.
 pub static DEMO: LazyLock<(Project, Ran)> = LazyLock::new(|| {
