@@ -8,7 +8,7 @@ use practice_market::{FLAWS, USERS};
 
 use crate::support::{Market, Project, Ran};
 
-pub const REQUESTS: u64 = 22_500;
+pub const REQUESTS: u64 = 25_000;
 
 /// One run on the flawed app, which several tests read and none changes.
 pub static DEMO: LazyLock<(Project, Ran)> = LazyLock::new(|| {
@@ -62,7 +62,7 @@ fn another_seed_gives_the_same_ids_and_passes_under_the_baseline() {
                 "--baseline",
                 baseline.to_str().unwrap(),
             ],
-            3,
+            4,
             REQUESTS,
         )
         .exits(0);
