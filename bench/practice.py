@@ -21,7 +21,7 @@ from harness import (
     serving,
     workspace,
 )
-from truth import Truth
+from truth import Truth, shown
 
 SERIOUS = ("critical", "high", "medium")
 
@@ -59,9 +59,7 @@ def main() -> None:
         report = scan(options, truth, truth.switches(repaired=not planted), seed)
         missed, extra = [flaw.name for flaw in planted], []
         for own in report["findings"]:
-            names = [
-                flaw.name for flaw in planted if flaw.check == own["check"] and flaw.is_at(own["operation"])
-            ]
+            names = shown(planted, [own["check"]], own["operation"])
             missed = [name for name in missed if name not in names]
             if not names and own["severity"] in SERIOUS:
                 extra.append(f"{own['check']} {own['operation']}")

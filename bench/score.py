@@ -8,7 +8,7 @@ from statistics import median
 
 from harness import print_table
 from testers import EARLY, Alarm, Outcome, Run
-from truth import Flaw
+from truth import Flaw, shown
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Score:
 def first_sightings(alarms: Sequence[Alarm], flaws: Sequence[Flaw]) -> dict[str, float]:
     found: dict[str, float] = {}
     for alarm in sorted(alarms, key=lambda own: own.seconds):
-        names = [own.name for own in flaws if own.check in alarm.checks and own.is_at(alarm.operation)]
+        names = shown(flaws, alarm.checks, alarm.operation)
         if alarm.serious and not flaws:
             names = [f"{alarm.checks[0]} {alarm.operation}"]
         for name in names:

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 from apps import User
@@ -17,6 +18,11 @@ class Flaw:
         """`operation` may have other names for the variables of the path, or values in their place."""
         pattern = "[^/]+".join(map(re.escape, re.split(r"\{[^}]*\}", self.operation)))
         return re.fullmatch(pattern, operation) is not None
+
+
+def shown(flaws: Iterable[Flaw], checks: Container[str], operation: str) -> list[str]:
+    """The names of the flaws that an alarm by any of these checks shows."""
+    return [own.name for own in flaws if own.check in checks and own.is_at(operation)]
 
 
 @dataclass(frozen=True)
