@@ -1,8 +1,8 @@
 //! MIO's archive: a small population for each open target, and the shortest test for each covered one.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use shakedown_schema::Rng;
 
 use crate::chance::Chance;

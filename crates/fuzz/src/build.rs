@@ -55,6 +55,8 @@ pub struct Builder<'a> {
     pub experience: Vec<Experience>,
     /// From 0 at the start to 1 in the focused phase.
     pub focus: f64,
+    /// While set, a call refers to what its test makes, wherever something can make it.
+    pub wants_made: bool,
     /// The operations that are waiting for their set-up, so that a cycle of needs ends.
     waiting: Vec<usize>,
 }
@@ -69,6 +71,7 @@ impl<'a> Builder<'a> {
             pool: Pool::default(),
             experience,
             focus: 0.0,
+            wants_made: false,
             waiting: Vec::new(),
         }
     }
@@ -273,7 +276,7 @@ impl<'a> Builder<'a> {
             self.supply(test, &mut call, &spot, self.resources.edge(edge).need, Some(edge));
         }
         // An exemplar's literal id may have worked only because the app has such a record.
-        if call.exemplar.is_none() || self.rng.chance(0.85) {
+        if call.exemplar.is_none() || self.wants_made || self.rng.chance(0.85) {
             self.tie_references(test, &mut call, None);
         }
         self.waiting.pop();
@@ -330,6 +333,7 @@ impl<'a> Builder<'a> {
             }
             // The literal of a call that worked, or of the document's example, is worth sending as it is.
             let keeps_literal = preferred.is_none()
+                && !self.wants_made
                 && (call.exemplar.is_some() || call.borrowed)
                 && self.rng.chance(0.3);
             if !keeps_literal {
@@ -387,7 +391,7 @@ impl<'a> Builder<'a> {
                 1.0
             } else if only_made {
                 0.0
-            } else if writes_to_it {
+            } else if writes_to_it || self.wants_made {
                 1e-4
             } else {
                 1.0

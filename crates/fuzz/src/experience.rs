@@ -1,7 +1,8 @@
 //! What the search has learnt about one operation.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use shakedown_model::Scenario;
 use shakedown_schema::Rng;
 
@@ -30,6 +31,8 @@ pub struct Experience {
     /// How often it hung or took the app down.
     pub setbacks: u32,
     pub hangs: bool,
+    /// Its survey has been put on the list a second time.
+    pub is_resurveyed: bool,
 }
 
 struct Exemplar {

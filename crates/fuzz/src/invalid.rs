@@ -11,19 +11,27 @@ use crate::chance::Chance;
 use crate::genome::{Call, Root, Spot};
 use crate::novelty::Novelty;
 use crate::surface::{Place, Surface};
+use crate::vary::Change;
 
 /// Which rules have been broken where.
 #[derive(Default)]
-pub struct Violator(Novelty);
+pub struct Violator(pub Novelty);
 
 impl Violator {
+    /// Prefers a rule that has not been broken in its place, and mostly fails once none turns up.
     pub fn violate(
         &mut self,
         builder: &mut Builder<'_>,
         call: &mut Call,
         places: &[Place],
+        change: &mut Change,
     ) -> bool {
-        for attempt in (0..self.0.attempts(call.op, 4)).rev() {
+        let attempts = self.0.attempts(call.op, 8);
+        let repeats = builder.rng.chance(0.3);
+        if attempts == 1 && !repeats {
+            return false;
+        }
+        for attempt in (0..attempts).rev() {
             let mut broken = call.clone();
             // Only a value that is there can be wrong.
             let absent: Vec<&Place> = places
@@ -37,7 +45,9 @@ impl Violator {
             let Some((spot, rule)) = break_a_rule(builder, &mut broken) else { continue };
             let choice = rule as u64 * 2 + u64::from(broken.invalid.is_some());
             let on_point = added.is_none_or(|place| spot.within(&place.spot));
-            if (on_point && self.0.is_first_try(call.op, spot.pattern(), choice)) || attempt == 0 {
+            change.first =
+                on_point.then(|| self.0.first(call.op, spot.pattern(), choice)).flatten();
+            if change.first.is_some() || (attempt == 0 && repeats) {
                 *call = broken;
                 return true;
             }

@@ -20,6 +20,8 @@ const CASCADE_TRIALS: u32 = 4;
 pub struct Litter {
     piles: VecDeque<Vec<Deletion>>,
     size: usize,
+    /// The app's count of resets when it was last looked at.
+    resets: u64,
     /// For the DELETEs of a parent and a child, how often the first had left the second nothing to do.
     cascades: HashMap<[Option<String>; 2], Odds>,
 }
@@ -41,9 +43,12 @@ impl Litter {
         self.size
     }
 
-    pub fn clear(&mut self) {
-        self.piles.clear();
-        self.size = 0;
+    /// What was made before a reset is gone, and its ids may come to name other things.
+    pub fn note_resets(&mut self, resets: u64) {
+        if std::mem::replace(&mut self.resets, resets) != resets {
+            self.piles.clear();
+            self.size = 0;
+        }
     }
 
     /// A scenario that deletes the oldest things.

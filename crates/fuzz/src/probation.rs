@@ -4,10 +4,10 @@
 //! app meanwhile. An app that Shakedown cannot restart would be lost, so the first long value for a field climbs a
 //! ladder of lengths, and stops where the answers slow down.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::time::Duration;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 use shakedown_model::{Outcome, Trace};
 

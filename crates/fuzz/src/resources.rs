@@ -3,8 +3,9 @@
 //! An *output* is a value that a successful call was seen to send or get. A *need* is a parameter or field that
 //! names a resource. Names, paths and the document's links make *edges* between them, and answers say which work.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use serde_json::Value;
 use shakedown_model::api::LinkValue;
 use shakedown_model::{Extract, JsonType, Request, Response, pointer};
@@ -500,12 +501,10 @@ fn score(surface: &Surface, need: &Need, output: &Output) -> f64 {
     };
     // Any answer that has a `flow_id` shows a flow's id, whatever else it is about.
     let specific = need.name.len() > 1 || (need.handle.is_none() && need.prefix.is_some());
-    let mention = if specific && output.name == need.name && matches!(output.take, Take::Answer(_))
-    {
-        0.6
-    } else {
-        0.0
-    };
+    // A number with no word for a handle in its name, such as `tip_percent`, is an amount.
+    let is_amount = need.handle.is_none() && need.prefix.is_none() && output.sample.is_number();
+    let is_shown = output.name == need.name && matches!(output.take, Take::Answer(_));
+    let mention = if specific && is_shown && !is_amount { 0.6 } else { 0.0 };
     let source = match (&output.take, output.made) {
         (Take::Answer(_), true) => 1.0,
         (Take::Sent(_), _) => 0.85,

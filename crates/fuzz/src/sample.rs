@@ -18,7 +18,7 @@ pub enum Opening {
     /// The document's examples, every optional value, each user and nobody; for a DELETE, a read after it.
     Survey,
     /// A read of an item after each thing that it refers to has been deleted, and of a new item after its own
-    /// deletion: the survey's may be of seed data, which can be deleted only once.
+    /// deletion: the survey's may be of seed data, which can be deleted only once. A POST, sent twice.
     Aftermath,
 }
 
@@ -55,11 +55,10 @@ impl Builder<'_> {
         let batched = order
             .into_iter()
             .flat_map(|opening| batches.iter().map(move |batch| (opening, batch.to_vec())));
-        let is_on_item = |op: &&usize| {
-            matches!(surface.method(**op), "GET" | "DELETE") && surface.ops[**op].item().is_some()
-        };
-        let aftermaths = ops.iter().filter(is_on_item).map(|op| (Opening::Aftermath, vec![*op]));
-        let mut openings = Vec::from_iter(batched.chain(aftermaths));
+        let aftermaths = ops.iter().map(|op| (Opening::Aftermath, vec![*op]));
+        // A long set-up often fails by chance, and nothing else in the search builds these tests as surely.
+        let reads = aftermaths.clone().filter(|(_, ops)| surface.method(ops[0]) == "GET");
+        let mut openings = Vec::from_iter(batched.chain(aftermaths).chain(reads));
         for (opening, ops) in &mut openings {
             let is_first_try = matches!(opening, Opening::Minimal | Opening::Retry);
             ops.retain(|op| is_first_try || surface.ops[*op].is_own);
@@ -77,10 +76,10 @@ impl Builder<'_> {
         if opening == Opening::Survey {
             return self.survey(test, op, who);
         }
-        if opening == Opening::Aftermath && self.surface.method(op) == "DELETE" {
-            self.delete_own(test, op, who);
-        } else if opening == Opening::Aftermath {
+        if opening == Opening::Aftermath {
+            self.wants_made = true;
             self.aftermath(test, op, who);
+            (self.wants_made, test.batch) = (false, false);
         } else if opening == Opening::Minimal || !self.experience[op].has_succeeded() {
             let fill = if opening == Opening::Retry && self.rng.chance(0.4) {
                 Fill::EXAMPLE
@@ -93,6 +92,19 @@ impl Builder<'_> {
         None
     }
 
+    fn aftermath(&mut self, test: &mut Test, op: usize, who: Who) {
+        let own = &self.surface.ops[op];
+        match (self.surface.method(op), own.item()) {
+            ("DELETE", Some(_)) => self.delete_own(test, op, who),
+            ("GET", Some(_)) => self.read_orphan(test, op, who),
+            ("POST", _) if own.hazard == Hazard::None && self.experience[op].has_succeeded() => {
+                self.push_likely(test, op, who, true);
+                self.repeat(test);
+            }
+            _ => {}
+        }
+    }
+
     fn delete_own(&mut self, test: &mut Test, op: usize, who: Who) {
         let mut call = self.new_call(op, who, Fill::MINIMAL);
         let Some(item) = self.surface.ops[op].item() else { return };
@@ -101,10 +113,9 @@ impl Builder<'_> {
         call.tie(item.spot(), Origin::Sent(0, item.spot()), Some(edge));
         self.push(test, call);
         self.read_again(test);
-        test.batch = false;
     }
 
-    fn aftermath(&mut self, test: &mut Test, op: usize, who: Who) {
+    fn read_orphan(&mut self, test: &mut Test, op: usize, who: Who) {
         let read = self.push_likely(test, op, who, true);
         let again = Call { honest: false, exemplar: None, ..test.calls[read].clone() };
         let maker = again.ties.iter().filter_map(|tie| tie.origin.call()).max();
@@ -123,7 +134,6 @@ impl Builder<'_> {
         if test.calls.len() == read + 1 {
             *test = Test::default();
         }
-        test.batch = false;
     }
 
     fn survey(&mut self, test: &mut Test, op: usize, who: Who) -> Option<Call> {

@@ -116,6 +116,7 @@ impl Suite {
     /// since on its way it runs what earlier ones reached.
     pub fn minimize(&mut self, resources: &Resources) -> Vec<Candidate> {
         self.by_status.retain(|_, own| own.still_holds(resources));
+        self.for_code.retain(|own| own.still_holds(resources));
         let mut all: Vec<((usize, u16), Candidate)> =
             std::mem::take(&mut self.by_status).into_iter().collect();
         all.sort_by_key(|((_, status), candidate)| {

@@ -1,8 +1,9 @@
 //! The operations under test, compiled for the search.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use rand::SeedableRng;
 use shakedown_model::api::In;
 use shakedown_model::filter::Filter;

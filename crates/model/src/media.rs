@@ -1,5 +1,7 @@
 //! Media types.
 
+use std::borrow::Cow;
+
 /// How a body of some media type is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -13,12 +15,18 @@ pub enum Kind {
 
 /// The type without its parameters, in lower case.
 pub fn essence(media_type: &str) -> String {
-    media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+    bare(media_type).into_owned()
+}
+
+fn bare(media_type: &str) -> Cow<'_, str> {
+    let end = media_type.bytes().position(|byte| byte == b';').unwrap_or(media_type.len());
+    let bare = media_type[..end].trim();
+    let has_upper = bare.bytes().any(|byte| byte.is_ascii_uppercase());
+    if has_upper { bare.to_ascii_lowercase().into() } else { bare.into() }
 }
 
 pub fn kind(media_type: &str) -> Kind {
-    let essence = essence(media_type);
-    match essence.as_str() {
+    match &*bare(media_type) {
         "application/x-www-form-urlencoded" => Kind::Form,
         other if other.ends_with("/json") || other.ends_with("+json") => Kind::Json,
         other if other.ends_with("/xml") || other.ends_with("+xml") => Kind::Xml,
@@ -30,7 +38,8 @@ pub fn kind(media_type: &str) -> Kind {
 
 /// Whether a concrete type falls under a documented one, which may be `*/*`, `text/*` or `application/*+json`.
 pub fn covers(documented: &str, actual: &str) -> bool {
-    crate::text::glob_matches(&essence(documented), &essence(actual))
+    let (documented, actual) = (bare(documented), bare(actual));
+    documented == actual || crate::text::glob_matches(&documented, &actual)
 }
 
 pub fn charset(media_type: &str) -> Option<&str> {

@@ -6,10 +6,10 @@ use serde_json::{Map, Value};
 
 /// The pointer to a member of the value at `parent`.
 pub fn child(parent: &str, key: &str) -> String {
-    if key.contains(['~', '/']) {
+    if key.bytes().any(|byte| matches!(byte, b'~' | b'/')) {
         return format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"));
     }
-    [parent, "/", key].concat()
+    String::with_capacity(parent.len() + 1 + key.len()) + parent + "/" + key
 }
 
 /// The unescaped keys of a pointer.
@@ -30,8 +30,17 @@ pub fn get<'a>(root: &'a Value, pointer: &str) -> Option<&'a Value> {
         Value::Array(items) if key == "0" || !key.starts_with(['0', '+']) => {
             items.get(key.parse::<usize>().ok()?)
         }
-        other => other.get(&*unescape(key)),
+        Value::Object(members) => member(members, &unescape(key)),
+        _ => None,
     })
+}
+
+/// Like [`Map::get`], whose hash costs more than comparing a few keys does.
+pub fn member<'a>(members: &'a Map<String, Value>, key: &str) -> Option<&'a Value> {
+    if members.len() > 16 {
+        return members.get(key);
+    }
+    members.iter().find_map(|(own, value)| (own == key).then_some(value))
 }
 
 /// The parent pointer and the last key; `None` for the root.

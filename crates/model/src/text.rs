@@ -84,12 +84,10 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
 
 /// The lower-case words of an identifier: `petOwnerID`, `pet-owner_id` and `PetOwnerId` give the same three.
 pub fn words(name: &str) -> Vec<String> {
-    let chars: Vec<char> = name.chars().collect();
-    let mut words = Vec::new();
-    let mut word = String::new();
-    for (index, &c) in chars.iter().enumerate() {
-        let after_lower = index > 0 && !chars[index - 1].is_uppercase();
-        let before_lower = chars.get(index + 1).is_some_and(|next| next.is_lowercase());
+    let (mut words, mut word) = (Vec::new(), String::new());
+    let (mut chars, mut after_lower) = (name.chars().peekable(), false);
+    while let Some(c) = chars.next() {
+        let before_lower = chars.peek().is_some_and(|next| next.is_lowercase());
         let starts_word = c.is_uppercase() && (after_lower || before_lower);
         if (!c.is_alphanumeric() || starts_word) && !word.is_empty() {
             words.push(std::mem::take(&mut word));
@@ -97,6 +95,7 @@ pub fn words(name: &str) -> Vec<String> {
         if c.is_alphanumeric() {
             word.extend(c.to_lowercase());
         }
+        after_lower = !c.is_uppercase();
     }
     if !word.is_empty() {
         words.push(word);

@@ -1,9 +1,9 @@
 //! The API's document as a judge of requests and answers.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use serde_json::Value;
 use shakedown_model::api::In;
 use shakedown_model::{Api, Content, Operation, Request, Response, Slot, Step, media};

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering};
 
 use shakedown_mock::Callback;
 use shakedown_model::access::Endpoint;
@@ -35,6 +35,8 @@ pub(crate) struct Context {
     pub callback: OnceCell<Callback>,
     /// How many seconds the app's clock is ahead.
     clock_shift: AtomicI64,
+    /// How often the reset hook has worked.
+    pub resets: AtomicU64,
     recovering: Mutex<()>,
     has_died_before: AtomicBool,
 }
@@ -64,6 +66,7 @@ impl Context {
             inside: first.map(|own| own.inside.beside()).unwrap_or_default(),
             callback: OnceCell::new(),
             clock_shift: AtomicI64::new(0),
+            resets: AtomicU64::new(0),
             recovering: Mutex::default(),
             has_died_before: AtomicBool::new(false),
         };
@@ -164,6 +167,7 @@ impl Context {
                 ended.map(drop).map_err(RunnerError::Reset)
             }
         };
+        self.resets.fetch_add(result.is_ok().into(), Ordering::Relaxed);
         self.forget_state();
         Box::pin(self.adopt_databases()).await;
         result

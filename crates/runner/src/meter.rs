@@ -1,9 +1,10 @@
 //! How many requests were sent, in all and by operation.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use foldhash::HashMap;
 use shakedown_model::Response;
 use shakedown_model::event::{Progress, Tally};
 

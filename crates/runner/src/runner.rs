@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use shakedown_database::Survey;
@@ -231,6 +232,11 @@ impl Runner {
 
     pub fn has_reset(&self) -> bool {
         self.0.target.app.reset.is_some()
+    }
+
+    /// How often the reset hook has worked so far.
+    pub fn resets(&self) -> u64 {
+        self.0.resets.load(Ordering::Relaxed)
     }
 
     pub fn has_clock(&self) -> bool {

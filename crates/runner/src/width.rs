@@ -3,10 +3,10 @@
 //! Failures alone prove no overload, since the search looks for them. So when they rise, requests go one at a time for a
 //! moment. If the failures go away, load caused them; if they stay, so many are normal for this app.
 
-use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::lock;
@@ -75,7 +75,7 @@ impl Width {
             round: Round::default(),
             normal: 0.0,
             trial: None,
-            quickest: HashMap::new(),
+            quickest: HashMap::default(),
         }))
     }
 

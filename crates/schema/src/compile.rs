@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use crate::format::Hint;
@@ -10,7 +9,7 @@ use crate::host;
 use crate::limits::{Kinds, Limits, Span, among};
 use crate::node::{Node, NodeId, Nodes};
 use crate::prepare::{Direction, prepare};
-use crate::shape::{ENDLESS, Form, Member, Shape, ShapeId, Shapes};
+use crate::shape::{ENDLESS, Form, Member, Members, Shape, ShapeId, Shapes};
 
 /// Alternatives past this many are not generated, though their values are admitted.
 const MOST_FORMS: usize = 256;
@@ -306,13 +305,13 @@ impl Builder<'_> {
         form
     }
 
-    fn members(&mut self, parts: &[&Node]) -> IndexMap<String, Member> {
+    fn members(&mut self, parts: &[&Node]) -> Members {
         let required: HashSet<&String> = parts.iter().flat_map(|part| &part.required).collect();
         let declared = parts.iter().flat_map(|part| part.properties.keys());
         let needed = parts.iter().flat_map(|part| {
             part.required.iter().chain(part.dependents.iter().map(|(_, need)| need))
         });
-        let mut members = IndexMap::new();
+        let mut members = Members::default();
         for name in declared.chain(needed) {
             if !members.contains_key(name) {
                 let nodes: Vec<NodeId> =

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 use shakedown_model::JsonType;
@@ -49,6 +50,8 @@ pub struct Shape {
     pub(crate) has_default: bool,
 }
 
+pub(crate) type Members = IndexMap<String, Member, RandomState>;
+
 /// One alternative of a shape: a branch of each `anyOf`, `oneOf` and `if`, merged with the rest.
 #[derive(Debug)]
 pub(crate) struct Form {
@@ -69,7 +72,7 @@ pub(crate) struct Form {
     /// The shape of an item that satisfies a `contains`, and how many of them it takes.
     pub contained: Vec<(ShapeId, usize)>,
 
-    pub members: IndexMap<String, Member>,
+    pub members: Members,
     pub dependents: Vec<(String, String)>,
     pub patterned: Vec<(Arc<Pattern>, ShapeId)>,
     pub additional: ShapeId,

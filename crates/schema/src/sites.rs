@@ -55,7 +55,7 @@ impl Shapes {
                     self.collect_sites(site, member, sites);
                 }
                 for (name, member) in form.into_iter().flat_map(|form| &form.members) {
-                    if self.is_sendable(member) && !members.contains_key(name) {
+                    if self.is_sendable(member) && pointer::member(members, name).is_none() {
                         sites.push(member_site(&sites[at], form, name, false));
                     }
                 }

@@ -79,6 +79,7 @@ impl<'a> Engine<'a, '_> {
                 self.workers = self.runner.width(self.settings.workers);
             }
             self.checkpoint();
+            self.search.borrow_mut().litter.note_resets(self.runner.resets());
             let mut dry = false;
             while self.jobs.len() < self.workers && !dry {
                 let job = if self.runner.is_over() { None } else { next(self) };
@@ -139,9 +140,7 @@ impl<'a> Engine<'a, '_> {
     async fn clean(&mut self) {
         if self.runner.has_reset() && self.settings.cleanup {
             self.pump(true, |_| None).await;
-            if self.runner.exclusive().await.reset().await {
-                self.search.borrow_mut().litter.clear();
-            }
+            self.runner.exclusive().await.reset().await;
         }
         self.pump(false, Self::cleaning).await;
     }

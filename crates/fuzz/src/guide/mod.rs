@@ -1,8 +1,11 @@
 //! The white-box half of the search: tests aimed at the code that the agent has seen and nothing has covered.
 //!
-//! `goals` keeps the nearest tests for each target. `copy`, `stride`, `mirror` and `climb` move them nearer; `scout` and `taint`
-//! learn what the app does with each text; `undeclared` and `rules` learn what the document leaves out; `queries` and `injection` work
-//! from the statements that the app ran, and `recall` from its rows. This file proposes the next test, and `observe` reads the agent's answer to it.
+//! This file proposes the next test, and `observe` reads the agent's answer to it.
+//!
+//! - `goals` keeps the nearest tests for each target; `copy`, `stride`, `mirror` and `climb` move them nearer.
+//! - `scout` and `taint` learn what the app does with each text.
+//! - `undeclared` and `rules` learn what the document leaves out.
+//! - `queries` and `injection` work from the statements that the app ran, and `recall` from its rows.
 
 mod climb;
 mod copy;

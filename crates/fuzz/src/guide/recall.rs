@@ -19,7 +19,7 @@ use crate::genome::{Call, Test, Who};
 use crate::names::noun;
 
 const VALUES_PER_COLUMN: usize = 50;
-/// Of the guide's turns. Such a test has one call or two, so its share of the requests is far smaller.
+/// The most of the guide's turns. Such a test has one call or two, so its share of the requests is far smaller.
 const SHARE: f64 = 0.3;
 const ATTEMPTS: usize = 8;
 const MOST_TESTS: usize = 20_000;
@@ -38,6 +38,8 @@ pub struct Stock {
     known: usize,
     preludes: Vec<Call>,
     sent: HashSet<u64>,
+    /// How many turns in a row have found nothing new to send.
+    dry: u32,
 }
 
 impl Stock {
@@ -56,7 +58,13 @@ impl Stock {
                 }
             }
         }
-        self.known += 1;
+        (self.known, self.dry) = (self.known + 1, 0);
+    }
+
+    /// Of the guide's turns. It dwindles while they bring nothing.
+    fn share(&self) -> f64 {
+        let is_spent = self.columns.is_empty() || self.sent.len() >= MOST_TESTS;
+        if is_spent { 0.0 } else { SHARE / (1.0 + f64::from(self.dry) / 10.0) }
     }
 
     /// A value from a column that has every word of the field's name. Its other words had best be in the `route`.
@@ -99,22 +107,24 @@ impl Guide {
     /// A test that has not been sent yet. None unless every database is reset after it.
     pub(super) fn recalled(&mut self, builder: &mut Builder<'_>) -> Option<Test> {
         let (surface, surveys) = (builder.surface, &self.queries.feeder.surveys);
-        let is_undone = self.uses(Heuristic::RESETS)
-            && !surveys.is_empty()
-            && surveys.iter().all(|own| own.is_writable());
-        let is_on = is_undone && self.uses(Heuristic::QUERIES);
-        if !is_on || self.stock.sent.len() >= MOST_TESTS || !builder.rng.chance(SHARE) {
+        let is_undone = !surveys.is_empty() && surveys.iter().all(|own| own.is_writable());
+        if !is_undone || !self.uses(Heuristic::QUERIES) {
             return None;
         }
         surveys.iter().skip(self.stock.known).for_each(|survey| self.stock.add(survey));
+        if !builder.rng.chance(self.stock.share()) {
+            return None;
+        }
         // The more names a path has, the less often the rest of the search gets them all right.
         let harmless = surface.tested().filter(|op| surface.ops[*op].hazard == Hazard::None);
         let weight = |op: usize| (1 + surface.ops[op].variables.len()).pow(2) as f64;
         let ops = Vec::from_iter(harmless.map(|op| (op, weight(op))));
-        (0..ATTEMPTS).find_map(|_| {
+        let test = (0..ATTEMPTS).find_map(|_| {
             let op = builder.rng.weighted(ops.iter().copied())?;
             self.stock.test(builder, op)
-        })
+        });
+        self.stock.dry = if test.is_some() { 0 } else { self.stock.dry.saturating_add(1) };
+        test
     }
 
     /// Keeps a write that reached new code with no set-up. What it leaves behind may matter to its neighbours.
@@ -149,7 +159,9 @@ mod tests {
             survey.set_sample(table, serde_json::from_value(rows[&table.name].clone()).unwrap());
         }
         let (mut stock, rng) = (Stock::default(), &mut Rng::seed_from_u64(1));
+        assert_eq!(stock.share(), 0.0);
         stock.add(&survey);
+        assert_eq!(stock.share(), SHARE);
         let mut count = |field, route, value: &str| {
             (0..100).filter(|_| stock.draw(field, &noun(route), rng) == Some(value.into())).count()
         };

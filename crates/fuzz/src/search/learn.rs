@@ -2,18 +2,28 @@
 
 use std::rc::Rc;
 
-use shakedown_model::{Failure, Outcome, Response, Skip, Trace};
+use shakedown_model::{Failure, Outcome, Response, Skip, StepTrace, Trace};
 
 use super::{Search, Trial};
 use crate::archive::Goal;
 use crate::build::LONGEST;
 use crate::chance::{Chance, glide};
 use crate::genome::{Call, Origin, Test, Who};
+use crate::sample::Opening;
 use crate::targets;
 use crate::vary::Operator;
 
 /// How often one call is repaired before it is given up.
 const REPAIRS: u8 = 6;
+
+/// The chance that a change which went unread counts as untried. Below 1, since the change itself may be the cause.
+const RETRY: f64 = 0.7;
+
+/// Whether a call was turned away for who sent it, for what it named or for the state of that.
+fn went_unread(ran: &StepTrace) -> bool {
+    matches!(ran.outcome, Outcome::Skipped(Skip::Unbound))
+        || matches!(ran.status(), Some(401 | 403 | 404 | 409))
+}
 
 /// Whether a crash is the app's way to say 404.
 fn misses_an_item(response: &Response) -> bool {
@@ -90,6 +100,11 @@ impl Search<'_> {
                     self.repaired.extend((trial.repairs < REPAIRS).then_some((test, REPAIRS)));
                 }
             }
+            if let Some(change) = call.change.as_ref().filter(|_| went_unread(ran))
+                && self.builder.rng.chance(RETRY)
+            {
+                self.mutator.retract(call.op, change);
+            }
             let Some(response) = ran.response() else { continue };
             let novel = self.score(&trial.test, trace, index, written);
             self.learn(&trial.test, trace, index, novel);
@@ -119,6 +134,22 @@ impl Search<'_> {
             self.repaired.extend(repaired.map(|test| (test, trial.repairs + 1)));
         }
         self.litter.collect(&mut self.builder, &trial.scenario, trace);
+        if trial.test.batch {
+            self.resurvey_the_unread(&trial.test, trace);
+        }
+    }
+
+    /// In a batch, one operation may put the shared item into a state in which the next is refused.
+    fn resurvey_the_unread(&mut self, test: &Test, trace: &Trace) {
+        let mutants =
+            || test.calls.iter().zip(&trace.steps).filter(|(own, _)| own.change.is_some());
+        for (call, _) in mutants() {
+            if mutants().all(|(other, ran)| other.op != call.op || went_unread(ran))
+                && !std::mem::replace(&mut self.builder.experience[call.op].is_resurveyed, true)
+            {
+                self.openings.push_back((Opening::Survey, vec![call.op]));
+            }
+        }
     }
 
     /// A source that succeeded and yet gave no value, such as an empty list, is a poor one.
@@ -236,6 +267,13 @@ impl Search<'_> {
                 && (novel || call.exemplar.is_some() || builder.rng.chance(0.1)))
         {
             experience.succeed(call);
+        }
+        // The later openings need a call that works, so they are made up for.
+        let is_due =
+            |(own, ops): &(Opening, Vec<usize>)| *own == Opening::Survey && ops.contains(&call.op);
+        if first && surface.ops[call.op].is_own && !self.openings.iter().any(is_due) {
+            let missed = [Opening::Survey, Opening::Aftermath];
+            self.openings.extend(missed.map(|opening| (opening, vec![call.op])));
         }
         if success
             && call.honest

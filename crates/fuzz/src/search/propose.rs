@@ -82,7 +82,7 @@ impl Search<'_> {
             let mut test = Test { batch: true, ..Test::default() };
             for op in ops {
                 if let Some(base) = self.builder.opening(&mut test, opening, op) {
-                    test.calls.extend(self.mutator.first_floods(&mut self.builder, &base));
+                    test.calls.extend(self.mutator.first_mutants(&mut self.builder, &base));
                 }
             }
             if !test.calls.is_empty() {
@@ -140,11 +140,7 @@ impl Search<'_> {
             (glide(3.0, 5.0, focus) as usize + 3 * test.calls.len()).min(12)
         };
         let mutants = mutants.min(1 + (builder.surface.ops[op].room * 5.0) as usize);
-        for _ in 0..mutants {
-            let mut mutant = base.clone();
-            self.mutator.vary(builder, &mut test, &mut mutant);
-            test.calls.push(mutant);
-        }
+        self.mutator.breed(builder, &mut test, &base, mutants);
         if !builder.surface.is_safe(op) && builder.rng.chance(0.15) {
             builder.use_something(&mut test);
         }

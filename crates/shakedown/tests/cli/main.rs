@@ -18,6 +18,7 @@ mod long_runs;
 mod mock;
 mod mutate;
 mod needs;
+mod opening;
 mod outside;
 mod ownership;
 mod practice;

@@ -62,7 +62,7 @@ fn another_seed_gives_the_same_ids_and_passes_under_the_baseline() {
                 "--baseline",
                 baseline.to_str().unwrap(),
             ],
-            4,
+            3,
             REQUESTS,
         )
         .exits(0);

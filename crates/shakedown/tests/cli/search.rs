@@ -66,6 +66,40 @@ fn ids_come_from_answers_and_what_was_created_is_deleted() {
 }
 
 #[test]
+fn what_a_reset_took_away_is_not_deleted_afterwards() {
+    let (project, mut made, mut is_stale) = (bins(), 0, Vec::new());
+    project.write("shakedown.toml", "[app]\nreset = { request = \"POST /_reset\" }\n");
+    let server = Stub::start(move |seen| match (seen.method.as_str(), seen.path()) {
+        (_, "/_reset") => {
+            is_stale.fill(true);
+            Reply::empty(204)
+        }
+        ("POST", _) => {
+            made += 1;
+            is_stale.push(false);
+            Reply::empty(201).with("Location", format!("/bins/k{}", made - 1))
+        }
+        // Its confirmation brings a reset, by when a few bins wait for their DELETE.
+        ("GET", "/bins") => Reply::empty(if made > 20 { 500 } else { 200 }),
+        (_, path) => {
+            let nth = path.strip_prefix("/bins/k").and_then(|nth| nth.parse::<usize>().ok());
+            Reply::empty(if nth.and_then(|nth| is_stale.get(nth)) == Some(&true) {
+                410
+            } else {
+                404
+            })
+        }
+    });
+    project.fuzz(&server.url, 1500);
+    let seen = server.seen();
+    assert!(seen.iter().filter(|own| own.path() == "/_reset").count() > 2);
+    let operations = project.report()["operations"].clone();
+    let is_delete = |own: &&Value| own["name"] == "DELETE /bins/{binId}";
+    let statuses = &operations.as_array().unwrap().iter().find(is_delete).unwrap()["statuses"];
+    assert!(statuses["404"].as_u64() > Some(48) && statuses["410"].is_null(), "{statuses}");
+}
+
+#[test]
 fn a_deleted_resource_is_a_finding_only_against_its_controls() {
     let findings = |gone, unknown| {
         let project = bins();

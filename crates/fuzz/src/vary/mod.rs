@@ -1,15 +1,17 @@
 //! Adaptive mutation of one call: operators, places and edge values are each chosen by what they have brought so far.
 
-use serde_json::Value;
-use shakedown_model::{JsonType, Param, Slot, pointer};
-use shakedown_runner::Hazard;
+mod first;
+mod plain;
 
-use crate::build::{Builder, Fill};
-use crate::chance::{Chance, Odds, glide};
-use crate::edges::{Class, EDGES, EdgeValue, LITERALS, Raw};
-use crate::genome::{Call, Root, Spot, Test, Who};
+use shakedown_model::{JsonType, pointer};
+
+use self::plain::{damage, enrich, nudge, orphan, switch_user, toggle};
+use crate::build::Builder;
+use crate::chance::{Chance, Odds};
+use crate::edges::{Class, EDGES, EdgeValue};
+use crate::genome::{Call, Root, Spot, Test};
 use crate::invalid::Violator;
-use crate::novelty::Novelty;
+use crate::novelty::{Novelty, Try};
 use crate::surface::Place;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +42,7 @@ const OPERATORS: [(Operator, f64); 10] = [
     (Operator::Edge, 6.0),
     (Operator::Flood, 7.0),
     (Operator::Boundary, 4.0),
-    (Operator::Violate, 2.0),
+    (Operator::Violate, 4.0),
     (Operator::Nudge, 1.5),
     (Operator::Toggle, 1.5),
     (Operator::Enrich, 2.0),
@@ -57,16 +59,15 @@ pub struct Change {
     pub edge: Option<usize>,
     /// The place's schema does not allow that value.
     forbidden: bool,
+    /// Set if it was the first of its kind.
+    pub first: Option<Try>,
 }
 
 impl Change {
     pub fn by(operator: Operator) -> Self {
-        Self { operator, place: None, edge: None, forbidden: false }
+        Self { operator, place: None, edge: None, forbidden: false, first: None }
     }
 }
-
-/// Edge values of this prior are tried on every operation in the opening.
-const FIRST: f64 = 5.0;
 
 /// What each operator and edge value has brought, and which have been tried where.
 pub struct Mutator {
@@ -74,7 +75,7 @@ pub struct Mutator {
     edges: Vec<Odds>,
     /// Of the edge values that their place's schema did not allow.
     forbidden: Odds,
-    /// By edge value, its prior and its [`favour`].
+    /// By edge value, its prior times its [`favour`]. Kept, since every draw reads them all.
     weights: Vec<f64>,
     /// By operation and edge value.
     flooded: Vec<Vec<bool>>,
@@ -117,11 +118,41 @@ impl Mutator {
         }
     }
 
+    /// Lets a change count as untried again, since the app never got as far as reading it.
+    pub fn retract(&mut self, op: usize, change: &Change) {
+        match (change.operator, change.first, change.edge) {
+            (Operator::Edge, Some(first), _) => self.edge_novelty.forget(first),
+            (Operator::Boundary, Some(first), _) => self.boundary_novelty.forget(first),
+            (Operator::Violate, Some(first), _) => self.violator.0.forget(first),
+            (Operator::Flood, _, Some(edge)) => self.flooded[op][edge] = false,
+            _ => {}
+        }
+    }
+
     /// Changes a call of this test in one way. The calls that its new references need are appended to the test.
     pub fn vary(&mut self, builder: &mut Builder<'_>, test: &mut Test, call: &mut Call) {
-        let places = builder.surface.places(call);
-        (call.invalid, call.raw, call.exemplar, call.change) = (None, None, None, None);
+        self.vary_at(builder, test, call, &builder.surface.places(call));
+    }
 
+    /// Appends so many mutants of a call to the test.
+    pub fn breed(&mut self, builder: &mut Builder<'_>, test: &mut Test, base: &Call, count: usize) {
+        let places = builder.surface.places(base);
+        test.calls.reserve(count);
+        for _ in 0..count {
+            let mut mutant = base.clone();
+            self.vary_at(builder, test, &mut mutant, &places);
+            test.calls.push(mutant);
+        }
+    }
+
+    fn vary_at(
+        &mut self,
+        builder: &mut Builder<'_>,
+        test: &mut Test,
+        call: &mut Call,
+        places: &[Place],
+    ) {
+        (call.invalid, call.raw, call.exemplar, call.change) = (None, None, None, None);
         for _ in 0..6 {
             let weights = OPERATORS
                 .iter()
@@ -130,16 +161,16 @@ impl Mutator {
             let Some(operator) = builder.rng.weighted(weights) else { return };
             let mut change = Change::by(operator);
             let changed = match operator {
-                Operator::Edge => self.edge(builder, call, &places, &mut change),
-                Operator::Flood => self.flood(builder, call, &places, &mut change),
-                Operator::Boundary => self.boundary(builder, call, &places, &mut change),
-                Operator::Violate => self.violator.violate(builder, call, &places),
-                Operator::Nudge => nudge(builder, call, &places),
-                Operator::Toggle => toggle(builder, test, call, &places, &mut change),
-                Operator::Enrich => enrich(builder, test, call, &places),
-                Operator::Orphan => orphan(builder, call, &places),
+                Operator::Edge => self.edge(builder, call, places, &mut change),
+                Operator::Flood => self.flood(builder, call, places, &mut change),
+                Operator::Boundary => self.boundary(builder, call, places, &mut change),
+                Operator::Violate => self.violator.violate(builder, call, places, &mut change),
+                Operator::Nudge => nudge(builder, call, places),
+                Operator::Toggle => toggle(builder, test, call, places, &mut change),
+                Operator::Enrich => enrich(builder, test, call, places),
+                Operator::Orphan => orphan(builder, call, places),
                 Operator::SwitchUser => switch_user(builder, call),
-                Operator::Damage => damage(builder, call, &places),
+                Operator::Damage => damage(builder, call, places),
                 Operator::Aimed => false,
             };
             if changed {
@@ -151,25 +182,6 @@ impl Mutator {
                 return;
             }
         }
-    }
-
-    /// The mutants of a call that are likeliest to crash it: the few best edge values, each in every place that allows it;
-    /// and every number at the highest, and at the lowest, that its schema states.
-    pub fn first_floods(&mut self, builder: &mut Builder<'_>, base: &Call) -> Vec<Call> {
-        let places = builder.surface.places(base);
-        let best = (0..EDGES.len()).filter(|edge| EDGES[*edge].prior >= FIRST);
-        let flooded = best.filter_map(|edge| {
-            let mut call = Call { honest: false, exemplar: None, ..base.clone() };
-            let mut change = Change::by(Operator::Flood);
-            self.is_first_flood(call.op, edge);
-            pour(builder, &mut call, &places, edge, 1.0, &mut change)
-                .then_some(Call { change: Some(change), ..call })
-        });
-        let mut mutants = Vec::from_iter(flooded);
-        mutants.extend(
-            [true, false].into_iter().filter_map(|high| at_bounds(builder, base, &places, high)),
-        );
-        mutants
     }
 
     /// Changes a call in the middle of a test, where no set-up can be added for it.
@@ -228,9 +240,10 @@ impl Mutator {
             // Where a framework validates, what the schema forbids never reaches the app's code.
             change.forbidden = !builder.surface.shapes.admits(place.shape, &EDGES[edge].value);
             let passed_over = change.forbidden && !builder.rng.chance(0.4 * favour(self.forbidden));
-            let is_first = !passed_over
-                && self.edge_novelty.is_first_try(call.op, place.spot.pattern(), edge as u64);
-            if is_first || attempt == 0 {
+            if !passed_over {
+                change.first = self.edge_novelty.first(call.op, place.spot.pattern(), edge as u64);
+            }
+            if change.first.is_some() || attempt == 0 {
                 (change.place, change.edge) = (Some(place.clone()), Some(edge));
                 return call.set(&place.spot, EDGES[edge].value.clone());
             }
@@ -261,12 +274,9 @@ impl Mutator {
             let value =
                 builder.surface.shapes.boundary_named(place.shape, &place.name, &mut builder.rng);
             let hash = xxhash_rust::xxh3::xxh3_64(pointer::plain(&value).as_bytes());
-            if self.boundary_novelty.is_first_try(
-                call.op,
-                place.spot.pattern(),
-                hash ^ u64::from(value.is_string()),
-            ) || (attempt == 0 && builder.rng.chance(0.3))
-            {
+            let choice = hash ^ u64::from(value.is_string());
+            change.first = self.boundary_novelty.first(call.op, place.spot.pattern(), choice);
+            if change.first.is_some() || (attempt == 0 && builder.rng.chance(0.3)) {
                 return call.set(&place.spot, value);
             }
         }
@@ -333,21 +343,6 @@ fn pour(
     !written.is_empty()
 }
 
-fn at_bounds(builder: &Builder<'_>, base: &Call, places: &[Place], highest: bool) -> Option<Call> {
-    let (surface, change) = (builder.surface, Some(Change::by(Operator::Boundary)));
-    let mut call = Call { honest: false, exemplar: None, change, ..base.clone() };
-    let free = places
-        .iter()
-        .filter(|own| base.tie_at(&own.spot).is_none() && !surface.is_path(base.op, &own.spot));
-    let written = free.filter(|place| {
-        let value = surface.shapes.get(place.shape).extreme(highest);
-        value.is_some_and(|value| {
-            call.get(&place.spot) != Some(&value) && call.set(&place.spot, value)
-        })
-    });
-    (written.count() > 0).then_some(call)
-}
-
 fn class(builder: &Builder<'_>, place: &Place) -> Class {
     let shape = builder.surface.shapes.get(place.shape);
     match shape.format() {
@@ -375,159 +370,4 @@ fn choose_place<'p>(
         let odds = impact.get(&place.spot.pattern()).copied().unwrap_or_default();
         (place, if closed { 0.15 } else { 1.0 } * (0.1 + odds.rate()))
     }))
-}
-
-/// Hypermutation: about a quarter of the values at first, and one in the focused phase, each by its impact.
-fn nudge(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]) -> bool {
-    let is_gene = |call: &Call, place: &Place| {
-        let untied = !call.ties.iter().any(|tie| tie.spot.within(&place.spot));
-        untied
-            && call.get(&place.spot).is_some_and(|value| {
-                !value.is_object() || value.as_object().is_some_and(|members| members.len() < 2)
-            })
-    };
-    let genes = places.iter().filter(|place| is_gene(call, place)).count();
-    let count = 1 + builder.rng.below(glide(genes as f64 / 2.0, 1.0, builder.focus) as usize);
-    let mut changed = false;
-    for _ in 0..count {
-        let Some(place) = choose_place(builder, call, places, |place| is_gene(call, place)) else {
-            break;
-        };
-        if let Some(value) =
-            call.root_mut(place.spot.root).and_then(|root| root.pointer_mut(&place.spot.pointer))
-        {
-            builder.surface.shapes.mutate_named(
-                place.shape,
-                &place.name,
-                value,
-                builder.focus,
-                &mut builder.rng,
-            );
-            changed = true;
-        }
-    }
-    changed
-}
-
-fn add(
-    builder: &mut Builder<'_>,
-    test: &mut Test,
-    call: &mut Call,
-    place: &Place,
-    fill: Fill,
-) -> bool {
-    let seen = if builder.rng.chance(0.3) {
-        builder.pool.draw(&place.name, &mut builder.rng)
-    } else {
-        None
-    };
-    let seen = seen.filter(|seen| builder.surface.shapes.admits(place.shape, seen));
-    call.borrowed |= seen.is_some();
-    let value = seen.unwrap_or_else(|| builder.value(place.shape, &place.name, fill));
-    let added = call.set(&place.spot, value);
-    builder.tie_references(test, call, Some(&place.spot));
-    added
-}
-
-fn toggle(
-    builder: &mut Builder<'_>,
-    test: &mut Test,
-    call: &mut Call,
-    places: &[Place],
-    change: &mut Change,
-) -> bool {
-    let optional: Vec<&Place> = places.iter().filter(|place| !place.required).collect();
-    let Some(place) = builder
-        .rng
-        .weighted(optional.iter().map(|place| (*place, if place.present { 0.3 } else { 1.0 })))
-    else {
-        return false;
-    };
-    change.place = Some(place.clone());
-    if place.present {
-        call.remove(&place.spot)
-    } else {
-        add(builder, test, call, place, Fill { optional: 0.6, examples: 0.2, ..Fill::MINIMAL })
-    }
-}
-
-fn enrich(builder: &mut Builder<'_>, test: &mut Test, call: &mut Call, places: &[Place]) -> bool {
-    let fill = Fill {
-        optional: 0.7,
-        boundary: if builder.rng.chance(0.5) { 0.3 } else { 0.0 },
-        examples: 0.1,
-        pool: 0.0,
-    };
-    let share = [0.2, 0.5, 0.9][builder.rng.below(3)];
-    let mut changed = false;
-    for place in places.iter().filter(|place| !place.present) {
-        changed |= builder.rng.chance(share) && add(builder, test, call, place, fill);
-    }
-    call.honest &= !changed || fill.boundary == 0.0;
-    changed
-}
-
-fn orphan(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]) -> bool {
-    let refers = |place: &Place| call.tie_at(&place.spot).is_some_and(|tie| !tie.origin.is_new());
-    let candidates: Vec<&Place> = places
-        .iter()
-        .filter(|place| {
-            refers(place)
-                || (!place.present
-                    && builder.surface.shapes.get(place.shape).format() == Some("uuid"))
-        })
-        .collect();
-    builder.rng.pick(&candidates).is_some_and(|place| builder.freshen(call, place))
-}
-
-fn switch_user(builder: &mut Builder<'_>, call: &mut Call) -> bool {
-    let users = builder.surface.access.users.len();
-    let index = builder.rng.below(users + 1);
-    let who = if index < users && builder.surface.ops[call.op].hazard != Hazard::OwnAccount {
-        Who::User(index)
-    } else {
-        Who::Anonymous
-    };
-    std::mem::replace(&mut call.who, who) != who
-}
-
-fn damage(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]) -> bool {
-    let surface = builder.surface;
-    // The runner cannot see into a damaged request, so none goes where accounts are at stake.
-    if !matches!(surface.ops[call.op].hazard, Hazard::None) {
-        return false;
-    }
-    let place = choose_place(builder, call, places, |_| true);
-    let slot = place.and_then(|place| place.spot.slot(surface, call.op, call.media()));
-    let rng = &mut builder.rng;
-    let odd = rng
-        .pick(&EDGES)
-        .filter(|edge| !edge.is_wildcard())
-        .map(|edge| pointer::plain(&edge.value))
-        .filter(|text| text.len() <= 20)
-        .unwrap_or_default();
-    call.raw = match slot {
-        Some(Slot::Json(at)) if rng.chance(0.7) => {
-            rng.pick(&LITERALS).map(|literal| Raw::Literal { at, literal })
-        }
-        Some(Slot::Query(name)) if rng.chance(0.4) => Some(Raw::ExtraQuery(Param::new(name, odd))),
-        Some(Slot::Query(_)) if rng.chance(0.5) => Some(Raw::ExtraQuery(Param::new("extra", odd))),
-        Some(slot @ (Slot::Path(_) | Slot::Query(_)))
-            if place.is_some_and(|place| call.get(&place.spot).is_some_and(Value::is_string)) =>
-        {
-            Some(Raw::BadEscape(slot))
-        }
-        _ if call.body.is_some() => rng
-            .pick(&[
-                Raw::CutShort,
-                Raw::EmptyBody,
-                Raw::NotUtf8,
-                Raw::DeepNesting,
-                Raw::MediaType("text/plain"),
-                Raw::MediaType("application/xml"),
-            ])
-            .cloned(),
-        _ => None,
-    };
-    call.raw.is_some()
 }
