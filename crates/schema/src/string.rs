@@ -88,7 +88,27 @@ pub(crate) fn matching(limits: &Limits, length: Span, hint: Hint, rng: &mut Rng)
     best.unwrap_or_default()
 }
 
+/// A match with a letter before or after it. That is valid where a pattern lacks an anchor, and code seldom expects it.
+pub(crate) fn padded(limits: &Limits, hint: Hint, rng: &mut Rng) -> Option<String> {
+    let has_format = limits.format.or(hint.only_addresses().format).is_some();
+    if has_format || !limits.patterns.iter().any(|own| own.may_be_loose()) {
+        return None;
+    }
+    (0..8).find_map(|_| {
+        let (text, letter) = (matching(limits, limits.length, hint, rng), rng.word_of(1));
+        let padded = if rng.chance(0.7) { text.clone() + &letter } else { letter + &text };
+        let is_safe = text.len() <= LONGEST_GROWN && host::same_hosts(&text, &padded);
+        (is_safe && limits.allow_text(&padded)).then_some(padded)
+    })
+}
+
 pub(crate) fn edge(limits: &Limits, hint: Hint, rng: &mut Rng) -> String {
+    if !limits.patterns.is_empty()
+        && rng.chance(0.25)
+        && let Some(text) = padded(limits, hint, rng)
+    {
+        return text;
+    }
     let declared = limits.format.filter(|format| !format.is_free_text());
     for _ in 0..8 {
         // Awkward text in a field for a host could resolve: digits alone are an IP address.

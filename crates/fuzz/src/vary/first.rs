@@ -1,9 +1,10 @@
-//! The mutants that every operation gets in the opening. Each tries a value in many places at once.
+//! The mutants that every operation gets in the opening. Most try a value in many places at once.
 
 use serde_json::Value;
 
 use super::{Change, Mutator, Operator, pour};
 use crate::build::Builder;
+use crate::chance::Chance;
 use crate::complaint::Wish;
 use crate::edges::EDGES;
 use crate::genome::{Call, Spot};
@@ -17,7 +18,8 @@ const MOST_CHOICES: usize = 8;
 
 impl Mutator {
     /// The mutants of a call that are likeliest to crash it: the few best edge values, each in every place that allows it;
-    /// every number at the highest, and at the lowest, that its schema states; and each of the listed values.
+    /// every number at the highest, and at the lowest, that its schema states; more than a loose pattern asks for; and
+    /// each of the listed values.
     pub fn first_mutants(&mut self, builder: &mut Builder<'_>, base: &Call) -> Vec<Call> {
         let surface = builder.surface;
         let mut places = surface.places(base);
@@ -37,6 +39,18 @@ impl Mutator {
             });
             let mut call = mutant(base);
             mutants.extend(write(&mut call, extremes).then_some(call));
+        }
+        for place in places.iter().filter(is_free) {
+            if !self.padded.contains(&place.name)
+                && let Some(value) =
+                    surface.shapes.padded(place.shape, &place.name, &mut builder.rng)
+            {
+                let mut call = mutant(base);
+                call.change.iter_mut().for_each(|own| own.place = Some(place.clone()));
+                mutants.extend(call.set(&place.spot, value).then_some(call));
+                // A crash is tried in the other fields of that name anyway. One refusal may have another cause.
+                self.padded.extend(builder.rng.chance(0.4).then(|| place.name.clone()));
+            }
         }
         mutants.extend((0..MOST_CHOICES).filter_map(|nth| choosing(builder, base, &places, nth)));
         mutants

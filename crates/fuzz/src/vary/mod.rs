@@ -3,6 +3,8 @@
 mod first;
 mod plain;
 
+use std::collections::HashSet;
+
 use shakedown_model::{JsonType, pointer};
 
 use self::plain::{damage, enrich, nudge, orphan, switch_user, toggle};
@@ -79,6 +81,8 @@ pub struct Mutator {
     weights: Vec<f64>,
     /// By operation and edge value.
     flooded: Vec<Vec<bool>>,
+    /// The names of the fields whose loose patterns the opening is done with.
+    padded: HashSet<String>,
     edge_novelty: Novelty,
     boundary_novelty: Novelty,
     violator: Violator,
@@ -97,6 +101,7 @@ impl Default for Mutator {
             forbidden: Odds::default(),
             weights: EDGES.iter().map(|edge| edge.prior).collect(),
             flooded: Vec::new(),
+            padded: HashSet::new(),
             edge_novelty: Novelty::default(),
             boundary_novelty: Novelty::default(),
             violator: Violator::default(),

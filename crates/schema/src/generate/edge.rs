@@ -32,6 +32,14 @@ impl Shapes {
         }
         Generator::new(self, 0.5, rng).value(id, place)
     }
+
+    /// A valid string that has more than its pattern asks for; none unless a missing anchor allows that.
+    pub fn padded(&self, id: ShapeId, name: &str, rng: &mut Rng) -> Option<Value> {
+        let mut forms = self.get(id).substantial();
+        let text =
+            forms.find_map(|form| crate::string::padded(&form.limits, Hint::of(name), rng))?;
+        Some(text.into()).filter(|value| self.admits(id, value))
+    }
 }
 
 impl Generator<'_> {

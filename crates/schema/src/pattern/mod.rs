@@ -66,6 +66,11 @@ impl Pattern {
         })
     }
 
+    /// Whether some branch of it may lack an anchor.
+    pub fn may_be_loose(&self) -> bool {
+        !self.source.starts_with('^') || !self.source.ends_with('$') || self.source.contains('|')
+    }
+
     fn verdict(&self, text: &str) -> Option<bool> {
         self.matcher()?.is_match(text).ok()
     }

@@ -55,6 +55,20 @@ fn each_value_that_a_refusal_lists_is_sent() {
 }
 
 #[test]
+fn a_pattern_without_an_anchor_gets_more_than_it_asks_for() {
+    let limit = parameter("query", "limit", json!({"type": "string", "pattern": "[0-9]{3}"}));
+    let app = |status| {
+        move |seen: &Seen| match seen.param("limit").unwrap_or_default() {
+            text if text.len() != 4 || text.parse::<u16>().is_ok() => Reply::empty(200),
+            text if text.bytes().filter(u8::is_ascii_digit).count() == 3 => Reply::empty(status),
+            _ => Reply::empty(400),
+        }
+    };
+    let paths = json!({"/logs": {"get": operation(json!({"parameters": [limit]}))}});
+    crashes(paths, 20, app, "GET /logs");
+}
+
+#[test]
 fn a_post_is_sent_twice() {
     let app = |status| {
         let mut taken = BTreeSet::new();
