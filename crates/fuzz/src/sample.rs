@@ -17,6 +17,8 @@ pub enum Opening {
     Retry,
     /// The document's examples, every optional value, each user and nobody; for a DELETE, a read after it.
     Survey,
+    /// The values that are listed for its fields. They break less code than the survey's, so on a slow app they wait.
+    Choices,
     /// A read of an item after each thing that it refers to has been deleted, and of a new item after its own
     /// deletion: the survey's may be of seed data, which can be deleted only once. A POST, sent twice.
     Aftermath,
@@ -51,7 +53,8 @@ impl Builder<'_> {
         let families =
             ops.chunk_by(|one, next| resource(*one).is_some() && resource(*one) == resource(*next));
         let batches: Vec<&[usize]> = families.flat_map(|family| family.chunks(BATCH)).collect();
-        let order = [Opening::Minimal, Opening::Retry, Opening::Retry, Opening::Survey];
+        let order =
+            [Opening::Minimal, Opening::Retry, Opening::Retry, Opening::Survey, Opening::Choices];
         let batched = order
             .into_iter()
             .flat_map(|opening| batches.iter().map(move |batch| (opening, batch.to_vec())));
@@ -66,7 +69,7 @@ impl Builder<'_> {
         openings
     }
 
-    /// Appends an operation's part of an opening. For a survey, gives the call from which to make mutants.
+    /// Appends an operation's part of an opening. For a survey or choices, gives the call from which to make mutants.
     pub fn opening(&mut self, test: &mut Test, opening: Opening, op: usize) -> Option<Call> {
         let wish = test.calls.last().map(|call| call.who).filter(|who| matches!(who, Who::User(_)));
         let who = match wish {
@@ -75,6 +78,11 @@ impl Builder<'_> {
         };
         if opening == Opening::Survey {
             return self.survey(test, op, who);
+        }
+        if opening == Opening::Choices {
+            let is_fit = self.surface.method(op) != "DELETE" && self.experience[op].has_succeeded();
+            is_fit.then(|| self.push_likely(test, op, who, true))?;
+            return test.calls.pop();
         }
         if opening == Opening::Aftermath {
             self.wants_made = true;

@@ -272,7 +272,7 @@ impl Search<'_> {
         let is_due =
             |(own, ops): &(Opening, Vec<usize>)| *own == Opening::Survey && ops.contains(&call.op);
         if first && surface.ops[call.op].is_own && !self.openings.iter().any(is_due) {
-            let missed = [Opening::Survey, Opening::Aftermath];
+            let missed = [Opening::Survey, Opening::Choices, Opening::Aftermath];
             self.openings.extend(missed.map(|opening| (opening, vec![call.op])));
         }
         if success

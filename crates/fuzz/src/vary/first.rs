@@ -18,8 +18,7 @@ const MOST_CHOICES: usize = 8;
 
 impl Mutator {
     /// The mutants of a call that are likeliest to crash it: the few best edge values, each in every place that allows it;
-    /// every number at the highest, and at the lowest, that its schema states; more than a loose pattern asks for; and
-    /// each of the listed values.
+    /// every number at the highest, and at the lowest, that its schema states; and more than a loose pattern asks for.
     pub fn first_mutants(&mut self, builder: &mut Builder<'_>, base: &Call) -> Vec<Call> {
         let surface = builder.surface;
         let mut places = surface.places(base);
@@ -52,9 +51,15 @@ impl Mutator {
                 self.padded.extend(builder.rng.chance(0.4).then(|| place.name.clone()));
             }
         }
-        mutants.extend((0..MOST_CHOICES).filter_map(|nth| choosing(builder, base, &places, nth)));
         mutants
     }
+}
+
+/// Mutants that between them have each value that is listed for a place.
+pub fn choices(builder: &mut Builder<'_>, base: &Call) -> Vec<Call> {
+    let mut places = builder.surface.places(base);
+    places.retain(|own| base.tie_at(&own.spot).is_none());
+    (0..MOST_CHOICES).filter_map(|nth| choosing(builder, base, &places, nth)).collect()
 }
 
 /// The call with the nth of the values that the document, or an error message, lists for each place.

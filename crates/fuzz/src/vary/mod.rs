@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use shakedown_model::{JsonType, pointer};
 
+pub use self::first::choices;
 use self::plain::{damage, enrich, nudge, orphan, switch_user, toggle};
 use crate::build::Builder;
 use crate::chance::{Chance, Odds};
