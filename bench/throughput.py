@@ -1,10 +1,13 @@
 """Measures the requests a second and the memory of each tool against a static nginx."""
 
 import argparse
+import itertools
 import re
 import shutil
 import time
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import harness
 from harness import HOST, BenchError
@@ -70,6 +73,33 @@ class Meter:
         return [max((size for at, size in self.resident if end - 10 < at <= end), default=0) for end in ends]
 
 
+@dataclass(frozen=True)
+class Run:
+    meter: Meter
+    usage: harness.Usage
+
+
+def measure(command: list[str], folder: Path, seconds: int, status_port: int) -> Run:
+    folder.mkdir()
+    meter = Meter(status_port)
+    usage = harness.run_tool(command, folder, seconds, meter.sample)
+    if meter.requests == 0:
+        raise harness.failure(f"{command[0]} sent no request", folder / "tool.log")
+    return Run(meter, usage)
+
+
+def row(tool: str, runs: list[Run], minutes: int) -> list[object]:
+    rates = [run.meter.rate() for run in runs]
+    cpu = median(run.usage.cpu_seconds / run.meter.requests * 1e6 for run in runs)
+    speed = [tool, f"{median(rates):,.0f}", f"{min(rates):,.0f} to {max(rates):,.0f}", f"{cpu:,.0f}"]
+    if tool == "wrk":
+        # A child's peak starts at this script's own size, which is more than wrk ever needs.
+        return [*speed, "", ""]
+    by_minute = zip(*(run.meter.memory_by_minute(minutes) for run in runs), strict=True)
+    peak = median(run.usage.peak_mb for run in runs)
+    return [*speed, f"{peak:.0f}", ", ".join(f"{median(sizes):.0f}" for sizes in by_minute)]
+
+
 def tool_commands(options: argparse.Namespace, url: str) -> dict[str, list[str]]:
     builders = {"shakedown": harness.shakedown_command, "schemathesis": harness.schemathesis_command}
     target = [str(options.document.absolute()), "--url", url]
@@ -87,6 +117,7 @@ def main() -> None:
     parser.add_argument("document", type=Path, help="an OpenAPI file")
     harness.add_shared_options(parser, ("shakedown", "schemathesis"))
     parser.add_argument("--seed", type=int, default=1, help="default: %(default)s")
+    parser.add_argument("--rounds", type=harness.positive, default=1, help="turns of each tool; default: 1")
     parser.add_argument("--nginx", default="nginx", metavar="PATH", help="default: %(default)s")
     options = parser.parse_args()
     if not options.document.is_file():
@@ -96,33 +127,22 @@ def main() -> None:
         status_port = harness.free_port()
     commands = tool_commands(options, f"http://{HOST}:{port}")
 
-    rows: list[list[object]] = []
-    rates: dict[str, float] = {}
+    runs: dict[str, list[Run]] = {tool: [] for tool in commands}
     with harness.workspace(options.keep, "throughput") as root:
         (root / "nginx.conf").write_text(NGINX_CONFIG.format(host=HOST, port=port, status_port=status_port))
         nginx = [harness.program(options.nginx, "nginx"), "-p", str(root), "-c", "nginx.conf", "-e", "stderr"]
         with harness.serving(nginx, root / "nginx.log", port, "/"):
-            for tool, command in commands.items():
-                harness.say(f"measuring {tool}")
-                folder = root / tool
-                folder.mkdir()
-                meter = Meter(status_port)
-                usage = harness.run_tool(command, folder, options.seconds, meter.sample)
-                if meter.requests == 0:
-                    raise harness.failure(f"{tool} sent no request", folder / "tool.log")
-                rates[tool] = meter.rate()
-                # A child's peak starts at this script's own size, which is more than wrk ever needs.
-                sizes = [] if tool == "wrk" else meter.memory_by_minute(options.seconds // 60)
-                peak = "" if tool == "wrk" else f"{usage.peak_mb:.0f}"
-                cpu = f"{usage.cpu_seconds / meter.requests * 1e6:,.0f}"
-                rows.append([tool, f"{meter.requests:,}", f"{rates[tool]:,.0f}", cpu, peak])
-                rows[-1].append(", ".join(f"{size:.0f}" for size in sizes))
+            for nth, tool in itertools.product(range(1, options.rounds + 1), commands):
+                run = measure(commands[tool], root / f"{tool}-{nth}", options.seconds, status_port)
+                harness.say(f"{tool}, round {nth}: {run.meter.rate():,.0f} a second")
+                runs[tool].append(run)
 
-    print(f"{options.document.name}, {options.seconds} s a run\n")
-    header = ["Tool", "Requests", "A second", "CPU µs a request", "Peak MB", "MB after each minute"]
-    harness.print_table(header, rows)
+    print(f"{options.document.name}, {options.seconds} s a run, the median of {options.rounds}\n")
+    header = ["Tool", "A second", "Least to most", "CPU µs a request", "Peak MB", "MB after each minute"]
+    harness.print_table(header, [row(tool, own, options.seconds // 60) for tool, own in runs.items()])
+    rates = {tool: median(run.meter.rate() for run in own) for tool, own in runs.items()}
     for peer in sorted(rates.keys() - {"shakedown"}) if "shakedown" in rates else []:
-        print(f"\nShakedown's rate is {rates['shakedown'] / rates[peer]:.2f} times that of {peer}.")
+        print(f"\nShakedown's rate is {rates['shakedown'] / rates[peer]:.3f} times that of {peer}.")
 
 
 if __name__ == "__main__":

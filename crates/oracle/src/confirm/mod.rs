@@ -1,21 +1,18 @@
 //! Turns a suspect into a finding, or says why not: replay, shrink, control, and a last replay from a clean start.
 
+mod controls;
+mod finding;
+
 use std::cell::Cell;
 use std::time::Duration;
 
-use shakedown_model::sensed::Sensed;
-use shakedown_model::text::clip;
-use shakedown_model::{
-    Assertion, Fact, Finding, Role, Run, Scenario, Severity, Slot, Trace, pointer,
-};
+use shakedown_model::{Finding, Scenario, Severity, Slot, Trace, pointer};
 use shakedown_runner::{Mode, Runner};
 
+pub use self::finding::may_lean_on_state;
 use crate::catalogue::Check;
-use crate::control::{self, Twin};
 use crate::inspect::{Inspector, Invalid, Symptom};
-use crate::likeness::Noise;
 use crate::shrink::{Judge, Shrinker, closure};
-use crate::{replies, rows, signature};
 
 #[derive(Clone, Debug)]
 pub struct Suspect {
@@ -68,14 +65,10 @@ pub enum Confirmation {
     Cut,
 }
 
-/// Leads in the part of a finding's text that names what is to blame.
-const WHEN: &str = " when ";
 const NO_REPLAY: &str = "it did not show again when its scenario was replayed";
 const NOT_ALONE: &str = "it did not show from a fresh session, with no other request in flight";
 const NEEDS_STATE: &str =
     "it did not show after a reset, so it depends on what other scenarios left behind";
-const SPOILT: &str = "a request that worked earlier now fails too, so data that the run stored broke the operation; set app.reset to find which";
-const UNWELL: &str = "harmless requests failed in the same way at the time";
 const TOO_BUSY: &str = "harmless requests were slow too, so the app may just have been overloaded";
 
 /// How a scenario is sent.
@@ -100,15 +93,6 @@ pub struct Lab<'a> {
     pub hurry: &'a dyn Fn() -> bool,
     /// Counts up, so that each run has its own fresh values.
     pub seed: Cell<u64>,
-}
-
-/// A control that has run.
-struct Control {
-    scenario: Scenario,
-    trace: Trace,
-    difference: Option<String>,
-    /// What the verdict says of its last step.
-    fact: Option<Fact>,
 }
 
 impl Lab<'_> {
@@ -282,214 +266,6 @@ impl Lab<'_> {
         shrinker.unlikely_ids().await;
         shrinker.values().await;
         shrinker.best
-    }
-
-    /// The nearest scenario that does not show the symptom. If even those that used to work show it, the app is unwell.
-    async fn harmless_control(
-        &self,
-        suspect: &Suspect,
-        scenario: &Scenario,
-        setting: Setting,
-        timeout: Option<Duration>,
-    ) -> Result<Option<Control>, Confirmation> {
-        let only = suspect.invalid.as_ref().and_then(|invalid| invalid.slot.as_ref());
-        let accepted = suspect.symptom.check == Check::InvalidInputAccepted;
-        let honest_step = suspect.honest.as_ref().and_then(|honest| honest.steps.last());
-        let mut twins = honest_step
-            .filter(|_| !accepted)
-            .map(|step| replies::twins(scenario, step))
-            .unwrap_or_default();
-        twins.extend(
-            honest_step
-                .into_iter()
-                .flat_map(|step| control::twins(scenario, step, only.filter(|_| accepted))),
-        );
-        let tries = if accepted || (self.hurry)() { 1 } else { 4 };
-        let near = twins
-            .into_iter()
-            .take(tries)
-            .map(|Twin { scenario, difference }| (scenario, Some(difference)));
-        let far = [&suspect.honest, &suspect.healthy].into_iter().flatten().filter(|_| !accepted);
-        let mut unwell = false;
-        for (scenario, difference) in near.chain(far.map(|scenario| (scenario.clone(), None))) {
-            let trace =
-                self.run(&scenario, setting, timeout.filter(|_| difference.is_some())).await;
-            let Some(last) = trace.steps.last() else { continue };
-            unwell = difference.is_none()
-                && last.status().is_none_or(|status| status >= 500)
-                && last.request.is_some();
-            let differs = accepted || self.symptom(suspect, &scenario, &trace).is_none();
-            // A read that stored data breaks gets its recheck; a write would go on failing, and prove nothing about its request.
-            let writes = last.request.as_ref().is_some_and(|sent| !sent.is_safe());
-            if !differs && difference.is_none() && writes && !self.runner.has_reset() {
-                return Err(Confirmation::Inconclusive(SPOILT));
-            }
-            // A twin that is refused in good order still shows which value is to blame.
-            let refused = difference.is_some()
-                && !accepted
-                && matches!(last.status(), Some(400 | 404 | 409 | 422));
-            if differs && (last.succeeded() || refused) {
-                return Ok(Some(Control {
-                    scenario,
-                    trace,
-                    difference: difference.filter(|_| !accepted),
-                    fact: None,
-                }));
-            }
-        }
-        if unwell { Err(Confirmation::Inconclusive(UNWELL)) } else { Ok(None) }
-    }
-
-    /// A deleted resource is a flaw only if it reads as it did before, and an id that never existed is refused.
-    /// Both run alone, since a dismissal is final and other scenarios may delete what they rest on.
-    async fn deletion_control(
-        &self,
-        symptom: &Symptom,
-        scenario: &Scenario,
-        trace: &Trace,
-    ) -> Result<Control, Confirmation> {
-        let unproven =
-            || Confirmation::Inconclusive("the resource could not be read before it was deleted");
-        let delete = symptom.given.first().ok_or_else(unproven)?.0;
-        let sent = trace.steps.last().and_then(|step| step.request.as_ref());
-        let unknown =
-            sent.and_then(|sent| control::unknown_id(scenario, sent)).ok_or_else(unproven)?;
-        let refused = Fact::Status { min: 400, max: 499 };
-        let control = self.run(&unknown, Setting::Clean, None).await;
-        // Its set-up may have used up what it rested on, which says nothing of the app.
-        let asked = control.steps.last().filter(|step| step.response().is_some());
-        if !refused.holds(&asked.ok_or_else(unproven)?.outcome) {
-            return Err(Confirmation::Dismissed);
-        }
-        let around = self
-            .run(
-                &control::read_around(scenario, delete).ok_or_else(unproven)?,
-                Setting::Clean,
-                None,
-            )
-            .await;
-        let answer = |index: usize| around.steps.get(index).and_then(|step| step.response());
-        let before =
-            answer(delete).zip(answer(delete + 1)).filter(|(_, second)| second.is_success());
-        let ((first, second), after) = before.zip(answer(delete + 4)).ok_or_else(unproven)?;
-        if !Noise::learn(first, second).alike(second, after) {
-            return Err(Confirmation::Dismissed);
-        }
-        Ok(Control { scenario: unknown, trace: control, difference: None, fact: Some(refused) })
-    }
-
-    fn finding(
-        &self,
-        symptom: Symptom,
-        scenario: &Scenario,
-        trace: &Trace,
-        control: Option<Control>,
-    ) -> Finding {
-        let redactor = self.runner.redactor();
-        let run = |role, scenario: &Scenario, trace: &Trace| Run {
-            role,
-            scenario: redactor.scenario(scenario),
-            evidence: trace.steps.iter().map(|step| redactor.exchange(step)).collect(),
-        };
-        let mut runs = vec![run(Role::FollowUp, scenario, trace)];
-        let mut verdict = Vec::new();
-        let mut detail = format!("{} {}", symptom.operation, symptom.detail);
-        if let Some(control) = control {
-            let is_said = symptom.is_of_parser()
-                || matches!(symptom.check, Check::SqlInjection | Check::ChosenHost);
-            let difference = control.difference.filter(|_| !is_said);
-            detail.extend(difference.map(|difference| format!("{WHEN}{difference}")));
-            verdict.extend(control.fact.map(|fact| Assertion {
-                run: 1,
-                step: control.scenario.steps.len() - 1,
-                fact,
-            }));
-            runs.push(run(Role::Control, &control.scenario, &control.trace));
-        }
-        let stubs = scenario.steps.last().into_iter().flat_map(|step| &step.stubs);
-        let latest =
-            stubs.max_by_key(|stub| stub.oddity.is_some()).filter(|_| self.engine == "fuzz");
-        if let Some(stub) = latest.filter(|_| {
-            !detail.contains(WHEN) && matches!(symptom.check, Check::ServerError | Check::Hang)
-        }) {
-            detail += &format!("{WHEN}{}", replies::describe(stub, None));
-        }
-        detail.push('.');
-        detail.extend(rows::needed(&scenario.rows));
-        let said = trace.steps[symptom.step]
-            .response()
-            .filter(|_| symptom.check == Check::ServerError)
-            .map(signature::message);
-        if let Some(said) = said.filter(|said| !said.is_empty()) {
-            detail += &format!(" It says: \"{}\"", clip(&redactor.text(&said), 160));
-        }
-        let sensed = trace.steps[symptom.step].sensed.as_deref();
-        let thrown = sensed.and_then(|sensed| sensed.thrown.as_ref());
-        if let Some(thrown) = thrown.filter(|_| symptom.check == Check::ServerError) {
-            detail.extend(detail.ends_with('"').then_some('.'));
-            detail += &format!(" {} throws {}", thrown.function, thrown.short_kind());
-            let message = thrown.message.as_deref().filter(|message| !message.is_empty());
-            detail += &message.map_or(".".to_owned(), |message| {
-                format!(": \"{}\"", clip(&redactor.text(message), 160))
-            });
-        }
-        let is_failure = symptom.check.severity() >= Severity::Medium;
-        let injected = rows::injected(&trace.steps[symptom.step])
-            .filter(|_| symptom.check == Check::SqlInjection);
-        let location = match injected {
-            Some(statement) => {
-                detail += &format!(" The statement: {}", rows::excerpt(statement));
-                statement.location.clone()
-            }
-            None => sensed.filter(|_| is_failure).and_then(Sensed::origin),
-        };
-
-        let facts = symptom.given.iter().cloned().chain([(symptom.step, symptom.fact.clone())]);
-        verdict.extend(facts.map(|(step, fact)| Assertion {
-            run: 0,
-            step,
-            fact: redacted(fact, &redactor),
-        }));
-        // A control that follows a crash would find the app gone wherever nothing restarts it.
-        if symptom.check == Check::AppDied && runs.len() == 2 {
-            runs.reverse();
-            verdict.iter_mut().for_each(|assertion| assertion.run = 1);
-        }
-        let is_spoilt = rows::with_sound_rows(&symptom.cause).is_some();
-        Finding {
-            severity: if is_spoilt { Severity::Low } else { symptom.check.severity() },
-            id: symptom.id(),
-            cause: redactor.text(&symptom.cause),
-            operation: symptom.operation,
-            detail: redactor.text(&detail),
-            location,
-            ..self.bare_finding(symptom.check, runs, verdict)
-        }
-    }
-}
-
-/// Whether a finding is worth a [`Lab::recheck`]: it is cheap to replay, and stored data can be its cause. Where a
-/// value of the request is to blame, or the answer is a refusal, it is not.
-pub fn may_lean_on_state(finding: &Finding) -> bool {
-    let last = |role| finding.run(role).and_then(|run| run.evidence.last());
-    let status = last(Role::FollowUp).and_then(|exchange| exchange.status).unwrap_or_default();
-    let checks = [Check::ServerError, Check::StackTrace, Check::ResponseSchema];
-    let is_blamed = finding.detail.contains(WHEN);
-    checks.iter().any(|check| check.name() == finding.check)
-        && !is_blamed
-        && !(400..500).contains(&status)
-}
-
-/// A fact that quotes a secret is weakened to the type of that value.
-fn redacted(fact: Fact, redactor: &shakedown_runner::Redactor) -> Fact {
-    use shakedown_model::{JsonFact, JsonType};
-    match fact {
-        Fact::Json { at, is: JsonFact::Equal(value) }
-            if redactor.holds_secret(&value.to_string()) =>
-        {
-            Fact::Json { at, is: JsonFact::OfType(JsonType::of(&value)) }
-        }
-        other => other,
     }
 }
 
