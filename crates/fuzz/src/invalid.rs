@@ -31,6 +31,7 @@ impl Violator {
         if attempts == 1 && !repeats {
             return false;
         }
+        let mut failures = 0;
         for attempt in (0..attempts).rev() {
             let mut broken = call.clone();
             // Only a value that is there can be wrong.
@@ -42,7 +43,14 @@ impl Violator {
             if let Some(place) = added {
                 broken.set(&place.spot, builder.value(place.shape, &place.name, Fill::MINIMAL));
             }
-            let Some((spot, rule)) = break_a_rule(builder, &mut broken) else { continue };
+            let Some((spot, rule)) = break_a_rule(builder, &mut broken) else {
+                // Finding that no rule can be broken costs the most.
+                failures += 1;
+                if failures == 3 {
+                    break;
+                }
+                continue;
+            };
             let choice = rule as u64 * 2 + u64::from(broken.invalid.is_some());
             let on_point = added.is_none_or(|place| spot.within(&place.spot));
             change.first =

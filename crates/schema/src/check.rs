@@ -14,7 +14,13 @@ const DEEPEST: u32 = 300;
 
 impl Nodes {
     pub fn holds(&self, id: NodeId, value: &Value) -> bool {
-        Check { nodes: self, fuel: Cell::new(FUEL), depth: Cell::new(0) }.holds(id, value, None)
+        self.checker(FUEL)(id, value)
+    }
+
+    /// Like [`Nodes::holds`], for several checks that may apply only so many subschemas between them.
+    pub fn checker(&self, fuel: u32) -> impl Fn(NodeId, &Value) -> bool {
+        let check = Check { nodes: self, fuel: Cell::new(fuel), depth: Cell::new(0) };
+        move |id, value| check.holds(id, value, None)
     }
 
     pub fn all_hold(&self, ids: &[NodeId], value: &Value) -> bool {

@@ -221,9 +221,11 @@ impl Shapes {
                 members.filter_map(|(key, member)| Some((form.members.get(key)?, member)));
             declared.filter(|(declared, member)| self.admits(declared.shape, member)).count()
         };
+        // Hundreds of alternatives, each with dozens of rivals, must not each get the fuel of a whole check.
+        let holds = self.nodes.checker(100_000);
         let fits = |form: &Form| {
-            self.nodes.all_hold(&form.parts, value)
-                && !form.rivals.iter().any(|rival| self.nodes.holds(*rival, value))
+            form.parts.iter().all(|part| holds(*part, value))
+                && !form.rivals.iter().any(|rival| holds(*rival, value))
         };
         forms.rev().max_by_key(|form| (fits(form), known(form)))
     }
