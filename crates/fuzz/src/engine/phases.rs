@@ -1,5 +1,7 @@
 //! The order of a run: it searches, then closes within what is left of the budget.
 
+use std::future::poll_fn;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use futures_util::{FutureExt, StreamExt};
@@ -89,7 +91,7 @@ impl<'a> Engine<'a, '_> {
             if dry && !all && self.jobs.len() == self.in_lab {
                 return;
             }
-            let Some(done) = self.jobs.next().await else { return };
+            let Some(done) = self.next_done().await else { return };
             // This sends the first request of a test that waited for that one.
             let also = self.jobs.next().now_or_never().flatten();
             [done].into_iter().chain(also).for_each(|done| self.finish(done));
@@ -98,6 +100,16 @@ impl<'a> Engine<'a, '_> {
                 tokio::task::yield_now().await;
             }
         }
+    }
+
+    /// The set of jobs gives way to the runtime after every two that wake themselves, as each exchange does. Polling it
+    /// on lets all that are ready go first, so that their requests leave in one burst.
+    async fn next_done(&mut self) -> Option<Done<'a>> {
+        poll_fn(|context| {
+            let mut polls = (0..=self.jobs.len()).map(|_| self.jobs.poll_next_unpin(context));
+            polls.find(Poll::is_ready).unwrap_or(Poll::Pending)
+        })
+        .await
     }
 
     /// However large the suite grows, this takes at most a hundredth of the time.

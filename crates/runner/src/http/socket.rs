@@ -1,7 +1,7 @@
 //! The socket under a connection. It differs from a plain one in how it writes.
 
 use std::io;
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll};
 
@@ -47,10 +47,8 @@ impl AsyncWrite for Socket {
     ) -> Poll<io::Result<usize>> {
         // Waking a local server costs more than the write itself. So a request waits until the others that are ready
         // have been made too, and all leave in one burst.
-        if self.has_company()
-            && !std::mem::replace(&mut self.has_waited, true)
-            && pin!(tokio::task::yield_now()).poll(context).is_pending()
-        {
+        if self.has_company() && !std::mem::replace(&mut self.has_waited, true) {
+            context.waker().wake_by_ref();
             return Poll::Pending;
         }
         self.has_waited = false;
