@@ -16,6 +16,7 @@ import re
 import socketserver
 import time
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from harness import (
     HOST,
@@ -71,6 +72,12 @@ DOCUMENT = {
 }
 
 
+def querying(names: list[str]) -> str:
+    parameters = [{"in": "query", "name": name, "schema": {"type": "string"}} for name in names]
+    paths = {"/a": {"get": {"parameters": parameters, "responses": TYPED}}}
+    return json.dumps({"openapi": "3.0.3", "paths": paths})
+
+
 def posting(schema: object, **components: object) -> str:
     body = {"content": {"application/json": {"schema": schema}}}
     paths = {"/a": {"post": {"requestBody": body, "responses": {"200": {"description": "", **body}}}}}
@@ -81,17 +88,19 @@ def ref(name: object) -> dict[str, str]:
     return {"$ref": f"#/components/schemas/{name}"}
 
 
-def doubling(keyword: str) -> str:
-    """Each of 60 schemas uses the next one twice."""
+def doubling(keyword: str, depth: int = 60) -> str:
+    """Each schema uses the next one twice."""
 
     def level(inner: object) -> object:
         members = {"required": ["a", "b"], "properties": {"a": inner, "b": inner}}
         return members if keyword == "properties" else {keyword: [inner, inner]}
 
-    return posting(ref(0), **{str(n): level(ref(n + 1) if n < 60 else {"type": "string"}) for n in range(61)})
+    levels = {str(n): level(ref(n + 1) if n < depth else {"type": "string"}) for n in range(depth + 1)}
+    return posting(ref(0), **levels)
 
 
 PATTERNS = ("^(a+)+$", "^((((a{999}){999}){999}){999})$", r"^(?=(.*a){30})(a|aa)*\1b$", "(" * 50_000)
+WIDE = [f"field{n}" for n in range(3000)]
 DOCUMENTS: dict[str, Callable[[], str]] = {
     "alias bomb": lambda: (
         "openapi: 3.0.3\npaths: {}\na0: &a0 [x]\n"
@@ -100,6 +109,16 @@ DOCUMENTS: dict[str, Callable[[], str]] = {
     "deep nesting": lambda: posting("X").replace('"X"', '{"items":' * 100_000 + "{}" + "}" * 100_000),
     "reference cycle": lambda: posting(ref("a"), a={"allOf": [ref("b")]}, b=ref("c"), c={"not": ref("a")}),
     "endless value": lambda: posting(ref("a"), a={"type": "array", "minItems": 10**9, "items": ref("a")}),
+    "wide body": lambda: posting(
+        {"required": WIDE, "properties": {name: {"type": "string"} for name in WIDE}}
+    ),
+    "wide optional body": lambda: posting({"properties": {name: {"type": "string"} for name in WIDE}}),
+    "many parameters": lambda: querying(WIDE),
+    "long enum": lambda: posting({"properties": {"a": {"enum": [f"v{n}" for n in range(100_000)]}}}),
+    "long list": lambda: posting(
+        {"type": "array", "minItems": 2000, "items": ref("a")}, a={"required": WIDE[:5], "type": "object"}
+    ),
+    "bushy body": lambda: doubling("properties", 11),
     "doubling members": lambda: doubling("properties"),
     "doubling allOf": lambda: doubling("allOf"),
     "doubling oneOf": lambda: doubling("oneOf"),
@@ -125,7 +144,14 @@ def answering(answer: Callable[[], Iterable[bytes]]) -> Iterator[str]:
         yield f"http://{HOST}:{port}"
 
 
-def scan(options: argparse.Namespace, document: str, answer: Callable[[], Iterable[bytes]]) -> list[object]:
+class Scan(NamedTuple):
+    status: str
+    seconds: float
+    ending: str
+    requests: int
+
+
+def scan(options: argparse.Namespace, document: str, answer: Callable[[], Iterable[bytes]]) -> Scan:
     with workspace(None, "hostile") as folder, answering(answer) as url:
         (folder / "api.yaml").write_text(document)
         command = ["scan", "api.yaml", "--url", url, "--seed", "1", "--budget", f"{options.seconds}s"]
@@ -137,17 +163,30 @@ def scan(options: argparse.Namespace, document: str, answer: Callable[[], Iterab
             ending = " ".join(str(error).split())[:200]
         # A document that is refused starts no run, and leaves the last report as it was.
         report = read_report(file) if file.exists() else {"status": "no run", "requests": 0}
-        return [report["status"], f"{time.monotonic() - began:.1f}", ending, report["requests"]]
+        return Scan(report["status"], round(time.monotonic() - began, 1), ending, report["requests"])
+
+
+def judge(kind: str, scans: dict[str, Scan], budget: int) -> None:
+    """Prints the scans. Fails unless each was refused, or completed within the budget."""
+    print_table([kind, "Status", "Seconds", "Ended", "Requests"], [[name, *own] for name, own in scans.items()])
+
+    def is_sound(own: Scan) -> bool:
+        is_refused = own.status == "no run" and "exited with status 2;" in own.ending
+        is_complete = own.status == "complete" and own.ending == "by itself"
+        return (is_refused or is_complete) and own.seconds <= budget
+
+    if broken := [name for name, own in scans.items() if not is_sound(own)]:
+        raise BenchError(f"these broke the scan or took it past its budget: {', '.join(broken)}")
 
 
 def answers(options: argparse.Namespace) -> None:
-    rows = [[name, *scan(options, json.dumps(DOCUMENT), ANSWERS[name])] for name in options.only]
-    print_table(["Answer", "Status", "Seconds", "Ended", "Requests"], rows)
+    scans = {name: scan(options, json.dumps(DOCUMENT), ANSWERS[name]) for name in options.only}
+    judge("Answer", scans, options.seconds)
 
 
 def documents(options: argparse.Namespace) -> None:
-    rows = [[name, *scan(options, DOCUMENTS[name](), lambda: [WHOLE])] for name in options.only]
-    print_table(["Document", "Status", "Seconds", "Ended", "Requests"], rows)
+    scans = {name: scan(options, DOCUMENTS[name](), lambda: [WHOLE]) for name in options.only}
+    judge("Document", scans, options.seconds)
 
 
 def kills(options: argparse.Namespace) -> None:

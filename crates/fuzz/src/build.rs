@@ -55,8 +55,6 @@ pub struct Builder<'a> {
     pub experience: Vec<Experience>,
     /// From 0 at the start to 1 in the focused phase.
     pub focus: f64,
-    /// While set, a call refers to what its test makes, wherever something can make it.
-    pub wants_made: bool,
     /// The operations that are waiting for their set-up, so that a cycle of needs ends.
     waiting: Vec<usize>,
 }
@@ -71,7 +69,6 @@ impl<'a> Builder<'a> {
             pool: Pool::default(),
             experience,
             focus: 0.0,
-            wants_made: false,
             waiting: Vec::new(),
         }
     }
@@ -276,7 +273,7 @@ impl<'a> Builder<'a> {
             self.supply(test, &mut call, &spot, self.resources.edge(edge).need, Some(edge));
         }
         // An exemplar's literal id may have worked only because the app has such a record.
-        if call.exemplar.is_none() || self.wants_made || self.rng.chance(0.85) {
+        if call.exemplar.is_none() || test.makes_its_own || self.rng.chance(0.85) {
             self.tie_references(test, &mut call, None);
         }
         self.waiting.pop();
@@ -310,14 +307,7 @@ impl<'a> Builder<'a> {
                 call.tie(spot, origin, via);
                 continue;
             }
-            let name = surface.operation(call.op).parameters[variable.param].name.clone();
-            let place = Place {
-                spot: spot.clone(),
-                name,
-                shape: op.params[variable.param],
-                required: true,
-                present: true,
-            };
+            let place = surface.parameter(call.op, variable.param);
             let Some(need) = self.resources.need(surface, call.op, &place) else { continue };
             let preferred = followed.iter().find(|(own, _)| *own == spot).map(|(_, edge)| *edge);
             let may_create = call.exemplar.is_none()
@@ -333,7 +323,7 @@ impl<'a> Builder<'a> {
             }
             // The literal of a call that worked, or of the document's example, is worth sending as it is.
             let keeps_literal = preferred.is_none()
-                && !self.wants_made
+                && !test.makes_its_own
                 && (call.exemplar.is_some() || call.borrowed)
                 && self.rng.chance(0.3);
             if !keeps_literal {
@@ -391,7 +381,7 @@ impl<'a> Builder<'a> {
                 1.0
             } else if only_made {
                 0.0
-            } else if writes_to_it || self.wants_made {
+            } else if writes_to_it || test.makes_its_own {
                 1e-4
             } else {
                 1.0

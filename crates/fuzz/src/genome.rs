@@ -25,6 +25,8 @@ pub struct Test {
     pub guest: Option<Guest>,
     /// Its calls are unrelated, but for their set-up.
     pub batch: bool,
+    /// A call that is added refers to what the test makes, wherever something can make it.
+    pub makes_its_own: bool,
     /// Inserted before its first call.
     pub rows: Vec<Row>,
 }
@@ -321,8 +323,8 @@ impl Test {
         Self {
             calls,
             guest: guest.map(|guest| Guest { call: renumber(guest.call), ..guest }),
-            batch: false,
             rows: self.rows.clone(),
+            ..Self::default()
         }
     }
 

@@ -13,55 +13,46 @@ use crate::novelty::Novelty;
 use crate::surface::{Place, Surface};
 use crate::vary::Change;
 
-/// Which rules have been broken where.
-#[derive(Default)]
-pub struct Violator(pub Novelty);
-
-impl Violator {
-    /// Prefers a rule that has not been broken in its place, and mostly fails once none turns up.
-    pub fn violate(
-        &mut self,
-        builder: &mut Builder<'_>,
-        call: &mut Call,
-        places: &[Place],
-        change: &mut Change,
-    ) -> bool {
-        let attempts = self.0.attempts(call.op, 8);
-        let repeats = builder.rng.chance(0.3);
-        if attempts == 1 && !repeats {
-            return false;
-        }
-        let mut failures = 0;
-        for attempt in (0..attempts).rev() {
-            let mut broken = call.clone();
-            // Only a value that is there can be wrong.
-            let absent: Vec<&Place> = places
-                .iter()
-                .filter(|place| !place.present && place.spot.root == Root::Body)
-                .collect();
-            let added = builder.rng.pick(&absent).copied().filter(|_| builder.rng.chance(0.5));
-            if let Some(place) = added {
-                broken.set(&place.spot, builder.value(place.shape, &place.name, Fill::MINIMAL));
-            }
-            let Some((spot, rule)) = break_a_rule(builder, &mut broken) else {
-                // Finding that no rule can be broken costs the most.
-                failures += 1;
-                if failures == 3 {
-                    break;
-                }
-                continue;
-            };
-            let choice = rule as u64 * 2 + u64::from(broken.invalid.is_some());
-            let on_point = added.is_none_or(|place| spot.within(&place.spot));
-            change.first =
-                on_point.then(|| self.0.first(call.op, spot.pattern(), choice)).flatten();
-            if change.first.is_some() || (attempt == 0 && repeats) {
-                *call = broken;
-                return true;
-            }
-        }
-        false
+/// Prefers a rule that has not been broken in its place, and mostly fails once none turns up.
+pub fn violate(
+    builder: &mut Builder<'_>,
+    novelty: &mut Novelty,
+    call: &mut Call,
+    places: &[Place],
+    change: &mut Change,
+) -> bool {
+    let attempts = novelty.attempts(call.op, 8);
+    let repeats = builder.rng.chance(0.3);
+    if attempts == 1 && !repeats {
+        return false;
     }
+    let mut failures = 0;
+    for attempt in (0..attempts).rev() {
+        let mut broken = call.clone();
+        // Only a value that is there can be wrong.
+        let absent: Vec<&Place> =
+            places.iter().filter(|place| !place.present && place.spot.root == Root::Body).collect();
+        let added = builder.rng.pick(&absent).copied().filter(|_| builder.rng.chance(0.5));
+        if let Some(place) = added {
+            broken.set(&place.spot, builder.value(place.shape, &place.name, Fill::MINIMAL));
+        }
+        let Some((spot, rule)) = break_a_rule(builder, &mut broken) else {
+            // Finding that no rule can be broken costs the most.
+            failures += 1;
+            if failures == 3 {
+                break;
+            }
+            continue;
+        };
+        let choice = rule as u64 * 2 + u64::from(broken.invalid.is_some());
+        let on_point = added.is_none_or(|place| spot.within(&place.spot));
+        change.first = on_point.then(|| novelty.first(call.op, spot.pattern(), choice)).flatten();
+        if change.first.is_some() || (attempt == 0 && repeats) {
+            *call = broken;
+            return true;
+        }
+    }
+    false
 }
 
 fn break_a_rule(builder: &mut Builder<'_>, call: &mut Call) -> Option<(Spot, Rule)> {

@@ -3,6 +3,7 @@
 use crate::build::{Builder, Fill, LONGEST};
 use crate::chance::Chance;
 use crate::genome::{Call, Origin, Test, Who};
+use crate::vary::choices;
 use shakedown_runner::Hazard;
 
 /// The most operations that share one set-up.
@@ -69,38 +70,43 @@ impl Builder<'_> {
         openings
     }
 
-    /// Appends an operation's part of an opening. For a survey or choices, gives the call from which to make mutants.
+    /// Appends an operation's part of an opening. For a survey, gives the call from which to make mutants.
     pub fn opening(&mut self, test: &mut Test, opening: Opening, op: usize) -> Option<Call> {
         let wish = test.calls.last().map(|call| call.who).filter(|who| matches!(who, Who::User(_)));
         let who = match wish {
             Some(wish) => self.user_for(op, wish),
             None => self.choose_user(op),
         };
-        if opening == Opening::Survey {
-            return self.survey(test, op, who);
-        }
-        if opening == Opening::Choices {
-            let is_fit = self.surface.method(op) != "DELETE" && self.experience[op].has_succeeded();
-            is_fit.then(|| self.push_likely(test, op, who, true))?;
-            return test.calls.pop();
-        }
-        if opening == Opening::Aftermath {
-            self.wants_made = true;
-            self.aftermath(test, op, who);
-            (self.wants_made, test.batch) = (false, false);
-        } else if opening == Opening::Minimal || !self.experience[op].has_succeeded() {
-            let fill = if opening == Opening::Retry && self.rng.chance(0.4) {
-                Fill::EXAMPLE
-            } else {
-                Fill::MINIMAL
-            };
-            let call = self.new_call(op, who, fill);
-            self.push(test, call);
+        match opening {
+            Opening::Survey => return self.survey(test, op, who),
+            Opening::Choices => self.listed_values(test, op, who),
+            Opening::Aftermath => self.aftermath(test, op, who),
+            Opening::Retry if self.experience[op].has_succeeded() => {}
+            Opening::Minimal | Opening::Retry => {
+                let shows_examples = opening == Opening::Retry && self.rng.chance(0.4);
+                let fill = if shows_examples { Fill::EXAMPLE } else { Fill::MINIMAL };
+                let call = self.new_call(op, who, fill);
+                self.push(test, call);
+            }
         }
         None
     }
 
+    fn listed_values(&mut self, test: &mut Test, op: usize, who: Who) {
+        if self.surface.method(op) == "DELETE" || !self.experience[op].has_succeeded() {
+            return;
+        }
+        let before = test.calls.len();
+        let last = self.push_likely(test, op, who, true);
+        let mutants = choices(self, &test.calls[last]);
+        // Without mutants, their set-up is of no use either.
+        test.calls.truncate(if mutants.is_empty() { before } else { last });
+        test.guest.take_if(|guest| guest.call >= test.calls.len());
+        test.calls.extend(mutants);
+    }
+
     fn aftermath(&mut self, test: &mut Test, op: usize, who: Who) {
+        test.makes_its_own = true;
         let own = &self.surface.ops[op];
         match (self.surface.method(op), own.item()) {
             ("DELETE", Some(_)) => self.delete_own(test, op, who),
@@ -111,6 +117,7 @@ impl Builder<'_> {
             }
             _ => {}
         }
+        test.batch = false;
     }
 
     fn delete_own(&mut self, test: &mut Test, op: usize, who: Who) {

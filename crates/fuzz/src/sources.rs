@@ -105,7 +105,7 @@ impl Sources {
 
 fn filled(surface: &Surface, call: &Call) -> BTreeSet<u64> {
     let places = surface.places(call).into_iter().filter(|place| place.present);
-    places.map(|place| place.spot.pattern()).collect()
+    places.map(|place| place.pattern).collect()
 }
 
 /// Such an item may be one that another scenario made, and that is deleted by now.

@@ -63,10 +63,19 @@ pub struct Variable {
 #[derive(Clone, Debug)]
 pub struct Place {
     pub spot: Spot,
+    /// The spot's [`Spot::pattern`].
+    pub pattern: u64,
     pub name: String,
     pub shape: ShapeId,
     pub required: bool,
     pub present: bool,
+}
+
+impl Place {
+    /// One that is required and present.
+    pub fn new(spot: Spot, name: String, shape: ShapeId) -> Self {
+        Self { pattern: spot.pattern(), spot, name, shape, required: true, present: true }
+    }
 }
 
 impl Variable {
@@ -146,19 +155,18 @@ impl Surface {
         matches!(spot.root, Root::Param(index) if self.operation(op).parameters[index].location == In::Path)
     }
 
+    pub fn parameter(&self, op: usize, index: usize) -> Place {
+        let name = self.operation(op).parameters[index].name.clone();
+        Place::new(Spot::whole(Root::Param(index)), name, self.ops[op].params[index])
+    }
+
     pub fn places(&self, call: &Call) -> Vec<Place> {
         let (op, operation) = (&self.ops[call.op], self.operation(call.op));
         let mut places = Vec::new();
         for (index, parameter) in operation.parameters.iter().enumerate() {
             let (root, shape, value) = (Root::Param(index), op.params[index], &call.params[index]);
-            let (name, required) = (parameter.name.clone(), parameter.required);
-            places.push(Place {
-                spot: Spot::whole(root),
-                name,
-                shape,
-                required,
-                present: value.is_some(),
-            });
+            let (required, present) = (parameter.required, value.is_some());
+            places.push(Place { required, present, ..self.parameter(call.op, index) });
             if let Some(value) =
                 value.as_ref().filter(|value| value.is_array() || value.is_object())
             {
@@ -178,12 +186,13 @@ impl Surface {
         value: &serde_json::Value,
         outer: &str,
     ) -> impl Iterator<Item = Place> {
-        self.shapes.sites(shape, value).into_iter().map(move |site| Place {
-            required: site.required || site.pointer.is_empty(),
-            spot: Spot { root, pointer: site.pointer },
-            name: if site.name.is_empty() { outer.to_owned() } else { site.name },
-            shape: site.shape,
-            present: site.present,
+        self.shapes.sites(shape, value).into_iter().map(move |site| {
+            let name = if site.name.is_empty() { outer.to_owned() } else { site.name };
+            Place {
+                required: site.required || site.pointer.is_empty(),
+                present: site.present,
+                ..Place::new(Spot { root, pointer: site.pointer }, name, site.shape)
+            }
         })
     }
 }

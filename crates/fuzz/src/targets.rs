@@ -1,11 +1,11 @@
 //! The black-box targets: what one call and its answer cover, and how near they came to a success and to a fault.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
 
+use foldhash::quality::FixedState;
 use serde_json::Value;
 use shakedown_model::api::In;
 use shakedown_model::{Request, Response, Trace};
-use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::genome::{Call, Test};
 use crate::resources::Resources;
@@ -48,9 +48,7 @@ impl Kind {
 pub type Target = (Kind, u64);
 
 fn target(kind: Kind, detail: impl Hash) -> Target {
-    let mut hasher = Xxh3Default::new();
-    detail.hash(&mut hasher);
-    (kind, hasher.finish())
+    (kind, FixedState::default().hash_one(detail))
 }
 
 /// How near an answer is to a success. Past the reference's 0.1 for any 4xx, a refusal counts for more the later
@@ -85,10 +83,9 @@ pub fn covered(
     written: Option<usize>,
 ) -> Vec<Target> {
     let (status, success) = (response.status, response.is_success());
-    let mut targets = vec![
-        target(Kind::Status, status),
-        target(Kind::MediaType, response.header("content-type").map(str::len)),
-    ];
+    let mut targets = Vec::with_capacity(24);
+    targets.push(target(Kind::Status, status));
+    targets.push(target(Kind::MediaType, response.header("content-type").map(str::len)));
     if success || matches!(status, 401 | 403) {
         targets.push(target(Kind::User, (call.who, status.max(299))));
     }

@@ -251,6 +251,43 @@ impl Request {
         }
         slots.into_iter().collect()
     }
+
+    /// The slots that tell one kind of request from another: no headers or cookies, and of a list only the first item.
+    pub fn outline(&self) -> Vec<Slot> {
+        let is_later_item = |key: &str| key.parse::<usize>().is_ok_and(|index| index > 0);
+        let mut slots = self.slots();
+        slots.retain(|slot| match slot {
+            Slot::Header(_) | Slot::Cookie(_) => false,
+            Slot::Json(at) => !at.split('/').any(is_later_item),
+            _ => true,
+        });
+        slots
+    }
+
+    /// The strings that its slots hold.
+    pub fn texts(&self) -> Vec<&str> {
+        fn gather<'a>(value: &'a Value, texts: &mut Vec<&'a str>) {
+            match value {
+                Value::Object(members) => members.values().for_each(|own| gather(own, texts)),
+                Value::Array(items) => items.iter().for_each(|own| gather(own, texts)),
+                other => texts.extend(other.as_str()),
+            }
+        }
+        let params = [&self.path_params, &self.query, &self.headers, &self.cookies];
+        let mut texts = Vec::from_iter(params.into_iter().flatten().map(|own| own.value.as_str()));
+        match self.content() {
+            Some(Content::Form(fields)) => texts.extend(fields.iter().map(|own| &*own.value)),
+            Some(Content::Multipart(parts)) => {
+                texts.extend(parts.iter().filter_map(|part| match &part.data {
+                    PartData::Text(text) => Some(text.as_str()),
+                    PartData::Binary(_) => None,
+                }));
+            }
+            Some(Content::Json(root)) => gather(root, &mut texts),
+            _ => {}
+        }
+        texts
+    }
 }
 
 pub fn is_safe_method(method: &str) -> bool {
@@ -285,5 +322,7 @@ mod tests {
         let values: Vec<_> = request.slots().iter().filter_map(|slot| request.get(slot)).collect();
         assert_eq!(values, [json!("7"), json!({"tags": [7]}), json!([7]), json!(7)]);
         assert_eq!(Slot::Json("/tags/0".into()).name(), "tags");
+        assert!(request.set(&Slot::Json("/owner/name".into()), json!("Ada")));
+        assert_eq!(request.texts(), ["7", "Ada"]);
     }
 }

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
-use shakedown_model::{Access, Fact, Request, Response, Scenario, Slot, Step, pointer};
+use shakedown_model::{Access, Fact, Request, Response, Scenario, Slot, Step};
 
 pub struct Case {
     pub(crate) scenario: Scenario,
@@ -67,16 +67,7 @@ fn key(step: &Step, status: Option<u16>, access: &Access) -> u64 {
     let sender = step.user.as_ref().map(|_| is_admin(step, access));
     (std::mem::discriminant(&step.action), &step.operation, sender).hash(&mut hasher);
     status.map(|status| status / 100).hash(&mut hasher);
-    for slot in step.request().map(Request::slots).unwrap_or_default() {
-        let is_later_item = |at: &str| {
-            pointer::keys(at).any(|key| key.parse::<usize>().is_ok_and(|index| index > 0))
-        };
-        match &slot {
-            Slot::Header(_) | Slot::Cookie(_) => {}
-            Slot::Json(at) if is_later_item(at) => {}
-            _ => slot.hash(&mut hasher),
-        }
-    }
+    step.request().into_iter().flat_map(Request::outline).for_each(|slot| slot.hash(&mut hasher));
     // An object that the case made tells more than one that was there, so the two are different events.
     step.bindings.iter().any(|own| matches!(own.into, Slot::Path(_))).hash(&mut hasher);
     step.stubs.iter().for_each(|stub| (&stub.upstream, &stub.method, &stub.path).hash(&mut hasher));

@@ -62,20 +62,17 @@ fn prose(root: &Value) -> Option<String> {
 
 /// The first `limit` plain words of a message: no quotations, numbers, ids or values that the request sent.
 pub fn template(message: &str, request: Option<&Request>, limit: usize) -> String {
-    let sent = std::cell::LazyCell::new(|| {
-        request.map_or_else(Vec::new, |request| {
-            let values = request.slots().into_iter().take(64).filter_map(|slot| request.get(&slot));
-            values.filter_map(|value| value.as_str().map(str::to_owned)).collect()
-        })
-    });
+    let sent = std::cell::LazyCell::new(|| request.map_or_else(Vec::new, Request::texts));
     let unquoted = QUOTED.replace_all(message, " ");
     let words = unquoted
         .split_whitespace()
         .map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation()));
     let plain = |word: &&str| word.len() > 1 && word.chars().all(|c| c.is_alphabetic() || c == '_');
     let echoed = |word: &&str| {
-        sent.iter()
-            .any(|value| value.split(|c: char| !c.is_alphanumeric()).any(|part| part == *word))
+        let holders = sent.iter().take(64).filter(|value| value.contains(word));
+        holders
+            .flat_map(|value| value.split(|c: char| !c.is_alphanumeric()))
+            .any(|own| own == *word)
     };
     words.filter(plain).filter(|word| !echoed(word)).take(limit).collect::<Vec<_>>().join(" ")
 }

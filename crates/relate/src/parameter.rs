@@ -1,5 +1,7 @@
 //! One value of a call.
 
+use std::rc::Rc;
+
 use serde_json::Value as Json;
 use shakedown_model::access::is_csrf_name;
 use shakedown_model::access::is_password_name;
@@ -10,7 +12,8 @@ use crate::host::{Call, Thing};
 
 #[derive(Clone)]
 pub(crate) struct Parameter {
-    pub call: Call,
+    /// Shared with the call's other parameters, of which there may be thousands.
+    pub call: Rc<Call>,
     pub slot: Slot,
     /// Of a file, its name.
     pub value: Json,
@@ -32,12 +35,13 @@ impl Call {
     /// Its single values. Of a JSON array only the first item counts.
     pub fn parameters(&self) -> Vec<Parameter> {
         let Some(request) = self.step().request() else { return Vec::new() };
+        let call = Rc::new(self.clone());
         let parameter = |slot: Slot| {
             let file = self.file(&slot).and_then(|part| part.filename.clone());
             let value = file.map(Json::from).or_else(|| request.get(&slot))?;
             let is_later_item = matches!(&slot, Slot::Json(at) if pointer::keys(at).any(|key| key.parse::<usize>().is_ok_and(|index| index > 0)));
             let is_single = !value.is_object() && !value.is_array() && !value.is_null();
-            (is_single && !is_later_item).then(|| Parameter { call: self.clone(), slot, value })
+            (is_single && !is_later_item).then(|| Parameter { call: call.clone(), slot, value })
         };
         request.slots().into_iter().filter_map(parameter).collect()
     }

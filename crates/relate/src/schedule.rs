@@ -147,7 +147,7 @@ impl Case {
 
     /// The call that it varies.
     pub fn call(&self) -> Option<&Call> {
-        self.parameter().map(|own| &own.call).or_else(|| Self::first(&self.views))
+        self.parameter().map(|own| &*own.call).or_else(|| Self::first(&self.views))
     }
 }
 

@@ -116,14 +116,7 @@ fn kinds<'a>(inputs: &'a [Scenario], access: &Access) -> Vec<Kind<'a>> {
             Some(Some(user)) if user.admin => Sender::Admin,
             Some(_) => Sender::Member,
         };
-        let mut slots = request.slots();
-        slots.retain(|slot| match slot {
-            Slot::Header(_) | Slot::Cookie(_) => false,
-            Slot::Json(at) => {
-                !at.split('/').any(|key| key.parse::<usize>().is_ok_and(|index| index > 0))
-            }
-            _ => true,
-        });
+        let mut slots = request.outline();
         slots.sort();
         // An object that the input made tells more than one that was there, so the two are different kinds.
         let names_own = step.bindings.iter().any(|own| {

@@ -44,7 +44,7 @@ pub(crate) fn compose(
     let target = PathAndQuery::try_from(target).map_err(|_| "its URL is too long or not valid")?;
 
     let mut headers = HeaderMap::with_capacity(8);
-    headers.insert(header::HOST, value(&peer.authority)?);
+    headers.insert(header::HOST, peer.authority.clone());
     headers.insert(header::USER_AGENT, HeaderValue::from_static(USER_AGENT));
     headers.insert(header::ACCEPT, HeaderValue::from_static("*/*"));
     if !peer.is_local() {

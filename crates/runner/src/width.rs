@@ -19,6 +19,9 @@ const LONGEST_ROUND: Duration = Duration::from_secs(3);
 const ALARM: f64 = 0.1;
 /// With quicker answers than this, more at once would only queue in the tester.
 const WORTH_WIDENING: f64 = 0.005;
+/// Answers a second beyond which the tester sets the pace. Twice as many at once then leave in longer bursts, and
+/// wake the app less often.
+const BRISK: f64 = 10_000.0;
 /// So many calm rounds earn one more than the width at which the app last broke.
 const FORGIVENESS: u32 = 20;
 const MOST_KINDS: usize = 20_000;
@@ -141,6 +144,8 @@ impl State {
         } else if stretch > 2.0 && mean > self.limit / 4.0 {
             // The queue in the app would soon pass for a hang.
             self.width = (self.width * 3 / 4).max(1);
+        } else if round.widest as f64 / mean > BRISK && self.ceiling >= 2 * self.first {
+            self.width = 2 * self.first;
         } else if stretch > 3.0 && self.width > self.first {
             self.width = (self.width * 3 / 4).max(self.first);
         } else {
@@ -185,6 +190,23 @@ mod tests {
         assert_eq!(settles_at(|_, _| (200, 50)), 32);
         assert_eq!(settles_at(|open, _| (200, 50 * open as u64)), 8);
         assert_eq!(settles_at(|_, _| (200, 1)), 8);
+    }
+
+    #[test]
+    fn an_app_that_outruns_the_tester_gets_twice_as_many_if_it_may() {
+        let width_after = |ceiling: usize| {
+            let width = Width::new(8, ceiling, Duration::from_secs(10));
+            let round = Round {
+                answers: 1000,
+                seconds: 0.3,
+                unhindered: 0.03,
+                widest: 8,
+                ..Round::default()
+            };
+            lock(&width.0).judge(&round);
+            width.get()
+        };
+        assert_eq!([32, 8].map(width_after), [16, 8]);
     }
 
     #[test]

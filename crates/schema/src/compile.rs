@@ -25,6 +25,7 @@ impl Shapes {
             nodes: Nodes::default(),
             shapes: Vec::new(),
             by_nodes: HashMap::new(),
+            hints: Default::default(),
         };
         shapes.build(Vec::new());
         shapes
@@ -53,6 +54,9 @@ impl Shapes {
             next += 1;
         }
         self.measure(first);
+        let forms = self.shapes[first..].iter().flat_map(|shape| &shape.forms);
+        let members = forms.flat_map(|form| &form.members);
+        self.hints.extend(members.map(|(name, member)| (name.clone(), member.hint)));
         root
     }
 

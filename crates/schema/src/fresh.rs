@@ -16,7 +16,7 @@ impl Shapes {
     /// A recipe whose values the shape admits, if there is one. `name` is the field's name.
     /// Against a pattern, a recipe is tried on each letter and on a fixed sample, not proved.
     pub fn fresh(&self, id: ShapeId, name: &str) -> Option<Fresh> {
-        let hint = Hint::of(name);
+        let hint = self.hint(name);
         let forms = self.get(id).forms.iter().filter(|form| form.limits.choices.is_none());
         forms.flat_map(|form| recipes(form, hint)).find(|recipe| {
             let mut rng = Rng::seed_from_u64(0);

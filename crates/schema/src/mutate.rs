@@ -3,7 +3,6 @@
 use serde_json::{Map, Value};
 
 use crate::dice::Dice;
-use crate::format::Hint;
 use crate::generate::{Generator, Place};
 use crate::limits::Kinds;
 use crate::shape::{Form, ShapeId, Shapes};
@@ -32,7 +31,7 @@ impl Shapes {
     ) {
         let focus = if focus > 0.0 { focus.min(1.0) } else { 0.0 };
         let mut mutator = Mutator { shapes: self, focus, rng };
-        let place = Place { hint: Hint::of(name), ..Place::default() };
+        let place = Place { hint: self.hint(name), ..Place::default() };
         for _ in 0..16 {
             if mutator.change(id, value, place) {
                 return;

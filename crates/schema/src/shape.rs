@@ -33,6 +33,8 @@ pub struct Shapes {
     pub(crate) nodes: Nodes,
     pub(crate) shapes: Vec<Shape>,
     pub(crate) by_nodes: HashMap<Vec<NodeId>, ShapeId>,
+    /// Of every declared member, by its name.
+    pub(crate) hints: foldhash::HashMap<String, Hint>,
 }
 
 /// All the schemas that apply at one place. Its answers look through alternatives, so that
@@ -191,6 +193,10 @@ impl Shapes {
     /// Whether the value is valid in a request. Of the formats, only the well-known ones are checked.
     pub fn admits(&self, id: ShapeId, value: &Value) -> bool {
         self.nodes.all_hold(&self.get(id).nodes, value)
+    }
+
+    pub(crate) fn hint(&self, name: &str) -> Hint {
+        self.hints.get(name).copied().unwrap_or_else(|| Hint::of(name))
     }
 
     pub(crate) fn is_satisfiable(&self, id: ShapeId) -> bool {

@@ -25,6 +25,12 @@ use clap::Parser;
 use crate::cli::{Cli, Command};
 use crate::error::{Error, Exit};
 
+// It hands out the block that was freed last, which is still in the CPU's cache. mimalloc works through whole pages.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
+
+#[cfg(not(target_os = "linux"))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

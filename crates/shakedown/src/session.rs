@@ -17,6 +17,8 @@ use crate::interrupt::Interrupt;
 use crate::{connect, earlier, output, setup};
 
 const BUDGET: Duration = Duration::from_secs(60);
+/// Whatever is still going on is stopped this long before the budget ends, so that the reports are written within it.
+const LAST_MOMENT: Duration = Duration::from_millis(150);
 const WORKERS: usize = 8;
 const MOST_WORKERS: usize = 32;
 const PROGRESS: Duration = Duration::from_millis(250);
@@ -59,6 +61,7 @@ impl<'a> Session<'a> {
             .or(past.as_ref().map(|own| own.info.seed))
             .unwrap_or_else(setup::random_seed);
         let tried = past.iter().flat_map(|own| &own.checkpoint.tried).copied().collect();
+        let until_stop = time.map(|time| time - LAST_MOMENT.min(time / 10));
         Ok(Self {
             command,
             shared,
@@ -70,7 +73,7 @@ impl<'a> Session<'a> {
             work: Work::new(shared.shard, tried),
             past,
             workers: config.workers.unwrap_or(WORKERS),
-            interrupt: Interrupt::watch(time.and_then(|time| started.checked_add(time))),
+            interrupt: Interrupt::watch(until_stop.and_then(|time| started.checked_add(time))),
         })
     }
 

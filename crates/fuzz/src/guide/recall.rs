@@ -144,9 +144,35 @@ mod tests {
     use rand::SeedableRng;
     use serde_json::json;
     use shakedown_database::Catalog;
+    use shakedown_model::Target;
     use shakedown_model::row::Engine;
 
     use super::*;
+    use crate::surface::Surface;
+
+    #[test]
+    fn each_row_is_named_once_alone_and_once_after_each_prelude() {
+        let name = json!({"in": "query", "name": "name", "required": true, "schema": {}});
+        let paths = json!({"/pets": {"get": {"parameters": [name]}, "post": {}}});
+        let text = json!({"openapi": "3.0.3", "paths": paths}).to_string();
+        let loaded = shakedown_openapi::load("api.json", &mut |_| Ok(text.clone().into_bytes()));
+        let surface = Surface::new(loaded.unwrap().api.into(), &Target::default());
+        let builder = &mut Builder::new(&surface, Rng::seed_from_u64(1));
+        let column = Column { words: noun("name"), values: vec![json!("Rex"), json!("Tom")] };
+        let mut stock = Stock {
+            columns: [("name".to_owned(), vec![column])].into(),
+            preludes: vec![Call::new(1, Who::Anonymous, vec![], None)],
+            ..Stock::default()
+        };
+        let describe = |call: &Call| json!([call.op, call.params]).to_string();
+        let tests = (0..100).filter_map(|_| stock.test(builder, 0));
+        let mut sent =
+            Vec::from_iter(tests.map(|own| String::from_iter(own.calls.iter().map(describe))));
+        sent.sort();
+        let expected =
+            [r#"[0,["Rex"]]"#, r#"[0,["Tom"]]"#, r#"[1,[]][0,["Rex"]]"#, r#"[1,[]][0,["Tom"]]"#];
+        assert_eq!(sent, expected);
+    }
 
     #[test]
     fn a_field_gets_values_of_the_column_that_it_names_and_never_a_secret() {

@@ -98,7 +98,7 @@ impl Resources {
         let mut resources = Self::default();
         for op in surface.enabled() {
             for variable in &surface.ops[op].variables {
-                resources.need(surface, op, &parameter(surface, op, variable.param));
+                resources.need(surface, op, &surface.parameter(op, variable.param));
             }
         }
         for op in surface.enabled() {
@@ -122,14 +122,11 @@ impl Resources {
 
     fn link(&mut self, surface: &Surface, from: usize, take: Take, to: usize, spot: Spot) {
         let place = match (spot.root, surface.ops[to].bodies.first()) {
-            (Root::Param(index), _) => parameter(surface, to, index),
-            (Root::Body, Some(body)) => Place {
-                name: spot.keys().pop().unwrap_or_default(),
-                spot,
-                shape: *body,
-                required: true,
-                present: true,
-            },
+            (Root::Param(index), _) => surface.parameter(to, index),
+            (Root::Body, Some(body)) => {
+                let name = spot.keys().pop().unwrap_or_default();
+                Place::new(spot, name, *body)
+            }
             (Root::Body, None) => return,
         };
         let need = self.need(surface, to, &place).unwrap_or_else(|| {
@@ -144,7 +141,7 @@ impl Resources {
             };
             let need = self.add_need(surface, new);
             self.users[need].insert(to);
-            self.need_by_place.insert((to, place.spot.pattern()), Some(need));
+            self.need_by_place.insert((to, place.pattern), Some(need));
             need
         });
         let made = matches!(surface.method(from), "POST" | "PUT");
@@ -216,7 +213,7 @@ impl Resources {
 
     /// The need of a place, if it refers to a resource.
     pub fn need(&mut self, surface: &Surface, op: usize, place: &Place) -> Option<usize> {
-        let cache_key = (op, place.spot.pattern());
+        let cache_key = (op, place.pattern);
         if let Some(known) = self.need_by_place.get(&cache_key) {
             return *known;
         }
@@ -370,17 +367,6 @@ impl Resources {
         own.push(index);
         self.outputs.push(output);
         (0..self.needs.len()).for_each(|need| self.connect(surface, need, index));
-    }
-}
-
-fn parameter(surface: &Surface, op: usize, index: usize) -> Place {
-    let name = surface.operation(op).parameters[index].name.clone();
-    Place {
-        spot: Spot::whole(Root::Param(index)),
-        name,
-        shape: surface.ops[op].params[index],
-        required: true,
-        present: true,
     }
 }
 

@@ -7,8 +7,6 @@ use crate::archive::{Goal, Turn};
 use crate::build::Builder;
 use crate::chance::{Chance, glide};
 use crate::genome::{Call, Test};
-use crate::sample::Opening;
-use crate::vary::choices;
 
 /// So many tests in a row may be passed over for being slow. Then there seem to be no others.
 const PASSES: u8 = 20;
@@ -83,15 +81,8 @@ impl Search<'_> {
         while let Some((opening, ops)) = self.openings.pop_front() {
             let mut test = Test { batch: true, ..Test::default() };
             for op in ops {
-                let without = (opening == Opening::Choices).then(|| test.clone());
-                let Some(base) = self.builder.opening(&mut test, opening, op) else { continue };
-                let mutants = match opening {
-                    Opening::Choices => choices(&mut self.builder, &base),
-                    _ => self.mutator.first_mutants(&mut self.builder, &base),
-                };
-                match without.filter(|_| mutants.is_empty()) {
-                    Some(without) => test = without,
-                    None => test.calls.extend(mutants),
+                if let Some(base) = self.builder.opening(&mut test, opening, op) {
+                    test.calls.extend(self.mutator.first_mutants(&mut self.builder, &base));
                 }
             }
             if !test.calls.is_empty() {

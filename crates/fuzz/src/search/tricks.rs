@@ -115,7 +115,7 @@ impl Search<'_> {
         self.mutator.record(change, crashed && call.raw.is_none(), accepted);
         let impact = &mut self.builder.experience[call.op].impact;
         if let Some(place) = change.place.as_ref().filter(|_| impact.len() < 2000) {
-            impact.entry(place.spot.pattern()).or_default().record(novel);
+            impact.entry(place.pattern).or_default().record(novel);
         }
         if !crashed {
             return;

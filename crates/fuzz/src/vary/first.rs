@@ -24,8 +24,7 @@ impl Mutator {
         let mut places = surface.places(base);
         let best = (0..EDGES.len()).filter(|edge| EDGES[*edge].prior >= FIRST);
         let mut mutants = Vec::from_iter(best.filter_map(|edge| {
-            let mut call = Call { honest: false, exemplar: None, ..base.clone() };
-            let mut change = Change::by(Operator::Flood);
+            let (mut call, mut change) = (mutant(base), Change::by(Operator::Flood));
             self.is_first_flood(call.op, edge);
             pour(builder, &mut call, &places, edge, 1.0, &mut change)
                 .then_some(Call { change: Some(change), ..call })

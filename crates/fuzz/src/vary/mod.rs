@@ -13,7 +13,7 @@ use crate::build::Builder;
 use crate::chance::{Chance, Odds};
 use crate::edges::{Class, EDGES, EdgeValue};
 use crate::genome::{Call, Root, Spot, Test};
-use crate::invalid::Violator;
+use crate::invalid::violate;
 use crate::novelty::{Novelty, Try};
 use crate::surface::Place;
 
@@ -86,7 +86,7 @@ pub struct Mutator {
     padded: HashSet<String>,
     edge_novelty: Novelty,
     boundary_novelty: Novelty,
-    violator: Violator,
+    violation_novelty: Novelty,
 }
 
 /// A factor around 1 that favours what has paid, without ever starving the rest.
@@ -105,7 +105,7 @@ impl Default for Mutator {
             padded: HashSet::new(),
             edge_novelty: Novelty::default(),
             boundary_novelty: Novelty::default(),
-            violator: Violator::default(),
+            violation_novelty: Novelty::default(),
         }
     }
 }
@@ -129,7 +129,7 @@ impl Mutator {
         match (change.operator, change.first, change.edge) {
             (Operator::Edge, Some(first), _) => self.edge_novelty.forget(first),
             (Operator::Boundary, Some(first), _) => self.boundary_novelty.forget(first),
-            (Operator::Violate, Some(first), _) => self.violator.0.forget(first),
+            (Operator::Violate, Some(first), _) => self.violation_novelty.forget(first),
             (Operator::Flood, _, Some(edge)) => self.flooded[op][edge] = false,
             _ => {}
         }
@@ -170,7 +170,9 @@ impl Mutator {
                 Operator::Edge => self.edge(builder, call, places, &mut change),
                 Operator::Flood => self.flood(builder, call, places, &mut change),
                 Operator::Boundary => self.boundary(builder, call, places, &mut change),
-                Operator::Violate => self.violator.violate(builder, call, places, &mut change),
+                Operator::Violate => {
+                    violate(builder, &mut self.violation_novelty, call, places, &mut change)
+                }
                 Operator::Nudge => nudge(builder, call, places),
                 Operator::Toggle => toggle(builder, test, call, places, &mut change),
                 Operator::Enrich => enrich(builder, test, call, places),
@@ -247,7 +249,7 @@ impl Mutator {
             change.forbidden = !builder.surface.shapes.admits(place.shape, &EDGES[edge].value);
             let passed_over = change.forbidden && !builder.rng.chance(0.4 * favour(self.forbidden));
             if !passed_over {
-                change.first = self.edge_novelty.first(call.op, place.spot.pattern(), edge as u64);
+                change.first = self.edge_novelty.first(call.op, place.pattern, edge as u64);
             }
             if change.first.is_some() || attempt == 0 {
                 (change.place, change.edge) = (Some(place.clone()), Some(edge));
@@ -281,7 +283,7 @@ impl Mutator {
                 builder.surface.shapes.boundary_named(place.shape, &place.name, &mut builder.rng);
             let hash = xxhash_rust::xxh3::xxh3_64(pointer::plain(&value).as_bytes());
             let choice = hash ^ u64::from(value.is_string());
-            change.first = self.boundary_novelty.first(call.op, place.spot.pattern(), choice);
+            change.first = self.boundary_novelty.first(call.op, place.pattern, choice);
             if change.first.is_some() || (attempt == 0 && builder.rng.chance(0.3)) {
                 return call.set(&place.spot, value);
             }
@@ -373,7 +375,7 @@ fn choose_place<'p>(
         let closed = !shape.choices().is_empty()
             || shape.format() == Some("uuid")
             || (shape.allows(JsonType::Boolean) && !shape.is_untyped());
-        let odds = impact.get(&place.spot.pattern()).copied().unwrap_or_default();
+        let odds = impact.get(&place.pattern).copied().unwrap_or_default();
         (place, if closed { 0.15 } else { 1.0 } * (0.1 + odds.rate()))
     }))
 }

@@ -11,6 +11,9 @@ use crate::edges::{EDGES, LITERALS, Raw};
 use crate::genome::{Call, Test, Who};
 use crate::surface::Place;
 
+/// An operator that makes several changes stops once the call has more values than this.
+const RICH: usize = 2000;
+
 /// Hypermutation: about a quarter of the values at first, and one in the focused phase, each by its impact.
 pub(super) fn nudge(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]) -> bool {
     let is_gene = |call: &Call, place: &Place| {
@@ -38,6 +41,9 @@ pub(super) fn nudge(builder: &mut Builder<'_>, call: &mut Call, places: &[Place]
                 &mut builder.rng,
             );
             changed = true;
+        }
+        if count > 1 && call.size() > RICH {
+            break;
         }
     }
     changed
@@ -100,7 +106,12 @@ pub(super) fn enrich(
     let share = [0.2, 0.5, 0.9][builder.rng.below(3)];
     let mut changed = false;
     for place in places.iter().filter(|place| !place.present) {
-        changed |= builder.rng.chance(share) && add(builder, test, call, place, fill);
+        if builder.rng.chance(share) {
+            changed |= add(builder, test, call, place, fill);
+            if call.size() > RICH {
+                break;
+            }
+        }
     }
     call.honest &= !changed || fill.boundary == 0.0;
     changed

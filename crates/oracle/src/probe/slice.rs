@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use shakedown_model::{Request, Response, Scenario, Slot, Source, Step, pointer, wire};
+use shakedown_model::{Request, Response, Scenario, Slot, Source, Step, wire};
 
 use crate::likeness::structure;
 
@@ -23,12 +23,7 @@ fn topics(sent: Option<&Request>) -> Vec<String> {
     let values = sent.path_params.iter().chain(&sent.query).map(|param| param.value.clone());
     let mut topics: Vec<String> = values.chain([wire::target(sent)]).collect();
     if !sent.is_safe() {
-        let texts = sent
-            .slots()
-            .into_iter()
-            .filter_map(|slot| sent.get(&slot))
-            .filter(|own| own.is_string());
-        topics.extend(texts.map(|text| pointer::plain(&text)));
+        topics.extend(sent.texts().into_iter().map(str::to_owned));
     }
     topics
 }

@@ -100,7 +100,7 @@ pub(super) fn parameter(member: &str, args: &Args<'_>) -> Native {
     let parameter = args.get::<Parameter>(0)?;
     let Parameter { call, slot, value } = parameter;
     match member {
-        "call" => give(call.clone()),
+        "call" => give(Call::clone(call)),
         "name" => give(slot.name()),
         "value" => give(pointer::plain(value)),
         "place" => give(parameter.place()),

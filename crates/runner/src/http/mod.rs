@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::uri::Scheme;
-use http::{HeaderMap, Method, Uri};
+use http::{HeaderMap, HeaderValue, Method, Uri};
 use rustls::pki_types::ServerName;
 use shakedown_model::{Failure, Response, hello};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -46,7 +46,7 @@ pub(crate) struct Peer {
     /// Scheme, host and port, as a URL starts.
     pub origin: String,
     /// The value of the `Host` header.
-    pub authority: String,
+    pub authority: HeaderValue,
     /// The `Authorization` header for a user and password in the URL.
     pub login: Option<String>,
     /// The server ought to refuse this client, so a failure says nothing of the app's health.
@@ -70,9 +70,11 @@ impl Peer {
         login: Option<String>,
         http2: bool,
     ) -> Self {
+        // A parsed URL is printable ASCII.
+        let authority = HeaderValue::from_str(&url[Position::BeforeHost..Position::AfterPort]);
         Self {
             origin: url.origin().ascii_serialization(),
-            authority: url[Position::BeforeHost..Position::AfterPort].to_owned(),
+            authority: authority.unwrap_or(HeaderValue::from_static("")),
             login,
             is_intruder: false,
             host,

@@ -20,7 +20,7 @@ impl Shapes {
 
     /// Like [`Shapes::boundary`], for a field whose name may tell that it holds a date or a host.
     pub fn boundary_named(&self, id: ShapeId, name: &str, rng: &mut Rng) -> Value {
-        let place = Place { hint: Hint::of(name), ..Place::default() };
+        let place = Place { hint: self.hint(name), ..Place::default() };
         for _ in 0..6 {
             let mut generator = Generator::new(self, 0.5, rng);
             if let Some(value) = generator.edge(id, place).filter(|value| self.admits(id, value)) {
@@ -37,7 +37,7 @@ impl Shapes {
     pub fn padded(&self, id: ShapeId, name: &str, rng: &mut Rng) -> Option<Value> {
         let mut forms = self.get(id).substantial();
         let text =
-            forms.find_map(|form| crate::string::padded(&form.limits, Hint::of(name), rng))?;
+            forms.find_map(|form| crate::string::padded(&form.limits, self.hint(name), rng))?;
         Some(text.into()).filter(|value| self.admits(id, value))
     }
 }

@@ -37,7 +37,7 @@ impl Shapes {
     pub fn generate(&self, id: ShapeId, style: &Style, rng: &mut Rng) -> Value {
         let mut generator = Generator::new(self, style.optional, rng);
         (generator.boundary, generator.examples) = (style.boundary, style.examples);
-        generator.value(id, Place { hint: Hint::of(&style.name), ..Place::default() })
+        generator.value(id, Place { hint: self.hint(&style.name), ..Place::default() })
     }
 }
 
@@ -75,6 +75,18 @@ impl<'a> Generator<'a> {
     }
 
     pub fn value(&mut self, id: ShapeId, place: Place) -> Value {
+        let is_outermost = self.spent == 0;
+        let value = self.attempt(id, place);
+        let is_bloated = is_outermost && self.is_exhausted() && self.size > 10 * ROOMY;
+        if !is_bloated || self.shapes.admits(id, &value) {
+            return value;
+        }
+        // A huge value that was cut short is no more valid than a small one, and slows all that handles it.
+        (self.size, self.spent) = (0, EXHAUSTED - ROOMY);
+        self.attempt(id, place)
+    }
+
+    fn attempt(&mut self, id: ShapeId, place: Place) -> Value {
         let shape = self.shapes.get(id);
         self.size += 1;
         self.spent += 1;

@@ -82,7 +82,7 @@ impl Spot<'_> {
     }
 
     fn hint(&self) -> Hint {
-        Hint::of(self.name)
+        self.shapes.hint(self.name)
     }
 
     fn is_member(&self) -> bool {

@@ -93,6 +93,27 @@ fn hopeless_schemas_give_values_of_bounded_size() {
 }
 
 #[test]
+fn a_value_too_large_to_build_is_small_and_one_that_can_be_built_is_whole() {
+    let doubling = |levels: usize| {
+        let level = |nth: usize| {
+            let inner = json!({"$ref": format!("#/$defs/{}", nth + 1)});
+            json!({"type": "object", "required": ["a", "b"], "properties": {"a": inner, "b": inner}})
+        };
+        let mut definitions = Map::from_iter((0..levels).map(|nth| (nth.to_string(), level(nth))));
+        definitions.insert(levels.to_string(), json!({"type": "boolean"}));
+        Subject::new(&json!({"$ref": "#/$defs/0", "$defs": definitions}))
+    };
+    let mut endless = doubling(40);
+    let first = endless.generate(&optional(0.0));
+    for value in [endless.boundaries(3), endless.lineage(first, 5, 0.5)].concat() {
+        assert!(value.to_string().len() < 20_000);
+    }
+    let mut large = doubling(12);
+    let value = large.generate(&optional(0.0));
+    assert!(large.validator.is_valid(&value));
+}
+
+#[test]
 fn patterns_mean_what_their_dialect_says() {
     let cases = [
         (r"^[\w-.]+$", "a-b.c", "a,b"),
