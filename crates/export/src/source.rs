@@ -12,8 +12,11 @@ pub fn runs(text: &str) -> Vec<(&str, usize)> {
     let (mut start, mut at) = (0, 0);
     while let Some(next) = text[at..].chars().next() {
         let rest = &text[at..];
+        let head = rest.as_bytes().first_chunk::<8>();
+        let recurs = |length: &usize| rest.as_bytes()[*length..].first_chunk() == head;
         let printable = rest.char_indices().take(16).take_while(|(_, c)| !text::is_unprintable(*c));
-        let repeated = printable.map(|(index, c)| &rest[..index + c.len_utf8()]).find_map(|unit| {
+        let lengths = printable.map(|(index, c)| index + c.len_utf8()).filter(recurs);
+        let repeated = lengths.map(|length| &rest[..length]).find_map(|unit| {
             let chunks = rest.as_bytes().chunks(unit.len());
             let count = chunks.take_while(|chunk| *chunk == unit.as_bytes()).count();
             (count * unit.len() >= 64 && count >= 8).then_some((unit, count))

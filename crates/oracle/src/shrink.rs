@@ -1,7 +1,12 @@
 //! Makes a scenario as small as it can be while its last step still shows the same thing.
 
 use serde_json::Value;
-use shakedown_model::{Content, Request, Scenario, Slot, Source, Stub, pointer};
+use shakedown_model::{Content, Request, Scenario, Slot, Source, Step, Stub, pointer};
+
+/// Every candidate is a copy of the scenario, sent or not. Shrinking ends once so many slots have been copied.
+const EFFORT: usize = 400_000;
+/// In a scenario with more slots than this, they are not each checked before their groups are tried.
+const CHECKED_SINGLY: usize = 300;
 
 /// What the shrinker asks about a candidate.
 pub(crate) trait Judge {
@@ -14,15 +19,25 @@ pub(crate) trait Judge {
 pub(crate) struct Shrinker<J> {
     pub best: Scenario,
     judge: J,
+    /// The number of slots in `best`.
+    size: usize,
+    /// What is left of [`EFFORT`].
+    effort: usize,
     spent: bool,
+}
+
+fn size(scenario: &Scenario) -> usize {
+    scenario.steps.iter().filter_map(Step::request).map(|request| request.slots().len()).sum()
 }
 
 impl<J: Judge> Shrinker<J> {
     pub fn new(scenario: Scenario, judge: J) -> Self {
-        Self { best: scenario, judge, spent: false }
+        Self { size: size(&scenario), best: scenario, judge, effort: EFFORT, spent: false }
     }
 
     async fn shows(&mut self, candidate: &Scenario) -> bool {
+        self.effort = self.effort.saturating_sub(self.size);
+        self.spent |= self.effort == 0;
         if self.spent || *candidate == self.best || !self.judge.allows(&self.best, candidate) {
             return false;
         }
@@ -34,7 +49,7 @@ impl<J: Judge> Shrinker<J> {
     async fn attempt(&mut self, candidate: Scenario) -> bool {
         let better = self.shows(&candidate).await;
         if better {
-            self.best = candidate;
+            (self.size, self.best) = (size(&candidate), candidate);
         }
         better
     }
@@ -160,7 +175,7 @@ impl<J: Judge> Shrinker<J> {
                 without_slots(&self.best, index, std::slice::from_ref(&slot))
                     .is_some_and(|candidate| self.judge.allows(&self.best, &candidate))
             };
-            if wanted && !covered && allowed() {
+            if wanted && !covered && (self.size > CHECKED_SINGLY || allowed()) {
                 found.push(slot);
             }
         }
@@ -168,7 +183,7 @@ impl<J: Judge> Shrinker<J> {
     }
 
     async fn simplify(&mut self, index: usize, slot: &Slot) {
-        if self.best.steps[index].bindings.iter().any(|binding| binding.into == *slot) {
+        if self.spent || self.best.steps[index].bindings.iter().any(|own| own.into == *slot) {
             return;
         }
         'simpler: while let Some(value) =
@@ -292,9 +307,11 @@ fn simpler_values(value: &Value) -> Vec<Value> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
     use super::*;
     use serde_json::json;
-    use shakedown_model::{Extract, Fresh, Param, Step};
+    use shakedown_model::{Extract, Fresh, Param};
 
     struct Rule(fn(&Scenario) -> bool);
 
@@ -333,6 +350,20 @@ mod tests {
             steps,
             [Step::send(Request::new("POST", "/b").with_json(json!({"list": [{"n": "é"}]})), None)]
         );
+    }
+
+    #[tokio::test]
+    async fn a_wide_body_shrinks_to_its_cause_or_is_left_after_few_tries() {
+        static TRIES: AtomicUsize = AtomicUsize::new(0);
+        let wide = || post("/a", (0..2000).map(|nth| (format!("f{nth}"), 5)).collect());
+        let has_cause = |scenario: &Scenario| {
+            scenario.steps[0].request().unwrap().get(&Slot::Json("/f777".into())).is_some()
+        };
+        let shrunk = shrink(vec![wide()], has_cause).await;
+        assert_eq!(shrunk[0].request(), post("/a", json!({"f777": 1})).request());
+        let needs_all = |_: &Scenario| TRIES.fetch_add(1, Ordering::Relaxed) == usize::MAX;
+        assert_eq!(shrink(vec![wide()], needs_all).await, [wide()]);
+        assert!(TRIES.load(Ordering::Relaxed) <= EFFORT / 2000);
     }
 
     #[tokio::test]

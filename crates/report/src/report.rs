@@ -7,9 +7,11 @@ use shakedown_model::coverage::{self, Gap};
 use shakedown_model::event::{
     Inconclusive, OperatorTally, RelationTally, RunInfo, Skipped, Status,
 };
-use shakedown_model::finding::Location;
+use shakedown_model::finding::{Location, Role};
 use shakedown_model::site::Site;
-use shakedown_model::{Access, Finding, Place, Severity, Shard, Upstream, Warning, text};
+use shakedown_model::{
+    Access, Finding, Place, Request, Severity, Shard, Step, Upstream, Warning, text,
+};
 
 use crate::coverage::Coverage;
 use crate::trees::Trees;
@@ -207,20 +209,25 @@ impl View<'_> {
         self.report.findings.iter().zip(self.full.iter().copied())
     }
 
-    /// Shell lines that show the flaw.
-    pub fn curl(&self, finding: &Finding) -> String {
+    /// Shell lines that show the flaw, if there are some of at most `limit` bytes. Clipped ones would not run.
+    pub fn curl(&self, finding: &Finding, limit: usize) -> Option<String> {
+        // Writing out thousands of values takes seconds. A long one that repeats itself takes few bytes.
+        let steps = finding.run(Role::FollowUp).into_iter().flat_map(|run| &run.scenario.steps);
+        let texts = steps.filter_map(Step::request).flat_map(Request::texts);
+        if texts.map(|text| 1 + text.len().min(16)).sum::<usize>() > limit {
+            return None;
+        }
         let command = shakedown_export::curl_command(finding, &self.info.access, &self.info.url);
-        text::inert_lines(command.trim_end()).into_owned()
+        let command = text::inert_lines(command.trim_end()).into_owned();
+        (1..=limit).contains(&command.len()).then_some(command)
     }
 
     pub fn replay(&self, finding: &Finding) -> String {
         format!("{} {}", text::inert(self.replay), crate::folder::finding_stem(&finding.id))
     }
 
-    /// The curl command if it is short enough to read, since a clipped one would not run; else `replay`.
+    /// The curl command if it is short enough to read, else `replay`.
     pub fn command(&self, finding: &Finding, limit: usize) -> String {
-        Some(self.curl(finding))
-            .filter(|curl| (1..=limit).contains(&curl.len()))
-            .unwrap_or_else(|| self.replay(finding))
+        self.curl(finding, limit).unwrap_or_else(|| self.replay(finding))
     }
 }

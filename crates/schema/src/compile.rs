@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde_json::{Map, Value};
 
+use crate::choices::{Choices, among};
 use crate::format::Hint;
 use crate::host;
-use crate::limits::{Kinds, Limits, Span, among};
+use crate::limits::{Kinds, Limits, Span};
 use crate::node::{Node, NodeId, Nodes};
 use crate::prepare::{Direction, prepare};
 use crate::shape::{ENDLESS, Form, Member, Members, Shape, ShapeId, Shapes};
@@ -218,9 +219,9 @@ impl Builder<'_> {
             drafts(&roots, nodes).into_iter().map(|draft| self.form(draft, &roots)).collect();
         let mut shape = Shape { nodes: roots, forms, height: ENDLESS, ..Shape::default() };
         for form in &shape.forms {
-            let choices = form.limits.choices.iter().flatten();
-            let new: Vec<_> = choices.filter(|choice| !among(&shape.choices, choice)).collect();
-            shape.choices.extend(new.into_iter().cloned());
+            let Some(choices) = &form.limits.choices else { continue };
+            let new = choices.iter().filter(|choice| !shape.choices.has(choice));
+            shape.choices = shape.choices.iter().chain(new).cloned().collect();
         }
         let mut seen = HashSet::new();
         let parts = shape.forms.iter().flat_map(|form| &form.parts).filter(|id| seen.insert(**id));
@@ -231,7 +232,7 @@ impl Builder<'_> {
         let format = shape.forms.iter().find_map(|form| form.limits.format);
         for example in parts.iter().flat_map(|part| &part.examples) {
             let mut example = example.clone();
-            if !among(&shape.choices, &example) {
+            if !shape.choices.has(&example) {
                 host::defuse(&mut example);
                 if let Value::String(text) = &mut example {
                     host::defuse_as(format, text);
@@ -251,7 +252,7 @@ impl Builder<'_> {
         parts.iter().for_each(|part| limits.meet(&part.limits));
         if let Some(choices) = &mut limits.choices {
             let valid = choices.iter().filter(|choice| nodes.all_hold(roots, choice));
-            let valid: Vec<Value> = valid.cloned().collect();
+            let valid: Choices = valid.cloned().collect();
             let kinds = valid.iter().fold(Kinds::NONE, |kinds, choice| kinds | Kinds::of(choice));
             limits.kinds = limits.kinds & kinds;
             // An enum that contradicts its own type still says best what the server expects.

@@ -22,6 +22,7 @@
 //! ```
 
 mod check;
+mod choices;
 mod compile;
 mod dice;
 mod format;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use crate::choices::{Choices, among};
 use crate::format::Format;
 use crate::number::Range;
 use crate::pattern::Pattern;
@@ -125,7 +126,7 @@ impl Span {
 #[derive(Clone, Debug)]
 pub(crate) struct Limits {
     pub kinds: Kinds,
-    pub choices: Option<Vec<Value>>,
+    pub choices: Option<Choices>,
     pub range: Range,
     pub length: Span,
     pub patterns: Vec<Arc<Pattern>>,
@@ -155,7 +156,10 @@ impl Limits {
         let encoded = keywords.get("contentEncoding").is_some_and(|name| name == "base64");
         let mut limits = Self {
             kinds,
-            choices: keywords.get("enum").and_then(Value::as_array).cloned(),
+            choices: keywords
+                .get("enum")
+                .and_then(Value::as_array)
+                .map(|own| own.iter().cloned().collect()),
             range: Range::read(keywords, format_name),
             length: Span::read(keywords, "minLength", "maxLength"),
             patterns: pattern.into_iter().collect(),
@@ -166,7 +170,7 @@ impl Limits {
             members: Span::read(keywords, "minProperties", "maxProperties"),
         };
         if let Some(constant) = keywords.get("const") {
-            limits.restrict(std::slice::from_ref(constant));
+            limits.restrict(&Choices::from_iter([constant.clone()]));
         }
         limits
     }
@@ -189,18 +193,18 @@ impl Limits {
         self.members = self.members.meet(other.members);
     }
 
-    fn restrict(&mut self, allowed: &[Value]) {
-        match &mut self.choices {
-            Some(choices) => choices.retain(|choice| among(allowed, choice)),
-            None => self.choices = Some(allowed.to_vec()),
-        }
+    fn restrict(&mut self, allowed: &Choices) {
+        self.choices = Some(match &self.choices {
+            Some(choices) => choices.iter().filter(|own| allowed.has(own)).cloned().collect(),
+            None => allowed.clone(),
+        });
     }
 
     pub fn allow(&self, value: &Value) -> bool {
         if !self.kinds.has(Kinds::of(value)) {
             return false;
         }
-        if self.choices.as_ref().is_some_and(|choices| !among(choices, value)) {
+        if self.choices.as_ref().is_some_and(|choices| !choices.has(value)) {
             return false;
         }
         match value {
@@ -225,16 +229,6 @@ impl Limits {
     pub fn match_patterns(&self, text: &str) -> bool {
         self.patterns.iter().all(|pattern| pattern.allows(text))
     }
-}
-
-/// Whether the list holds the value. As in JSON Schema, 1 equals 1.0.
-pub(crate) fn among(list: &[Value], value: &Value) -> bool {
-    list.iter().any(|other| match (other, value) {
-        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
-            a.as_f64() == b.as_f64()
-        }
-        _ => other == value,
-    })
 }
 
 fn has_duplicates(mut items: &[Value]) -> bool {

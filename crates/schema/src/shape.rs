@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value};
 use shakedown_model::JsonType;
 
+use crate::choices::Choices;
 use crate::format::Hint;
 use crate::limits::{Kinds, Limits};
 use crate::node::{NodeId, Nodes};
@@ -46,7 +47,7 @@ pub struct Shape {
     pub(crate) forms: Vec<Form>,
     /// How deep the shallowest valid value nests.
     pub(crate) height: u32,
-    pub(crate) choices: Vec<Value>,
+    pub(crate) choices: Choices,
     pub(crate) examples: Vec<Value>,
     pub(crate) title: Option<String>,
     pub(crate) has_default: bool,

@@ -54,6 +54,9 @@ const OPERATORS: [(Operator, f64); 10] = [
     (Operator::Damage, 1.0),
 ];
 
+/// Of a call with more places, one flood reaches about so many. A long text in each would make megabytes.
+const WIDEST_FLOOD: f64 = 300.0;
+
 #[derive(Clone, Debug)]
 pub struct Change {
     pub operator: Operator,
@@ -326,6 +329,7 @@ fn pour(
     change: &mut Change,
 ) -> bool {
     let (surface, value) = (builder.surface, &EDGES[edge].value);
+    let share = share.min(WIDEST_FLOOD / places.len() as f64);
     let mut written: Vec<&Place> = Vec::new();
     for place in places {
         let refers =

@@ -69,7 +69,7 @@ fn data(view: &View) -> Value {
         json!({
             "why": finding.why,
             "fix": finding.fix,
-            "curl": Some(view.curl(finding)).filter(|curl| curl.len() <= COMMAND_LENGTH),
+            "curl": view.curl(finding, COMMAND_LENGTH),
             "replay": view.replay(finding),
             "runs": evidence::runs(finding, body_limit),
             "tree": Tree::of_finding(finding).map(|tree| trees.pack(&tree)),

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{Generator, Place};
+use crate::choices::among;
 use crate::dice::Dice;
-use crate::limits::among;
 use crate::shape::{Form, ShapeId};
 
 /// No array is made longer, whatever `minItems` says.

@@ -4,10 +4,11 @@ use serde_json::{Value, json};
 use shakedown_model::{JsonType, text};
 
 use super::Rule;
+use crate::choices::among;
 use crate::dice::Dice;
 use crate::format::{Format, Hint};
 use crate::generate::{Generator, MOST_ITEMS, Place};
-use crate::limits::{Kinds, Span, among};
+use crate::limits::{Kinds, Span};
 use crate::shape::{Form, Shapes};
 use crate::sites::Site;
 use crate::{Rng, host, number, string};
@@ -159,7 +160,7 @@ impl Spot<'_> {
             Value::Bool(flag) => (json!(!flag), true),
             _ => return None,
         };
-        (!among(choices, &new)).then(|| replace(new, "none of the allowed values", firm))
+        (!choices.has(&new)).then(|| replace(new, "none of the allowed values", firm))
     }
 
     fn out_of_range(&self, above: bool) -> Option<Edit> {
