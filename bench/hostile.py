@@ -168,7 +168,9 @@ def scan(options: argparse.Namespace, document: str, answer: Callable[[], Iterab
 
 def judge(kind: str, scans: dict[str, Scan], budget: int) -> None:
     """Prints the scans. Fails unless each was refused, or completed within the budget."""
-    print_table([kind, "Status", "Seconds", "Ended", "Requests"], [[name, *own] for name, own in scans.items()])
+    print_table(
+        [kind, "Status", "Seconds", "Ended", "Requests"], [[name, *own] for name, own in scans.items()]
+    )
 
     def is_sound(own: Scan) -> bool:
         is_refused = own.status == "no run" and "exited with status 2;" in own.ending
