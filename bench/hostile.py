@@ -16,7 +16,7 @@ import re
 import socketserver
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from harness import (
     HOST,
@@ -162,7 +162,7 @@ def scan(options: argparse.Namespace, document: str, answer: Callable[[], Iterab
         except BenchError as error:
             ending = " ".join(str(error).split())[:200]
         # A document that is refused starts no run, and leaves the last report as it was.
-        report = read_report(file) if file.exists() else {"status": "no run", "requests": 0}
+        report: dict[str, Any] = read_report(file) if file.exists() else {"status": "no run", "requests": 0}
         return Scan(report["status"], round(time.monotonic() - began, 1), ending, report["requests"])
 
 
