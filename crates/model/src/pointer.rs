@@ -54,6 +54,11 @@ pub fn within(pointer: &str, ancestor: &str) -> bool {
     pointer.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
+/// Whether the way to a place passes an array's item other than the first. A numeric member name counts as an index.
+pub fn is_in_later_item(pointer: &str) -> bool {
+    pointer.split('/').skip(1).any(|key| key.parse::<usize>().is_ok_and(|index| index > 0))
+}
+
 /// Writes a value, making missing parent objects. False if the path runs through a scalar or past an array's end.
 pub fn set(root: &mut Value, pointer: &str, value: Value) -> bool {
     let mut current = root;

@@ -254,11 +254,10 @@ impl Request {
 
     /// The slots that tell one kind of request from another: no headers or cookies, and of a list only the first item.
     pub fn outline(&self) -> Vec<Slot> {
-        let is_later_item = |key: &str| key.parse::<usize>().is_ok_and(|index| index > 0);
         let mut slots = self.slots();
         slots.retain(|slot| match slot {
             Slot::Header(_) | Slot::Cookie(_) => false,
-            Slot::Json(at) => !at.split('/').any(is_later_item),
+            Slot::Json(at) => !pointer::is_in_later_item(at),
             _ => true,
         });
         slots

@@ -39,7 +39,7 @@ impl Call {
         let parameter = |slot: Slot| {
             let file = self.file(&slot).and_then(|part| part.filename.clone());
             let value = file.map(Json::from).or_else(|| request.get(&slot))?;
-            let is_later_item = matches!(&slot, Slot::Json(at) if pointer::keys(at).any(|key| key.parse::<usize>().is_ok_and(|index| index > 0)));
+            let is_later_item = matches!(&slot, Slot::Json(at) if pointer::is_in_later_item(at));
             let is_single = !value.is_object() && !value.is_array() && !value.is_null();
             (is_single && !is_later_item).then(|| Parameter { call: call.clone(), slot, value })
         };

@@ -35,11 +35,20 @@ impl Deref for Choices {
     }
 }
 
+impl Extend<Value> for Choices {
+    fn extend<I: IntoIterator<Item = Value>>(&mut self, values: I) {
+        let hashed = self.values.len().max(SHORT);
+        self.values.extend(values);
+        let texts = self.values.iter().skip(hashed).filter_map(Value::as_str);
+        self.later_texts.extend(texts.map(str::to_owned));
+    }
+}
+
 impl FromIterator<Value> for Choices {
     fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
-        let values = Vec::from_iter(values);
-        let texts = values.iter().skip(SHORT).filter_map(Value::as_str);
-        Self { later_texts: texts.map(str::to_owned).collect(), values }
+        let mut choices = Self::default();
+        choices.extend(values);
+        choices
     }
 }
 
@@ -62,7 +71,8 @@ mod tests {
     #[test]
     fn a_long_list_has_its_values_and_no_others() {
         let texts = (0..100).map(|nth| json!(nth.to_string()));
-        let choices = Choices::from_iter(texts.chain([json!(7)]));
+        let mut choices = Choices::from_iter(texts);
+        choices.extend([json!("last"), json!(7)]);
         assert!(choices.iter().all(|own| choices.has(own)) && choices.has(&json!(7.0)));
         assert!(!choices.has(&json!("100")) && !choices.has(&json!(8)));
     }

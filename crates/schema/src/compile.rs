@@ -220,8 +220,8 @@ impl Builder<'_> {
         let mut shape = Shape { nodes: roots, forms, height: ENDLESS, ..Shape::default() };
         for form in &shape.forms {
             let Some(choices) = &form.limits.choices else { continue };
-            let new = choices.iter().filter(|choice| !shape.choices.has(choice));
-            shape.choices = shape.choices.iter().chain(new).cloned().collect();
+            let new: Vec<_> = choices.iter().filter(|choice| !shape.choices.has(choice)).collect();
+            shape.choices.extend(new.into_iter().cloned());
         }
         let mut seen = HashSet::new();
         let parts = shape.forms.iter().flat_map(|form| &form.parts).filter(|id| seen.insert(**id));

@@ -58,11 +58,9 @@ pub fn of_whole() -> Vec<Value> {
 fn places(base: &Value) -> Vec<(String, &Value)> {
     let mut places = Vec::new();
     pointer::walk(base, &mut |at, value| {
-        let is_later_item =
-            pointer::keys(at).any(|key| key.parse::<usize>().is_ok_and(|index| index > 0));
-        places.extend(
-            (pointer::within(at, "/body") && !is_later_item).then(|| (at.to_owned(), value)),
-        );
+        if pointer::within(at, "/body") && !pointer::is_in_later_item(at) {
+            places.push((at.to_owned(), value));
+        }
     });
     places
 }

@@ -22,8 +22,7 @@ pub(crate) struct Site<'a> {
 }
 
 fn is_single(at: &str, value: &Value) -> bool {
-    let is_first = pointer::keys(at).all(|key| !key.parse::<usize>().is_ok_and(|index| index > 0));
-    is_first && !value.is_object() && !value.is_array() && !value.is_null()
+    !pointer::is_in_later_item(at) && !value.is_object() && !value.is_array() && !value.is_null()
 }
 
 impl<'a> Site<'a> {
